@@ -1,0 +1,238 @@
+package secret
+
+import "strings"
+
+// span is a secret's place in a text.
+type span struct {
+	start, end int
+	inert      bool // leaving it out of a digest hides no change of behaviour
+	doubtful   bool // hidden from people, but no proof of a secret
+}
+
+// finder collects the secrets of one text.
+type finder struct {
+	text  string
+	spans []span
+	// rereads counts the values that began before readTo. Bounding it keeps
+	// "token=token=token=..." linear.
+	readTo, rereads int
+}
+
+// wholeValue judges the text as the value of name.
+func (f *finder) wholeValue(name string) {
+	kind := nameStrength(name)
+	if kind == plain {
+		return
+	}
+	if isCookie(name) {
+		f.cookies(0)
+	}
+	start := afterScheme(f.text, skip(f.text, 0, isBlank))
+	end := len(strings.TrimRight(f.text, " \t"))
+	if start > 0 {
+		kind = certain
+	}
+	if start < end {
+		f.judge(start, end, kind, true)
+	}
+}
+
+// judge records text[start:end] if it is a secret.
+func (f *finder) judge(start, end int, kind strength, inert bool) {
+	v := f.text[start:end]
+	if skip(v, 0, isInert) == len(v) && opaque(v, kind) {
+		f.spans = append(f.spans, span{start: start, end: end, inert: inert})
+	} else if kind == certain && !setting(v) && (password(v) || generated(v) && !strings.ContainsAny(v, " \t\r\n.$`{")) {
+		f.spans = append(f.spans, span{start: start, end: end, doubtful: !generated(v) && strings.ContainsAny(v, ":=;")})
+	}
+}
+
+// embedded finds the secrets that the text itself names.
+func (f *finder) embedded() {
+	s := f.text
+	for i := 0; i < len(s); {
+		if !isNameByte(s[i]) {
+			i++
+			continue
+		}
+		start := i
+		i = skip(s, i, isNameByte)
+		word := s[start:i]
+		switch {
+		case at(s, start-1) == '{' && at(s, i) == ':' && (word == "env" || word == "file"):
+			i = skip(s, i, func(c byte) bool { return c != '}' && c != '\n' })
+		case strings.HasPrefix(s[i:], "://"):
+			f.userinfo(i + len("://"))
+		case word == "Bearer" && at(s, i) == ' ':
+			f.value(skip(s, i, isBlank), ambiguous, false)
+		case (word == "-u" || word == "--user") && at(s, i) == ' ':
+			f.login(skip(s, i+1, isQuote))
+		case at(s, start-1) != '/' && at(s, start-1) != '$':
+			f.named(start, i)
+		}
+	}
+}
+
+// named looks for the value that belongs to the name at text[start:end].
+func (f *finder) named(start, end int) {
+	s := f.text
+	afterQuote := skipQuote(s, end)
+	quoted := afterQuote > end
+	sign := skip(s, afterQuote, isBlank)
+	flag := isFlag(s[start:end])
+	if !flag && at(s, sign) != '=' && at(s, sign) != ':' {
+		return
+	}
+	kind := nameStrength(s[start:end])
+	if kind == plain {
+		return
+	}
+	next := skip(s, sign+1, isBlank)
+	switch c := at(s, sign); {
+	case c == '=' && sign == end && next == sign+1: // NAME=value
+		f.value(next, kind, true)
+	case c == '=': // an assignment in code; to a shell, the word after the blank is a command
+		f.assigned(next, kind)
+	case c == ':' && quoted: // a JSON member
+		if next = skip(s, next, isSpace); skipQuote(s, next) > next {
+			f.value(next, kind, true)
+		}
+	case c == ':':
+		if isCookie(s[start:end]) {
+			f.cookies(next)
+		}
+		if before := at(s, start-1); start == 0 || isQuote(before) || before == '=' || before == '\n' { // a header
+			f.value(next, kind, true)
+		} else {
+			f.assigned(next, kind)
+		}
+	case c == ',' && quoted: // "--flag", "value"
+		f.value(skip(s, next, isSpace), kind, true)
+	case sign > afterQuote: // --flag value
+		f.value(sign, kind, true)
+	}
+}
+
+// assigned handles a value in code, YAML or prose, where a bare word is more
+// often a variable or a type than a secret.
+func (f *finder) assigned(i int, kind strength) {
+	if skipQuote(f.text, i) == i && afterScheme(f.text, i) == i {
+		end := f.read(i, isInert)
+		v := f.text[i:end]
+		endsLine := end == len(f.text) || f.text[end] == '\n' || f.text[end] == '\r'
+		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v) || oneOf(v, "str string")) {
+			return
+		}
+	}
+	f.value(i, kind, false)
+}
+
+// value judges the value, quoted or bare, that starts at i.
+func (f *finder) value(i int, kind strength, inert bool) {
+	s := f.text
+	open := skipQuote(s, i)
+	start := afterScheme(s, open)
+	if start > open {
+		// Unquoted, the word after "TOKEN=Bearer " is a command.
+		kind, inert = certain, inert && (open > i || at(s, i-1) != '=')
+	}
+	if open > i {
+		quote := s[open-1]
+		end := f.read(start, func(c byte) bool { return c != quote && c != '\\' && !isSpace(c) })
+		if skipQuote(s, end) > end {
+			f.judge(start, end, kind, inert)
+		}
+		return
+	}
+	end := f.read(start, isInert)
+	if end == len(s) || isSpace(s[end]) || skipQuote(s, end) > end || strings.IndexByte(";&|,)}]<>`", s[end]) >= 0 {
+		f.judge(start, end, kind, inert)
+	} else if s[end] == '$' && end > start {
+		f.judge(start, f.read(end, func(c byte) bool { return !isSpace(c) && !isQuote(c) }), kind, false)
+	}
+}
+
+// read is skip, but reads nothing once the same stretch was read too often.
+func (f *finder) read(i int, test func(byte) bool) int {
+	const mostRereads = 16
+	if i >= f.readTo {
+		f.rereads = 0
+	} else if f.rereads++; f.rereads > mostRereads {
+		return i
+	}
+	end := skip(f.text, i, test)
+	f.readTo = max(f.readTo, end)
+	return end
+}
+
+// userinfo finds the password in the URL authority that starts at i.
+func (f *finder) userinfo(i int) {
+	s := f.text
+	authority := s[i:skip(s, i, func(c byte) bool { return !isSpace(c) && !isQuote(c) && c != '/' && c != '\\' })]
+	end := strings.LastIndexByte(authority, '@')
+	if end < 0 {
+		return
+	}
+	start := 0
+	for start < end && (authority[start] != ':' || strings.HasSuffix(authority[:start], "{env") || strings.HasSuffix(authority[:start], "{file")) {
+		start++
+	}
+	if start == end { // a token may stand alone, in the user's place
+		if user := authority[:end]; generated(user) && skip(user, 0, isNameByte) == end && !locator(user) {
+			f.spans = append(f.spans, span{start: i, end: i + end, inert: true})
+		}
+		return
+	}
+	v := authority[start+1 : end]
+	if v == "" || v[0] == '$' || strings.ContainsAny(v, "{`<") || strings.Contains(v, "$(") || v == hidden {
+		return
+	}
+	// Parsers disagree on where the host starts after "?", "#" or a second "@".
+	_, afterAt, _ := strings.Cut(v, "@")
+	inert := skip(v, 0, isInert) == len(v) && !strings.ContainsAny(authority[:end], "?#") && !strings.Contains(afterAt, ".")
+	f.spans = append(f.spans, span{start: i + start + 1, end: i + end, inert: inert})
+}
+
+// login finds the password in curl's "-u user:password".
+func (f *finder) login(i int) {
+	if colon := skip(f.text, i, func(c byte) bool { return isNameByte(c) || c == '@' }); at(f.text, colon) == ':' && !isDigit(at(f.text, i)) {
+		f.value(colon+1, ambiguous, false)
+	}
+}
+
+// cookies finds the values of "a=1; b=2".
+func (f *finder) cookies(i int) {
+	for {
+		sign := f.read(i, isNameByte)
+		if sign == i || at(f.text, sign) != '=' {
+			return
+		}
+		f.value(sign+1, ambiguous, true)
+		if i = f.read(sign, isInert); at(f.text, i) != ';' {
+			return
+		}
+		i = skip(f.text, i+1, isBlank)
+	}
+}
+
+func isCookie(name string) bool {
+	word, _ := lastWord(name)
+	return word == "cookie"
+}
+
+// afterScheme steps over "Bearer " and its kin.
+func afterScheme(s string, i int) int {
+	end := skip(s, i, isLetter)
+	if at(s, end) == ' ' && oneOf(strings.ToLower(s[i:end]), "bearer basic token apikey key bot") {
+		return skip(s, end, isBlank)
+	}
+	return i
+}
+
+// skipQuote steps over one quote, escaped or not.
+func skipQuote(s string, i int) int {
+	if quote := skip(s, i, func(c byte) bool { return c == '\\' }); isQuote(at(s, quote)) {
+		return quote + 1
+	}
+	return i
+}

@@ -1,0 +1,77 @@
+// Package secret tells secrets from other values.
+//
+// It serves two needs that pull apart. A digest must survive rotating a secret
+// and no other edit, so [Strip] removes only what can neither steer nor run
+// anything. A report must leak nothing, so [Mask] hides more.
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// hidden stands where a secret was.
+const hidden = "[secret]"
+
+// Strip replaces each literal secret in value by "[secret]". The name is that
+// of the variable, header, flag or option that holds value, or empty.
+//
+// References, paths, URLs and shell syntax always stay. literal reports that
+// value held a real secret and not a placeholder, even one that had to stay.
+func Strip(name, value string) (stripped string, literal bool) {
+	f := finder{text: value}
+	f.wholeValue(name)
+	f.embedded()
+	f.tokens()
+	for _, s := range f.spans {
+		literal = literal || !s.doubtful && !placeholder(value[s.start:s.end])
+	}
+	return replace(value, slices.DeleteFunc(f.spans, func(s span) bool { return !s.inert })), literal
+}
+
+// StripArgs is [Strip] for a command line, where a flag names the next argument.
+func StripArgs(args []string) (stripped []string, literal bool) {
+	stripped = slices.Clone(args)
+	for i, arg := range args {
+		name := ""
+		if i > 0 && isFlag(args[i-1]) {
+			name = args[i-1]
+		}
+		var found bool
+		stripped[i], found = Strip(name, arg)
+		literal = literal || found
+	}
+	return stripped, literal
+}
+
+// Mask hides, for display, all that [Strip] would, well-known token shapes and
+// the bodies of private keys. It keeps the number of lines and takes linear time.
+func Mask(text string) string {
+	f := finder{text: text}
+	f.embedded()
+	f.tokens()
+	return replace(text, f.spans)
+}
+
+func isFlag(arg string) bool {
+	return len(arg) > 2 && arg[0] == '-' && skip(arg, 0, isNameByte) == len(arg)
+}
+
+// replace puts the fixed text in place of each span, merging those that overlap.
+func replace(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.start >= done {
+			out.WriteString(text[done:s.start])
+			out.WriteString(hidden)
+		}
+		done = max(done, s.end)
+	}
+	out.WriteString(text[done:])
+	return out.String()
+}
