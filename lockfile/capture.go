@@ -1,0 +1,225 @@
+package lockfile
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"integrity/hash"
+)
+
+// Host is the OpenCode version that a server believed it was talking to.
+// The two announce different capabilities, so a server may offer them different things.
+type Host string
+
+// The hosts that a capture knows.
+const (
+	HostV1 Host = "v1"
+	HostV2 Host = "v2"
+)
+
+// Part names one of the three lists of a capture.
+type Part string
+
+// The parts of a capture.
+const (
+	PartTool         Part = "tool"
+	PartPrompt       Part = "prompt"
+	PartInstructions Part = "instructions"
+)
+
+// Capture is what one MCP server offered, as the union over the hosts that asked.
+// A name appears more than once in a list when the hosts were told different things.
+type Capture struct {
+	Instructions []Descriptor `json:"instructions,omitempty"`
+	Prompts      []Descriptor `json:"prompts,omitempty"`
+	Tools        []Descriptor `json:"tools,omitempty"`
+}
+
+// Descriptor is a tool, a prompt, or a server's instructions (a description with no name).
+// It is stored readable, so that a pull request shows new wording and CI can scan it offline.
+type Descriptor struct {
+	Description string `json:"description,omitempty"`
+	// Digest covers the RFC 8785 form of {name, description, inputSchema, outputSchema}, an absent
+	// text being "" and an absent schema {}. That is all that a V2 plugin sees of a tool.
+	Digest hash.Digest `json:"digest"`
+	// Extra is an object of the other members: title, annotations, a prompt's arguments and so on.
+	Extra json.RawMessage `json:"extra,omitempty"`
+	// ExtraDigest covers Extra, or {} without it. It is nil when the other members were out of sight.
+	ExtraDigest  *hash.Digest    `json:"extraDigest,omitempty"`
+	Hosts        []Host          `json:"hosts"`
+	InputSchema  json.RawMessage `json:"inputSchema,omitempty"`
+	Name         string          `json:"name,omitempty"`
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
+}
+
+// OfferChange is one difference between what a server offered when it was locked and what it offers now.
+type OfferChange struct {
+	Part Part
+	Name string
+	// Locked is nil for an addition, and Served for a removal.
+	Locked, Served *Descriptor
+}
+
+// Parts lists the parts of a capture in the order of reports.
+func Parts() []Part { return []Part{PartTool, PartPrompt, PartInstructions} }
+
+// List returns one part of the capture. A nil capture has empty parts.
+func (c *Capture) List(part Part) []Descriptor {
+	if c == nil {
+		return nil
+	}
+	return *c.list(part)
+}
+
+func (c *Capture) list(part Part) *[]Descriptor {
+	switch part {
+	case PartPrompt:
+		return &c.Prompts
+	case PartInstructions:
+		return &c.Instructions
+	default:
+		return &c.Tools
+	}
+}
+
+// Digests computes the two digests from the readable members.
+func (d *Descriptor) Digests() (digest, extra hash.Digest, err error) {
+	visible, err := json.Marshal(map[string]any{
+		"name":         d.Name,
+		"description":  d.Description,
+		"inputSchema":  orEmptyObject(d.InputSchema),
+		"outputSchema": orEmptyObject(d.OutputSchema),
+	})
+	if err != nil {
+		return digest, extra, err
+	}
+	if digest, err = hash.JSON(visible); err != nil {
+		return digest, extra, err
+	}
+	extra, err = hash.JSON(orEmptyObject(d.Extra))
+	return digest, extra, err
+}
+
+func orEmptyObject(raw json.RawMessage) json.RawMessage {
+	if len(raw) == 0 {
+		return json.RawMessage("{}")
+	}
+	return raw
+}
+
+// Matches reports whether two descriptors say the same. The second digest counts when both have it.
+func (d *Descriptor) Matches(other *Descriptor) bool {
+	return d.Digest == other.Digest &&
+		(d.ExtraDigest == nil || other.ExtraDigest == nil || *d.ExtraDigest == *other.ExtraDigest)
+}
+
+// Validate checks a capture that was read from a lock. Reviewers read the text and the check reads
+// the digest, so a lock in which the two disagree would approve wording that nobody saw.
+// The error gives a position rather than a name, which is the server's text.
+func (c *Capture) Validate() error {
+	for _, part := range Parts() {
+		for i, d := range c.List(part) {
+			if problem := d.problem(); problem != "" {
+				return fmt.Errorf("captured %s entry %d %s", part, i+1, problem)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *Descriptor) problem() string {
+	digest, extra, err := d.Digests()
+	switch {
+	case err != nil:
+		return "has no canonical JSON form"
+	case digest != d.Digest:
+		return "has a digest that does not match its text"
+	case d.ExtraDigest == nil && len(d.Extra) > 0, d.ExtraDigest != nil && *d.ExtraDigest != extra:
+		return "has an extraDigest that does not match its extra members"
+	case len(d.Hosts) == 0 || slices.ContainsFunc(d.Hosts, func(h Host) bool { return h != HostV1 && h != HostV2 }):
+		return `needs "v1", "v2" or both as its hosts`
+	}
+	return ""
+}
+
+// Union joins captures into a new one in stored order, in which equal descriptors are one entry
+// with the hosts of all of them. Nil captures are skipped.
+func Union(captures ...*Capture) *Capture {
+	union := &Capture{}
+	for _, part := range Parts() {
+		var all []Descriptor
+		for _, c := range captures {
+			all = append(all, c.List(part)...)
+		}
+		slices.SortFunc(all, storedOrder)
+		list := union.list(part)
+		for _, d := range all {
+			if n := len(*list); n == 0 || !(*list)[n-1].Matches(&d) {
+				*list = append(*list, d)
+			}
+			last := &(*list)[len(*list)-1]
+			last.Hosts = slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.Hosts, d.Hosts))))
+		}
+	}
+	return union
+}
+
+// storedOrder puts a descriptor that lacks the second digest after its fuller twins, which absorb it.
+func storedOrder(a, b Descriptor) int {
+	extra := func(d Descriptor) []byte {
+		if d.ExtraDigest == nil {
+			return nil
+		}
+		return d.ExtraDigest[:]
+	}
+	return cmp.Or(cmp.Compare(a.Name, b.Name), bytes.Compare(a.Digest[:], b.Digest[:]), bytes.Compare(extra(b), extra(a)))
+}
+
+// Compare lists how what a server served to host differs from the locked capture c, in the given
+// parts (all of them if none is given). Whatever was locked for either host may be served to both,
+// and a locked entry is missed only by a host that was offered it.
+func (c *Capture) Compare(served *Capture, host Host, parts ...Part) []OfferChange {
+	if len(parts) == 0 {
+		parts = Parts()
+	}
+	var changes []OfferChange
+	for _, part := range parts {
+		changes = append(changes, compareOffers(part, c.List(part), served.List(part), host)...)
+	}
+	return changes
+}
+
+func compareOffers(part Part, locked, served []Descriptor, host Host) []OfferChange {
+	wordings := make(map[string][]*Descriptor, len(locked))
+	for i := range locked {
+		wordings[locked[i].Name] = append(wordings[locked[i].Name], &locked[i])
+	}
+	var changes []OfferChange
+	accounted := make(map[string]bool, len(served))
+	for i := range served {
+		d := &served[i]
+		accounted[d.Name] = true
+		if !slices.ContainsFunc(wordings[d.Name], d.Matches) {
+			changes = append(changes, OfferChange{Part: part, Name: d.Name, Locked: wordingFor(host, wordings[d.Name]), Served: d})
+		}
+	}
+	for i := range locked {
+		if d := &locked[i]; !accounted[d.Name] && slices.Contains(d.Hosts, host) {
+			accounted[d.Name] = true
+			changes = append(changes, OfferChange{Part: part, Name: d.Name, Locked: d})
+		}
+	}
+	slices.SortStableFunc(changes, func(a, b OfferChange) int { return cmp.Compare(a.Name, b.Name) })
+	return changes
+}
+
+// wordingFor prefers the wording that host was offered; it returns nil when there is none at all.
+func wordingFor(host Host, wordings []*Descriptor) *Descriptor {
+	if len(wordings) == 0 {
+		return nil
+	}
+	return wordings[max(0, slices.IndexFunc(wordings, func(d *Descriptor) bool { return slices.Contains(d.Hosts, host) }))]
+}
