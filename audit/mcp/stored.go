@@ -1,0 +1,193 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/gowebpki/jcs"
+
+	"integrity/lockfile"
+)
+
+// maxDepth leaves room, below the nesting limit of 256, for the levels of the lock around a descriptor.
+const maxDepth = 248
+
+const errTooDeep = limitError("it sent JSON that would pass the nesting limit of 256 in the lock")
+
+// ErrInvalid marks a descriptor that OpenCode drops, and that is therefore not stored.
+var ErrInvalid = errors.New("OpenCode drops it")
+
+// Store turns offers into their stored form, the union over their hosts. Whoever saw the offers (our
+// client, a V2 plugin or the V1 relay), the same descriptor gets the same digest. The warnings
+// give the places of the descriptors that OpenCode drops, and quote nothing.
+func (p Placeholders) Store(offers ...Offer) (capture *lockfile.Capture, warnings []string, err error) {
+	var captures []*lockfile.Capture
+	for _, offer := range offers {
+		var c lockfile.Capture
+		for _, list := range []struct {
+			part   lockfile.Part
+			raw    []json.RawMessage
+			stored *[]lockfile.Descriptor
+		}{{lockfile.PartTool, offer.Tools, &c.Tools}, {lockfile.PartPrompt, offer.Prompts, &c.Prompts}} {
+			if len(list.raw) > MaxTools {
+				return nil, nil, tooMany(string(list.part) + "s")
+			}
+			for i, raw := range list.raw {
+				d, err := p.describe(list.part, raw, offer)
+				switch {
+				case errors.Is(err, ErrInvalid):
+					warnings = append(warnings, fmt.Sprintf("%s %d in its list %v", list.part, i+1, err))
+				case err != nil:
+					return nil, nil, err
+				default:
+					*list.stored = append(*list.stored, d)
+				}
+			}
+		}
+		// U+FEFF is white space to JavaScript, and OpenCode trims instructions.
+		if text := strings.TrimFunc(offer.Instructions, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); text != "" {
+			d := lockfile.Descriptor{Description: p.Apply(text), Hosts: []lockfile.Host{offer.Host}}
+			if d.Digest, _, err = d.Digests(); err != nil {
+				return nil, nil, err
+			}
+			c.Instructions = []lockfile.Descriptor{d}
+		}
+		captures = append(captures, &c)
+	}
+	slices.Sort(warnings)
+	return lockfile.Union(captures...), slices.Compact(warnings), nil
+}
+
+func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Offer) (lockfile.Descriptor, error) {
+	d := lockfile.Descriptor{Hosts: []lockfile.Host{offer.Host}}
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		return d, errNotMCP
+	}
+	object, _ := value.(map[string]any)
+	if problem := invalid(part, object); problem != "" {
+		return d, fmt.Errorf("%s, so %w", problem, ErrInvalid)
+	}
+	d.Name, d.Description = p.takeText(object, "name"), p.takeText(object, "description")
+	var inputErr, outputErr, extraErr error
+	if part == lockfile.PartTool {
+		d.InputSchema, inputErr = p.takeJSON(object, "inputSchema")
+		d.OutputSchema, outputErr = p.takeJSON(object, "outputSchema")
+	}
+	if !offer.PluginView {
+		d.Extra, extraErr = p.canonical(object)
+	}
+	for _, err := range []error{inputErr, outputErr, extraErr} {
+		if err != nil {
+			return d, err
+		}
+	}
+	digest, extra, err := d.Digests()
+	if d.Digest = digest; !offer.PluginView {
+		d.ExtraDigest = &extra
+	}
+	return d, err
+}
+
+// invalid says why OpenCode would drop a descriptor, or returns "".
+func invalid(part lockfile.Part, object map[string]any) string {
+	if _, ok := object["name"].(string); !ok {
+		return "has no name"
+	}
+	if description, present := object["description"]; present {
+		if _, ok := description.(string); !ok {
+			return "has a description that is no string"
+		}
+	}
+	if schema, _ := object["inputSchema"].(map[string]any); part == lockfile.PartTool && schema["type"] != "object" {
+		return `has no inputSchema of type "object"`
+	}
+	return ""
+}
+
+func (p Placeholders) takeText(object map[string]any, key string) string {
+	text, _ := object[key].(string)
+	delete(object, key)
+	return p.Apply(text)
+}
+
+func (p Placeholders) takeJSON(object map[string]any, key string) (json.RawMessage, error) {
+	value := object[key]
+	delete(object, key)
+	return p.canonical(value)
+}
+
+// canonical returns the RFC 8785 form of value with placeholders, or nil for null and {}.
+func (p Placeholders) canonical(value any) (json.RawMessage, error) {
+	if object, isObject := value.(map[string]any); value == nil || isObject && len(object) == 0 {
+		return nil, nil
+	}
+	value, err := p.rewrite(value, 1)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return jcs.Transform(raw)
+}
+
+// rewrite applies the placeholders to every string and key, and reads numbers as JavaScript does.
+func (p Placeholders) rewrite(value any, depth int) (_ any, err error) {
+	if depth > maxDepth {
+		return nil, errTooDeep
+	}
+	switch value := value.(type) {
+	case string:
+		return p.Apply(value), nil
+	case json.Number:
+		if number, err := value.Float64(); err == nil {
+			return number, nil
+		}
+		return nil, nil // 1e999 is Infinity, which JavaScript writes as null
+	case []any:
+		for i := range value {
+			if value[i], err = p.rewrite(value[i], depth+1); err != nil {
+				return nil, err
+			}
+		}
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			stored := p.Apply(key)
+			// Two keys that get the same placeholder must not hide each other's value.
+			for _, taken := object[stored]; taken; _, taken = object[stored] {
+				stored += "'"
+			}
+			if object[stored], err = p.rewrite(value[key], depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return object, nil
+	}
+	return value, nil
+}
+
+// ToolID is the name under which OpenCode offers a server's tool to the model. Different tools can
+// get the same one, and then one of them hides the others.
+func ToolID(server, tool string) string {
+	var id strings.Builder
+	for _, unit := range utf16.Encode([]rune(server + "_" + tool)) {
+		if r := rune(unit); continuesName(r) {
+			id.WriteRune(r)
+		} else {
+			id.WriteByte('_')
+		}
+	}
+	return id.String()
+}
