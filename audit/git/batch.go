@@ -1,0 +1,124 @@
+package git
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// batch is a git process that answers questions on its standard input. It starts with the first one.
+type batch struct {
+	repo *Repo
+	args []string
+
+	mu     sync.Mutex
+	cmd    *exec.Cmd
+	in     io.WriteCloser
+	out    *bufio.Reader
+	stderr *bytes.Buffer
+	err    error
+}
+
+func (b *batch) ask(question string, read func(*bufio.Reader) error) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.cmd == nil && b.err == nil {
+		b.err = b.start()
+	}
+	if b.err != nil {
+		return b.err
+	}
+	// Written beside the reading, since git stops reading when its answers fill the pipe.
+	// If the write fails, so does the read.
+	go func(in io.Writer) { _, _ = io.WriteString(in, question) }(b.in)
+	if err := read(b.out); err != nil {
+		b.stop()
+		b.err = failure(b.args[0], err, b.stderr)
+	}
+	return b.err
+}
+
+func (b *batch) start() error {
+	cmd, stderr := b.repo.command(b.args)
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
+		return failure(b.args[0], err, stderr)
+	}
+	b.cmd, b.in, b.out, b.stderr = cmd, in, bufio.NewReader(out), stderr
+	return nil
+}
+
+func (b *batch) stop() {
+	if b.cmd != nil {
+		_ = b.cmd.Process.Kill()
+		_ = b.cmd.Wait()
+		b.cmd = nil
+	}
+}
+
+func (b *batch) close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.stop()
+}
+
+// Ignored says of each path, relative to the root, whether an ignore rule covers it.
+func (r *Repo) Ignored(paths []string) ([]bool, error) {
+	ignored := make([]bool, len(paths))
+	if len(paths) == 0 {
+		return ignored, nil
+	}
+	// "./" keeps a name that starts with a colon from being read as pathspec magic.
+	return ignored, r.ignores.ask("./"+strings.Join(paths, "\x00./")+"\x00", func(out *bufio.Reader) error {
+		for i := range paths {
+			var fields [4]string // source, line, pattern, path
+			for f := range fields {
+				var err error
+				if fields[f], err = out.ReadString(0); err != nil {
+					return err
+				}
+			}
+			ignored[i] = fields[2] != "\x00" && fields[2][0] != '!'
+		}
+		return nil
+	})
+}
+
+// Blob returns the content that an object name such as "HEAD:path" or an id stands for.
+// It reports false if there is no such file, or if the file is larger than limit.
+func (r *Repo) Blob(name string, limit int64) (data []byte, found bool, err error) {
+	if strings.ContainsAny(name, "\r\n") {
+		return nil, false, nil
+	}
+	err = r.blobs.ask(name+"\n", func(out *bufio.Reader) error {
+		header, err := out.ReadString('\n')
+		if err != nil || strings.HasSuffix(header, " missing\n") || strings.HasSuffix(header, " ambiguous\n") {
+			return err
+		}
+		fields := strings.Fields(header)
+		if len(fields) != 3 {
+			return nil // a submodule's commit, which this repository does not hold
+		}
+		size, err := strconv.ParseInt(fields[2], 10, 64)
+		if err != nil {
+			return fmt.Errorf("unexpected reply: %w", err)
+		}
+		if found = fields[1] == "blob" && size <= limit; found {
+			data = make([]byte, size)
+			if _, err := io.ReadFull(out, data); err != nil {
+				return err
+			}
+			size = 0
+		}
+		_, err = io.CopyN(io.Discard, out, size+1)
+		return err
+	})
+	return data, found && err == nil, err
+}

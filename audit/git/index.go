@@ -1,0 +1,77 @@
+package git
+
+import (
+	"crypto/sha1" //nolint:gosec // git names objects by it
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The modes that are not plain files.
+const (
+	ModeLink      = "120000"
+	ModeSubmodule = "160000"
+)
+
+// Entry is one line of the index. Its path is relative to the root and uses slashes.
+type Entry struct {
+	Path string
+	// info is "MODE OBJECT STAGE".
+	info string
+}
+
+// Mode is the entry's octal mode.
+func (e Entry) Mode() string { return e.info[:6] }
+
+// Object is the id of the entry's content.
+func (e Entry) Object() string { return e.info[7 : len(e.info)-2] }
+
+// Unmerged reports whether the entry is one side of a conflict.
+func (e Entry) Unmerged() bool { return !strings.HasSuffix(e.info, " 0") }
+
+// Holds reports whether the entry's content is exactly data.
+func (e Entry) Holds(data []byte) bool {
+	sum := sha1.New() //nolint:gosec // git names objects by it
+	if len(e.Object()) == 2*sha256.Size {
+		sum = sha256.New()
+	}
+	_, _ = fmt.Fprintf(sum, "blob %d\x00", len(data))
+	sum.Write(data)
+	return hex.EncodeToString(sum.Sum(nil)) == e.Object()
+}
+
+func parseIndex(listing string) []Entry {
+	entries := make([]Entry, 0, strings.Count(listing, "\x00"))
+	for line := range strings.SplitSeq(listing, "\x00") {
+		if info, path, ok := strings.Cut(line, "\t"); ok {
+			entries = append(entries, Entry{path, info})
+		}
+	}
+	return entries
+}
+
+// Span is a sorted run of the index.
+type Span []Entry
+
+func (s Span) search(path string) int {
+	i, _ := slices.BinarySearchFunc(s, path, func(e Entry, path string) int { return strings.Compare(e.Path, path) })
+	return i
+}
+
+// Find returns the entry for a path.
+func (s Span) Find(path string) (Entry, bool) {
+	if i := s.search(path); i < len(s) && s[i].Path == path {
+		return s[i], true
+	}
+	return Entry{}, false
+}
+
+// Below returns the entries inside a folder; "" is the root.
+func (s Span) Below(folder string) Span {
+	if folder == "" {
+		return s
+	}
+	return s[s.search(folder+"/"):s.search(folder+"0")] // '0' follows '/'
+}

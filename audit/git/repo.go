@@ -1,0 +1,140 @@
+// Package git asks the machine's git what a repository tracks, ignores and once held.
+// It uses only plumbing that reads, and never lets git run a hook, a filter, a file-system monitor or a fetch.
+package git
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Repo is one work tree. It is safe for concurrent use, and must be closed.
+type Repo struct {
+	Root string
+	// Index is sorted by path.
+	Index Span
+
+	env             []string
+	ignores, blobs  *batch
+}
+
+// IsMarker reports whether the entry named .git at path is really git's: a repository or a pointer to one.
+func IsMarker(path string) bool {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return false
+	case info.IsDir():
+		return !slices.ContainsFunc([]string{"HEAD", "objects", "refs"}, func(name string) bool {
+			_, err := os.Lstat(filepath.Join(path, name))
+			return err != nil
+		})
+	case !info.Mode().IsRegular() || info.Size() > 4096:
+		return false
+	}
+	text, _ := os.ReadFile(path) // unreadable is no marker, and is then hashed or refused as any file
+	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	// A shell would run what follows a semicolon or a backtick.
+	return ok && !strings.ContainsAny(target, "\r\n;`$|&<>") && strings.Contains(target, ".git")
+}
+
+// FindRoot returns the top of the work tree that holds dir, or "".
+func FindRoot(dir string) string {
+	for {
+		if marker := filepath.Join(dir, ".git"); IsMarker(marker) || pointsToRepository(marker) {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
+}
+
+// pointsToRepository accepts the pointers that IsMarker is too strict for, as long as they lead somewhere.
+func pointsToRepository(marker string) bool {
+	if info, err := os.Stat(marker); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
+		return false
+	}
+	text, _ := os.ReadFile(marker)
+	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(marker), target)
+	}
+	_, err := os.Stat(filepath.Join(target, "HEAD"))
+	return ok && err == nil
+}
+
+// Open reads the index of the work tree at root.
+func Open(root string) (*Repo, error) {
+	r := &Repo{Root: root, env: environment(root)}
+	r.ignores = &batch{repo: r, args: []string{"check-ignore", "--stdin", "-z", "--verbose", "--non-matching", "--no-index"}}
+	r.blobs = &batch{repo: r, args: []string{"cat-file", "--batch"}}
+	listing, err := r.Output("ls-files", "-z", "--stage")
+	r.Index = parseIndex(listing)
+	return r, err
+}
+
+// environment drops the variables by which git, running us as a hook, points at its own repository.
+// The index is kept for that repository alone, since `git commit -a` stages into a temporary one.
+func environment(root string) []string {
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"}, name) ||
+			strings.HasPrefix(name, "GIT_") && strings.HasSuffix(name, "_PATHSPECS")
+	})
+	if index := os.Getenv("GIT_INDEX_FILE"); index != "" {
+		if cwd, err := os.Getwd(); err == nil {
+			if cwd, err = filepath.EvalSymlinks(cwd); err == nil && FindRoot(cwd) == root {
+				env = append(env, "GIT_INDEX_FILE="+index)
+			}
+		}
+	}
+	return append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_FLUSH=1", "LC_ALL=C")
+}
+
+func (r *Repo) command(args []string) (*exec.Cmd, *bytes.Buffer) {
+	cmd := exec.Command("git", append([]string{"--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	stderr := &bytes.Buffer{}
+	cmd.Dir, cmd.Env, cmd.Stderr = r.Root, r.env, stderr
+	return cmd, stderr
+}
+
+// Output runs a git command that only reads, and returns what it prints.
+func (r *Repo) Output(args ...string) (string, error) {
+	cmd, stderr := r.command(args)
+	var out strings.Builder
+	// The listing is a little larger than the index; growing into it would copy it many times.
+	if info, err := os.Stat(filepath.Join(r.Root, ".git", "index")); err == nil && args[0] == "ls-files" {
+		out.Grow(int(min(info.Size(), 1<<28)))
+	}
+	cmd.Stdout = &out
+	if err := cmd.Run(); err != nil {
+		return "", failure(args[0], err, stderr)
+	}
+	return out.String(), nil
+}
+
+func failure(command string, err error, stderr *bytes.Buffer) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return errors.New("this is a git repository, but git is not on PATH; install it")
+	}
+	if said, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); said != "" {
+		return fmt.Errorf("git %s: %s", command, strings.TrimPrefix(said, "fatal: "))
+	}
+	return fmt.Errorf("git %s: %w", command, err)
+}
+
+// Close ends the git processes that were kept for further questions. It accepts a nil Repo.
+func (r *Repo) Close() {
+	if r != nil {
+		r.ignores.close()
+		r.blobs.close()
+	}
+}

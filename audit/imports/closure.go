@@ -1,0 +1,207 @@
+// Package imports finds every file that a JavaScript or TypeScript entry point can load, without running it.
+// It resolves by the union of Bun's and Node's rules, through a tree.Tree, so git's index serves as well as the disk.
+package imports
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// Resolver remembers what it has parsed, so that assets share the work. It is safe for concurrent use.
+type Resolver struct {
+	tree                        *tree.Tree
+	manifests, configs, modules sync.Map
+}
+
+// NewResolver returns a resolver for one look at a tree.
+func NewResolver(t *tree.Tree) *Resolver { return &Resolver{tree: t} }
+
+// Options says how far a closure goes.
+type Options struct {
+	// IntoPackages follows imports inside packages too. Without it a package is
+	// taken whole, with all that its manifest depends on, and none of it is parsed.
+	IntoPackages bool
+	// Supplied reports whether the program that loads the code brings the named package itself.
+	// The place is where the package was found, or the zero Place if it is nowhere.
+	Supplied func(name string, at tree.Place) bool
+}
+
+// Closure is all that some entry points reach.
+type Closure struct {
+	// Files are the local files, by their real places. Code is those among them that were parsed.
+	Files, Code []tree.Place
+	Packages    []tree.Place
+	// Links are those in node_modules that lead to local code, as in a workspace.
+	Links    []tree.Place
+	Steering []Steer
+	// Missing names what is imported and is not installed. Unlockable describes what no lock can hold.
+	Missing, Unlockable []string
+	Problems            []Problem
+}
+
+// Steer is one part of a manifest that decided an import.
+type Steer struct {
+	Source tree.Place
+	Name   string
+	Digest hash.Digest
+	Line   int
+}
+
+// NewSteer records a value of a manifest.
+func NewSteer(manifest *Manifest, name string, value *jsonc.Value) Steer {
+	return Steer{manifest.Place, name, jsonc.Digest(inOrder(value)), manifest.Doc.Line(value.Start)}
+}
+
+// Problem is a file whose imports are unknown.
+type Problem struct {
+	File     tree.Place
+	Line     int
+	TooLarge bool
+}
+
+type walk struct {
+	*Resolver
+	Options
+	Closure
+	seen  map[string]bool
+	queue []tree.Place
+}
+
+// Closure follows imports from the entries: files, or folders that name an entry as Node would find it.
+func (r *Resolver) Closure(entries []tree.Place, options Options) Closure {
+	w := &walk{Resolver: r, Options: options, seen: map[string]bool{}}
+	for _, entry := range entries {
+		if r.tree.Is(entry, tree.File) {
+			w.file(entry, true)
+		} else {
+			w.path(entry)
+		}
+	}
+	for len(w.queue) > 0 && r.tree.Err() == nil {
+		level := w.queue
+		w.queue = nil
+		modules := make([]*module, len(level))
+		var parsers errgroup.Group
+		parsers.SetLimit(runtime.GOMAXPROCS(0))
+		for i, file := range level {
+			parsers.Go(func() error { modules[i] = r.module(file); return nil })
+		}
+		_ = parsers.Wait() // errors are kept by the tree
+		for i, file := range level {
+			w.expand(file, modules[i])
+		}
+	}
+	return w.Closure
+}
+
+// module returns nil for a file too large to parse.
+func (r *Resolver) module(file tree.Place) *module {
+	once, _ := r.modules.LoadOrStore(file.Path, sync.OnceValue(func() *module {
+		source, whole := r.tree.Read(file, MaxSize)
+		if !whole {
+			return nil
+		}
+		chain := r.tsconfigs(r.tree.Parent(file))
+		isOn := func(name string) bool { value, _ := option(chain, name); return value.Plain() == true }
+		jsxSource, _ := option(chain, "jsxImportSource")
+		m := parse(file.Name, source, dialect{isOn("verbatimModuleSyntax") || isOn("preserveValueImports"), jsxSource.Str()})
+		return &m
+	}))
+	return once.(func() *module)()
+}
+
+func (w *walk) expand(file tree.Place, m *module) {
+	if m == nil {
+		w.Problems = append(w.Problems, Problem{File: file, Line: 1, TooLarge: true})
+		return
+	}
+	w.Code = append(w.Code, file)
+	if m.broken > 0 {
+		w.Problems = append(w.Problems, Problem{File: file, Line: m.broken})
+	}
+	if m.computed > 0 {
+		w.Unlockable = append(w.Unlockable, fmt.Sprintf("a computed import at %s:%d", file.Name, m.computed))
+	}
+	dir := w.tree.Parent(file)
+	for _, req := range m.requests {
+		if w.first(fmt.Sprint(dir.Path, "\x00", req)) {
+			w.follow(dir, req)
+		}
+	}
+	for _, pattern := range m.globs {
+		for _, match := range w.tree.Glob(dir, pattern) {
+			w.file(match, false)
+		}
+	}
+}
+
+func (w *walk) first(key string) bool {
+	if w.seen[key] {
+		return false
+	}
+	w.seen[key] = true
+	return true
+}
+
+// file adds a file that is loaded. An entry is local code wherever it lies.
+func (w *walk) file(place tree.Place, isEntry bool) {
+	real := w.tree.Real(place)
+	if !w.first(place.Path) {
+		return
+	}
+	if real != place {
+		w.Files = append(w.Files, place) // so that turning the link to another file of the closure shows
+		if !w.first(real.Path) {
+			return
+		}
+	}
+	if name, inPackage := lockfile.PackageOf(real.Name); inPackage && !w.IntoPackages {
+		w.pkg(w.tree.Join(real, strings.Repeat("../", strings.Count(real.Name[len(name):], "/"))))
+		if !isEntry {
+			return
+		}
+	}
+	w.Files = append(w.Files, real)
+	if IsCode(real.Name) || path.Ext(real.Name) == "" && w.isScript(real, isEntry) {
+		w.queue = append(w.queue, real)
+	}
+}
+
+// isScript tells JavaScript with no extension from other programs.
+func (w *walk) isScript(file tree.Place, isEntry bool) bool {
+	head, _ := w.tree.Read(file, 256)
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	if bytes.HasPrefix(line, []byte("#!")) {
+		return slices.ContainsFunc([]string{"node", "bun", "deno", "tsx"}, func(name string) bool { return bytes.Contains(line, []byte(name)) })
+	}
+	return !isEntry && !bytes.Contains(head, []byte{0})
+}
+
+// manifest reads a manifest that an import depends on. One that does not parse is locked whole,
+// since Bun reads more than JSON and may find a meaning in it.
+func (w *walk) manifest(place tree.Place) *Manifest {
+	m := w.Manifest(place)
+	if m != nil && m.Doc == nil && w.first(place.Path) {
+		w.Files = append(w.Files, place)
+		w.Problems = append(w.Problems, Problem{File: place, Line: 1})
+	}
+	return m
+}
+
+func (w *walk) steer(manifest *Manifest, name string, value *jsonc.Value) {
+	if value != nil {
+		w.Steering = append(w.Steering, NewSteer(manifest, name, value))
+	}
+}

@@ -1,0 +1,74 @@
+package imports
+
+import (
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// dependency adds the package behind a bare specifier.
+func (w *walk) dependency(dir tree.Place, req request) {
+	name, subpath := splitPackage(req.specifier)
+	pkg, found, supplied := w.locate(dir, name)
+	switch {
+	case supplied && !found:
+		w.Unlockable = append(w.Unlockable, name+", which OpenCode supplies")
+	case !found && req.static:
+		w.Missing = append(w.Missing, name)
+	case found:
+		real, local := w.linked(pkg)
+		if !local && !w.IntoPackages {
+			w.pkg(real)
+		} else if !w.exports(real, w.manifest(real.Child("package.json")), subpath) {
+			w.path(w.tree.Join(real, subpath))
+		}
+	}
+}
+
+// locate passes over the copies that the host supplies, so that the result is
+// the same before and after the host has installed them.
+func (w *walk) locate(dir tree.Place, name string) (pkg tree.Place, found, supplied bool) {
+	isSupplied := func(at tree.Place) bool { return w.Supplied != nil && w.Supplied(name, at) }
+	pkg, found = w.findPackage(dir, name, func(at tree.Place) bool {
+		skip := isSupplied(at)
+		supplied = supplied || skip
+		return !skip
+	})
+	return pkg, found, supplied || !found && isSupplied(tree.Place{})
+}
+
+// linked resolves a package's place, and reports whether it is really local code that a workspace links in.
+func (w *walk) linked(pkg tree.Place) (real tree.Place, local bool) {
+	real = w.tree.Real(pkg)
+	_, inModules := lockfile.PackageOf(real.Name)
+	if real != pkg && !inModules {
+		w.Links = append(w.Links, pkg)
+	}
+	return real, !inModules
+}
+
+// pkg adds a package and all that its manifest depends on.
+func (w *walk) pkg(real tree.Place) {
+	if !w.first("package\x00" + real.Path) {
+		return
+	}
+	w.Packages = append(w.Packages, real)
+	for _, name := range w.Manifest(real.Child("package.json")).Dependencies() {
+		if dependency, found, _ := w.locate(real, name); found {
+			if real, local := w.linked(dependency); local {
+				w.dependency(w.tree.Parent(dependency), request{specifier: name})
+			} else {
+				w.pkg(real)
+			}
+		}
+	}
+}
+
+// Dependencies names the packages that a manifest needs at run time.
+func (m *Manifest) Dependencies() (names []string) {
+	for _, key := range []string{"dependencies", "optionalDependencies", "peerDependencies"} {
+		for _, member := range m.Get(key).Entries() {
+			names = append(names, member.Key)
+		}
+	}
+	return names
+}

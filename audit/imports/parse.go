@@ -1,0 +1,131 @@
+package imports
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+// MaxSize is the largest file whose imports are read.
+const MaxSize = 32 << 20
+
+var loaders = map[string]api.Loader{
+	".js": api.LoaderJSX, ".jsx": api.LoaderJSX, ".mjs": api.LoaderJSX, ".cjs": api.LoaderJSX, "": api.LoaderJSX,
+	".ts": api.LoaderTS, ".mts": api.LoaderTS, ".cts": api.LoaderTS, ".tsx": api.LoaderTSX,
+}
+
+// IsCode reports whether a file's extension is one of JavaScript's or TypeScript's.
+func IsCode(name string) bool {
+	_, ok := loaders[path.Ext(name)]
+	return ok && path.Ext(name) != ""
+}
+
+// request is one specifier that a file asks for.
+type request struct {
+	specifier string
+	// static is set for an import statement, without which the file cannot load.
+	static bool
+}
+
+// module is what parsing one file found.
+type module struct {
+	requests []request
+	// globs are the patterns of imports such as `./locale/${name}.js`.
+	globs []string
+	// computed is the first line with an import whose name only running would tell, or 0.
+	computed int
+	// broken is the line of a syntax error, or 0.
+	broken int
+}
+
+// dialect is the part of a tsconfig that decides which imports a file has.
+type dialect struct {
+	keepUnused bool
+	jsxSource  string
+}
+
+var errSkipLinking = errors.New("only the imports are wanted")
+
+func parse(name string, source []byte, d dialect) (m module) {
+	if nestsTooDeep(source) {
+		return module{broken: 1}
+	}
+	var mu sync.Mutex
+	record := api.Plugin{Name: "record", Setup: func(build api.PluginBuild) {
+		build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			m.requests = append(m.requests, request{args.Path, args.Kind == api.ResolveJSImportStatement})
+			if len(m.requests) == 1 {
+				return api.OnResolveResult{}, errSkipLinking
+			}
+			return api.OnResolveResult{External: true}, nil
+		})
+	}}
+	// With no ResolveDir, esbuild reads nothing from the disk.
+	result := api.Build(api.BuildOptions{
+		Stdin:  &api.StdinOptions{Contents: string(source), Loader: loaders[path.Ext(name)]},
+		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Plugins: []api.Plugin{record},
+		JSX: api.JSXAutomatic, JSXImportSource: d.jsxSource, LogLevel: api.LogLevelSilent,
+		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":%t,"experimentalDecorators":true}}`, d.keepUnused),
+		LogOverride: map[string]api.LogLevel{"unsupported-dynamic-import": api.LogLevelWarning, "unsupported-require-call": api.LogLevelWarning},
+	})
+	for i, message := range slices.Concat(result.Errors, result.Warnings) {
+		m.note(message, i < len(result.Errors))
+	}
+	m.requests = append(m.requests, unseenRequests(source)...)
+	return m
+}
+
+func (m *module) note(message api.Message, isError bool) {
+	line := 1
+	if message.Location != nil {
+		line = message.Location.Line
+	}
+	_, call, unresolved := strings.Cut(message.Text, "Could not resolve ")
+	switch {
+	case message.PluginName != "":
+	case unresolved:
+		_, quoted, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
+		if pattern, err := strconv.Unquote(quoted); err == nil {
+			m.globs = append(m.globs, pattern)
+		}
+	case strings.HasPrefix(message.ID, "unsupported-") && m.computed == 0:
+		m.computed = line
+	case isError && m.broken == 0:
+		m.broken = line
+	}
+}
+
+// nestsTooDeep keeps a file of brackets from overflowing the parser's stack.
+func nestsTooDeep(source []byte) bool {
+	const limit = 20_000
+	count := func(chars string) (n int) {
+		for i := range len(chars) {
+			n += bytes.Count(source, []byte(chars[i:i+1]))
+		}
+		return n
+	}
+	if count("([{") < limit {
+		return false
+	}
+	depth := 0
+	for _, c := range source {
+		switch c {
+		case '(', '[', '{':
+			if depth++; depth > limit {
+				return true
+			}
+		case ')', ']', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return false
+}

@@ -1,0 +1,134 @@
+package tree
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/audit/git"
+	"integrity/audit/jsonc"
+)
+
+const modules = "node_modules"
+
+// Carries reports whether every clone has what a place leads to, or will once it is committed.
+// All else is installed content.
+func (t *Tree) Carries(place Place) bool {
+	route := t.Resolve(place)
+	return t.carriesRoute(place, route) && t.carries(route.Real)
+}
+
+// CarriesLink is Carries for a link itself, wherever it leads.
+func (t *Tree) CarriesLink(link Place) bool {
+	parent := t.Resolve(Place{link.Name, filepath.Dir(link.Path)})
+	return t.carriesRoute(link, parent) && t.carries(filepath.Join(parent.Real, filepath.Base(link.Path)))
+}
+
+func (t *Tree) carriesRoute(place Place, route Route) bool {
+	if t.Personal {
+		return !jsonc.HasReference(place.Name)
+	}
+	return relative(place.Name) && inside(t.top, place.Path) &&
+		!slices.ContainsFunc(route.Links, func(link string) bool { return !t.carries(link) })
+}
+
+func (t *Tree) inRepository(real string) bool { return t.Repo != nil && inside(t.top, real) }
+
+// gitPath is a real path inside the repository, as the index spells it.
+func (t *Tree) gitPath(real string) string {
+	return filepath.ToSlash(strings.TrimPrefix(real[len(t.top):], separator))
+}
+
+// Tracks reports whether the index holds the file at a real path, or any file below it.
+func (t *Tree) Tracks(real string) bool {
+	if !t.inRepository(real) {
+		return false
+	}
+	entry, ok := t.Repo.Index.Find(t.gitPath(real))
+	return ok && entry.Mode() != git.ModeSubmodule || len(t.Repo.Index.Below(t.gitPath(real))) > 0
+}
+
+// carries takes a real path.
+func (t *Tree) carries(real string) bool {
+	parent, name := filepath.Dir(real), filepath.Base(real)
+	switch {
+	case real == t.top || real == t.Root || t.Personal && parent == real || t.Tracks(real):
+		return true
+	case !t.Personal && !inside(t.top, real):
+		return false
+	}
+	if known, ok := t.carried.Load(real); ok {
+		return known.(bool)
+	}
+	carried := t.carries(parent) && t.carriedAmong(parent, []Entry{{name, Dir}})[0]
+	t.carried.Store(real, carried)
+	return carried
+}
+
+// carriedAmong says which entries of a carried folder are carried too.
+func (t *Tree) carriedAmong(dir string, entries []Entry) []bool {
+	carried := make([]bool, len(entries))
+	for i, status := range t.statuses(dir, entries) {
+		carried[i] = status == tracked || status == untracked && !t.isCheckout(filepath.Join(dir, entries[i].Name), entries[i].Kind)
+	}
+	return carried
+}
+
+// isCheckout reports whether an untracked folder is a submodule or a clone, of which git would carry no file.
+func (t *Tree) isCheckout(real string, kind Kind) bool {
+	if kind != Dir || !t.inRepository(real) {
+		return false
+	}
+	_, submodule := t.Repo.Index.Find(t.gitPath(real))
+	return submodule || git.IsMarker(filepath.Join(real, ".git"))
+}
+
+type status uint8
+
+const (
+	untracked status = iota
+	tracked
+	ignored
+)
+
+// statuses looks up the entries of a real folder, and asks git only about those that the index lacks.
+// An untracked node_modules counts as ignored, in or out of a repository.
+func (t *Tree) statuses(dir string, entries []Entry) []status {
+	statuses := make([]status, len(entries))
+	var index git.Span
+	var prefix string
+	if t.inRepository(dir) {
+		if prefix, index = t.gitPath(dir), t.Repo.Index.Below(t.gitPath(dir)); prefix != "" {
+			prefix += "/"
+		}
+	}
+	var questions []string
+	var asked []int
+	for i, entry := range entries {
+		found, ok := index.Find(prefix + entry.Name)
+		switch {
+		case ok && found.Mode() != git.ModeSubmodule || entry.Kind == Dir && len(index.Below(prefix+entry.Name)) > 0:
+			statuses[i] = tracked
+		case entry.Name == modules || entry.Name == ".git":
+			statuses[i] = ignored
+		case t.inRepository(dir) && !ok && !strings.Contains(entry.Name, "\x00"):
+			questions, asked = append(questions, prefix+entry.Name), append(asked, i)
+		}
+	}
+	if len(questions) > 0 {
+		answers, err := t.Repo.Ignored(questions)
+		t.Fail(err)
+		for n, i := range asked {
+			if answers[n] {
+				statuses[i] = ignored
+			}
+		}
+	}
+	return statuses
+}
+
+// Ignores reports whether git ignores the entry at a place, be it a link, a file or a folder.
+func (t *Tree) Ignores(place Place) bool {
+	parent := t.Resolve(Place{place.Name, filepath.Dir(place.Path)})
+	return t.statuses(parent.Real, []Entry{{filepath.Base(place.Path), Dir}})[0] == ignored
+}

@@ -1,0 +1,176 @@
+package tree
+
+import (
+	"path/filepath"
+	"slices"
+
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// SpecialTarget stands in Links for a device, a socket or a FIFO.
+const SpecialTarget = "(not a regular file)"
+
+// Content gathers the files of one asset, without reading them.
+type Content struct {
+	// Files holds each file with its real path.
+	Files []ContentFile
+	Links []ContentLink
+	// Installed are the names of what git does not carry, packages aside.
+	Installed []string
+
+	tree *Tree
+	Rules
+	// entered holds the real path of every folder that was walked.
+	entered map[string]bool
+	// pending are the links still to follow. They wait until the folder itself is done, so that
+	// a link into it adds nothing.
+	pending []pendingLink
+	// The package that was last asked about: its files come one after another.
+	lastPackage string
+	lastWhole   bool
+}
+
+// Rules are the choices that Content leaves to its caller.
+type Rules struct {
+	// Skip leaves out a file or a folder.
+	Skip func(Place) bool
+	// Whole says whether a package gets one digest, rather than a line for each file.
+	Whole func(name string, tracked bool) bool
+}
+
+// ContentFile is a file to hash.
+type ContentFile struct {
+	Place
+	// Package is the name of the package whose one digest the file belongs in, if any.
+	Package string
+}
+
+// ContentLink is a link inside an asset.
+type ContentLink struct {
+	Name, Target, Package string
+	// Dangling says that it leads nowhere; Escapes, that it leaves both the asset and the project.
+	Dangling, Escapes bool
+}
+
+// standing is what a folder hands down to its entries.
+type standing struct {
+	installed bool // at or below a name that is already in Installed
+	inModules bool
+	depth     int
+}
+
+type pendingLink struct {
+	Place
+	standing
+	index int
+}
+
+// NewContent starts an empty Content.
+func (t *Tree) NewContent(rules Rules) *Content {
+	return &Content{tree: t, Rules: rules, entered: map[string]bool{}}
+}
+
+// Add gathers the file or the whole folder at a place that OpenCode loads, wherever its links lead.
+func (c *Content) Add(place Place) { c.add(place, standing{}) }
+
+// AddPackage is Add for an npm package, or a node_modules folder.
+func (c *Content) AddPackage(place Place) { c.add(place, standing{inModules: true}) }
+
+// AddLink records a link without following it.
+func (c *Content) AddLink(place Place) {
+	if target, ok := c.tree.LinkTarget(place); ok && !c.Skip(place) {
+		c.Links = append(c.Links, ContentLink{Name: place.Name, Target: target})
+		if !c.tree.CarriesLink(place) {
+			c.Installed = append(c.Installed, place.Name)
+		}
+	}
+}
+
+// Covers reports whether a real path lies directly in a folder that was gathered.
+func (c *Content) Covers(real string) bool { return c.entered[filepath.Dir(real)] }
+
+func (c *Content) add(place Place, at standing) {
+	t, route := c.tree, c.tree.Resolve(place)
+	if route.Kind == Missing || c.Skip(place) || at.inModules && c.entered[route.Real] {
+		return
+	}
+	c.entry(Place{place.Name, route.Real}, route.Kind, t.Carries(place), at)
+	for len(c.pending) > 0 && t.Err() == nil {
+		link := c.pending[0]
+		c.pending = c.pending[1:]
+		to := t.Resolve(link.Place)
+		c.Links[link.index].Dangling = to.Kind == Missing
+		if !inside(route.Real, to.Real) && (t.Personal || !inside(t.top, to.Real)) {
+			c.Links[link.index].Escapes = true
+		} else if to.Kind == File || to.Kind == Dir && !c.entered[to.Real] {
+			c.entry(Place{link.Name, to.Real}, to.Kind, t.Carries(link.Place), link.standing)
+		}
+	}
+}
+
+// entry takes a place with its real path.
+func (c *Content) entry(place Place, kind Kind, carried bool, at standing) {
+	pkg := ""
+	if at.inModules && kind != Dir {
+		pkg = c.packageOf(place)
+	}
+	if inPackage := pkg != "" || at.inModules && kind == Dir; !at.installed && !inPackage && (!carried || kind == Special) {
+		c.Installed, at.installed = append(c.Installed, place.Name), true
+	}
+	switch kind {
+	case File:
+		c.Files = append(c.Files, ContentFile{place, pkg})
+	case Dir:
+		files, links, marks := len(c.Files), len(c.Links), len(c.Installed)
+		c.folder(place, carried, at)
+		// A folder with nothing to lock, such as __pycache__, leaves no trace.
+		if files == len(c.Files) && links == len(c.Links) && marks > 0 && c.Installed[marks-1] == place.Name {
+			c.Installed = c.Installed[:marks-1]
+		}
+	case Link:
+		c.pending = append(c.pending, pendingLink{place, at, len(c.Links)})
+		c.Links = append(c.Links, ContentLink{Name: place.Name, Target: hash.Name(c.tree.readlink(place)), Package: pkg})
+	default:
+		c.Links = append(c.Links, ContentLink{Name: place.Name, Target: SpecialTarget, Package: pkg})
+	}
+}
+
+func (c *Content) folder(dir Place, carried bool, at standing) {
+	t := c.tree
+	if at.depth++; t.tooDeep(dir, at.depth-1) {
+		return
+	}
+	c.entered[dir.Path] = true
+	entries := t.list(dir)
+	carriedEntries := make([]bool, len(entries))
+	if carried {
+		carriedEntries = t.carriedAmong(dir.Path, entries)
+	}
+	c.Files = slices.Grow(c.Files, len(entries))
+	for i, entry := range entries {
+		child := dir.Child(entry.Name)
+		if c.Skip(child) || t.isLitter(dir, child, entry) {
+			continue
+		}
+		below := at
+		below.inModules = at.inModules || entry.Name == modules && entry.Kind == Dir
+		c.entry(child, entry.Kind, carriedEntries[i], below)
+	}
+}
+
+// packageOf is the package that takes in a file below node_modules, or "" if the file gets its own line.
+func (c *Content) packageOf(file Place) string {
+	name, ok := lockfile.PackageOf(file.Name)
+	if !ok {
+		return ""
+	}
+	if name != c.lastPackage {
+		real, _ := lockfile.PackageOf(filepath.ToSlash(file.Path))
+		c.lastPackage, c.lastWhole = name, c.Whole(name, c.tree.Tracks(filepath.FromSlash(real)))
+	}
+	if !c.lastWhole {
+		return ""
+	}
+	return name
+}

@@ -1,0 +1,90 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"integrity/audit/git"
+)
+
+// Disk reads the machine's own files.
+type Disk struct {
+	// textLinks maps the path of each link that git checked out as a text file to that text.
+	textLinks map[string]string
+}
+
+// NewDisk returns the disk around a repository, which may be nil.
+func NewDisk(repo *git.Repo) *Disk {
+	d := &Disk{textLinks: map[string]string{}}
+	if repo == nil {
+		return d
+	}
+	for _, entry := range repo.Index {
+		if entry.Mode() != git.ModeLink {
+			continue
+		}
+		const longestTarget = 4096
+		path := filepath.Join(repo.Root, entry.Path)
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() <= longestTarget {
+			// With any other content it is the file that it seems to be.
+			if text, err := os.ReadFile(path); err == nil && entry.Holds(text) {
+				d.textLinks[path] = string(text)
+			}
+		}
+	}
+	return d
+}
+
+func (d *Disk) kindOf(path func() string, mode fs.FileMode) Kind {
+	switch {
+	case mode&fs.ModeSymlink != 0 || len(d.textLinks) > 0 && d.textLinks[path()] != "":
+		return Link
+	case mode&fs.ModeIrregular != 0:
+		// Windows reports junctions so, and also ordinary files that a cloud drive manages.
+		if _, err := os.Readlink(path()); err == nil {
+			return Link
+		}
+		return d.kindOf(path, mode&^fs.ModeIrregular)
+	case mode.IsRegular():
+		return File
+	case mode.IsDir():
+		return Dir
+	default:
+		return Special
+	}
+}
+
+// List implements Source.
+func (d *Disk) List(dir string) ([]Entry, error) {
+	found, err := os.ReadDir(dir)
+	entries := make([]Entry, len(found))
+	for i, entry := range found {
+		entries[i] = Entry{entry.Name(), d.kindOf(func() string { return filepath.Join(dir, entry.Name()) }, entry.Type())}
+	}
+	return entries, err
+}
+
+// Kind implements Source.
+func (d *Disk) Kind(path string) (Kind, error) {
+	info, err := os.Lstat(path)
+	if err == nil {
+		return d.kindOf(func() string { return path }, info.Mode()), nil
+	}
+	for _, notThere := range []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.EINVAL, errInvalidName} {
+		if errors.Is(err, notThere) {
+			return Missing, nil
+		}
+	}
+	return Missing, err
+}
+
+// Readlink implements Source.
+func (d *Disk) Readlink(path string) (string, error) {
+	if target, ok := d.textLinks[path]; ok {
+		return target, nil
+	}
+	return os.Readlink(path)
+}

@@ -1,0 +1,45 @@
+package tree
+
+import (
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// Glob returns the files that a slash-separated pattern matches, relative to a folder.
+func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
+	if literal := t.Join(dir, pattern); t.Is(literal, File) {
+		matches = append(matches, literal)
+	}
+	const longestPattern = 1024 // beyond that it is prose
+	base, rest := doublestar.SplitPattern(pattern)
+	if !strings.ContainsAny(rest, "*?[{") || len(pattern) > longestPattern || !doublestar.ValidatePattern(rest) {
+		return matches
+	}
+	root, segments := t.Join(dir, base), strings.Split(rest, "/")
+	t.Walk(root, func(found Found) bool {
+		if found.Kind == File {
+			if doublestar.MatchUnvalidated(rest, lastSegments(found.Name, found.Depth)) {
+				matches = append(matches, found.Place)
+			}
+			return false
+		}
+		return found.Base() != ".git" && mayLeadToMatch(segments, found)
+	})
+	return matches
+}
+
+func lastSegments(name string, count int) string {
+	segments := strings.Split(name, "/")
+	return strings.Join(segments[max(0, len(segments)-count):], "/")
+}
+
+// mayLeadToMatch keeps a walk out of the folders that a pattern's leading segments rule out.
+func mayLeadToMatch(segments []string, folder Found) bool {
+	for _, segment := range segments[:min(folder.Depth, len(segments))] {
+		if strings.Contains(segment, "**") || strings.Count(segment, "{") != strings.Count(segment, "}") {
+			return true
+		}
+	}
+	return folder.Depth < len(segments) && doublestar.MatchUnvalidated(segments[folder.Depth-1], folder.Base())
+}

@@ -1,0 +1,53 @@
+package tree
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/audit/git"
+)
+
+// bookkeeping is what package managers write directly into node_modules. It holds
+// paths and times of the machine, and no import finds it.
+var bookkeeping = []string{
+	".bin", ".package-lock.json", ".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json",
+	".yarn-integrity", ".yarn-state.yml",
+}
+
+// isLitter reports whether an entry is something that a machine drops into folders unasked.
+// The name only raises the question: the content decides, and whatever git tracks is kept.
+func (t *Tree) isLitter(dir, file Place, entry Entry) bool {
+	starts := func(magic string) bool {
+		head, _ := t.Read(file, int64(len(magic)))
+		return entry.Kind == File && string(head) == magic
+	}
+	litter := false
+	switch name := entry.Name; {
+	case name == ".git":
+		litter = entry.Kind != Link && git.IsMarker(file.Path)
+	case name == ".DS_Store":
+		litter = starts("\x00\x00\x00\x01Bud1")
+	case name == "Thumbs.db":
+		litter = starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+	case strings.HasSuffix(name, ".pyc"):
+		litter = entry.Kind == File && t.isTimestampBytecode(dir, file)
+	case name[0] == '.':
+		litter = dir.Base() == modules && slices.Contains(bookkeeping, name)
+	}
+	return litter && !t.Tracks(file.Path)
+}
+
+// isTimestampBytecode recognises the cache that Python writes for a source file and checks against it.
+// A hash-based .pyc can be marked "unchecked", and then runs whatever the source says.
+func (t *Tree) isTimestampBytecode(dir, file Place) bool {
+	const headerSize = 16
+	parts := strings.Split(filepath.Base(file.Path), ".") // module.cpython-311[.opt-1].pyc
+	if dir.Base() != "__pycache__" || len(parts) < 3 {
+		return false
+	}
+	header, _ := t.Read(file, headerSize)
+	return len(header) == headerSize && bytes.Equal(header[2:8], []byte("\r\n\x00\x00\x00\x00")) &&
+		t.Is(t.Parent(dir).Child(parts[0]+".py"), File)
+}

@@ -1,0 +1,89 @@
+package tree
+
+import (
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Survey visits, concurrently, every folder of the project that git does not ignore. It follows no link,
+// and does not go below a folder for which visit returns false.
+func (t *Tree) Survey(visit func(dir Place, entries []Entry) bool) {
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	var survey func(dir Place, depth int)
+	survey = func(dir Place, depth int) {
+		if t.tooDeep(dir, depth) {
+			return
+		}
+		entries := t.list(dir)
+		if !visit(dir, entries) {
+			return
+		}
+		var folders []Entry
+		for _, entry := range entries {
+			if entry.Kind == Dir {
+				folders = append(folders, entry)
+			}
+		}
+		if len(folders) == 0 {
+			return
+		}
+		for i, status := range t.statuses(dir.Path, folders) {
+			if status == ignored {
+				continue
+			}
+			child := dir.Child(folders[i].Name)
+			if !workers.TryGo(func() error { survey(child, depth+1); return nil }) {
+				survey(child, depth+1)
+			}
+		}
+	}
+	workers.Go(func() error { survey(t.Project(), 0); return nil })
+	_ = workers.Wait() // errors are kept by the tree
+}
+
+// Found is one entry met by Walk.
+type Found struct {
+	Place
+	// Kind is what the entry leads to.
+	Kind Kind
+	// IsLink says that it gets there through a link of its own.
+	IsLink bool
+	// Depth is 1 for the entries of the folder that is walked.
+	Depth int
+}
+
+// Walk visits the entries below a folder in order, following links as OpenCode's globs do,
+// but never into a folder that it is already in. It enters the folders for which visit returns true.
+func (t *Tree) Walk(root Place, visit func(Found) bool) {
+	visited := 0
+	var walk func(dir Place, above []string)
+	walk = func(dir Place, above []string) {
+		real := Place{dir.Name, above[len(above)-1]}
+		if t.tooDeep(dir, len(above)-1) {
+			return
+		}
+		entries := t.list(real)
+		// Links can multiply a few folders into very many paths.
+		if visited += len(entries); visited > MaxFiles {
+			t.Fail(errTooManyFiles)
+			return
+		}
+		for _, entry := range entries {
+			found := Found{Place: dir.Child(entry.Name), Kind: entry.Kind, IsLink: entry.Kind == Link, Depth: len(above)}
+			route := Route{Real: found.Path}
+			if found.IsLink || real.Path != dir.Path {
+				route = t.Resolve(found.Place)
+				found.Kind = route.Kind
+			}
+			if visit(found) && found.Kind == Dir && !slices.Contains(above, route.Real) && t.Err() == nil {
+				walk(found.Place, append(above, route.Real))
+			}
+		}
+	}
+	if route := t.Resolve(root); route.Kind == Dir {
+		walk(root, []string{route.Real})
+	}
+}

@@ -1,0 +1,122 @@
+package lockfile
+
+import (
+	"encoding/json"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"integrity/hash"
+)
+
+// Package is one installed npm package.
+type Package struct {
+	// Digest covers the package's files, less the packages nested in it.
+	// It is zero for one that npm lists and that was never seen installed.
+	Digest hash.Digest `json:"digest,omitzero"`
+	// Entry is what npm's own lock says of the package, less its address.
+	Entry json.RawMessage `json:"npm,omitempty"`
+}
+
+// Version is the version in the package's entry.
+func (p Package) Version() string { return gjson.GetBytes(p.Entry, "version").String() }
+
+// Packages maps an install path to the package there.
+type Packages map[string]Package
+
+const modules = "node_modules/"
+
+// PackageOf returns the install path of the innermost package that holds a file.
+func PackageOf(path string) (string, bool) {
+	start := strings.LastIndex(path, "/"+modules) + 1
+	if !strings.HasPrefix(path[start:], modules) {
+		return "", false
+	}
+	end, segments := start+len(modules), 1
+	if strings.HasPrefix(path[end:], "@") {
+		segments = 2
+	}
+	for range segments {
+		next := strings.IndexByte(path[end:], '/')
+		if next < 0 {
+			return path, true
+		}
+		end += next + 1
+	}
+	return path[:end-1], true
+}
+
+// PackageName is the name under which the package at an install path is imported.
+func PackageName(path string) string {
+	if i := strings.LastIndex(path, modules); i >= 0 {
+		return path[i+len(modules):]
+	}
+	return path
+}
+
+// Foreign returns the packages that npm may leave out on this machine:
+// the optional ones for another platform, and the optional ones that those need.
+func (p Packages) Foreign() map[string]bool {
+	foreign, wanted := map[string]bool{}, map[string]bool{}
+	for grew := true; grew; {
+		grew = false
+		for path, pkg := range p {
+			entry := gjson.ParseBytes(pkg.Entry)
+			if foreign[path] || !entry.Get("optional").Bool() || fitsThisMachine(entry) && !wanted[PackageName(path)] {
+				continue
+			}
+			foreign[path], grew = true, true
+			for _, edges := range []string{"dependencies", "optionalDependencies", "peerDependencies"} {
+				for name := range entry.Get(edges).Map() {
+					wanted[name] = true
+				}
+			}
+		}
+	}
+	return foreign
+}
+
+func fitsThisMachine(entry gjson.Result) bool {
+	npmName := strings.NewReplacer("windows", "win32", "amd64", "x64", "386", "ia32").Replace
+	// A static binary cannot tell which C library OpenCode runs on, so either may be left out.
+	return allows(entry.Get("os"), npmName(runtime.GOOS)) && allows(entry.Get("cpu"), npmName(runtime.GOARCH)) &&
+		!entry.Get("libc").Exists()
+}
+
+// allows reads npm's `os` and `cpu` lists, in which "!x" excludes.
+func allows(list gjson.Result, value string) bool {
+	has := func(match func(string) bool) bool {
+		return slices.ContainsFunc(list.Array(), func(item gjson.Result) bool { return match(item.Str) })
+	}
+	if has(func(item string) bool { return item == "!"+value }) {
+		return false
+	}
+	return has(func(item string) bool { return item == value || item == "any" }) ||
+		!has(func(item string) bool { return !strings.HasPrefix(item, "!") })
+}
+
+// OtherVersions reports whether two trees come from different resolutions of a spec,
+// as opposed to one resolution whose bytes differ.
+func (p Packages) OtherVersions(other Packages) bool {
+	for path, pkg := range p {
+		if theirs, ok := other[path]; ok && theirs.Version() != "" && pkg.Version() != theirs.Version() {
+			return true
+		}
+	}
+	return false
+}
+
+// Complete fills in what a tree found on this machine cannot show: the digests of the packages for
+// other platforms. It also keeps the locked entry of each unchanged package, as npm versions word entries differently.
+func (p Packages) Complete(locked Packages) {
+	foreign, sameVersions := locked.Foreign(), !p.OtherVersions(locked)
+	for path, was := range locked {
+		now, listed := p[path]
+		absent := now.Digest.IsZero() && (foreign[path] || was.Digest.IsZero())
+		if absent && (listed && now.Version() == was.Version() || !listed && sameVersions) || !now.Digest.IsZero() && now.Digest == was.Digest {
+			p[path] = was
+		}
+	}
+}

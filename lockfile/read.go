@@ -1,0 +1,202 @@
+package lockfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"integrity/hash"
+)
+
+// The reasons why a lock cannot be read. Parse wraps one of them.
+var (
+	ErrCorrupt    = errors.New("the lock is corrupt")
+	ErrConflicted = errors.New("the lock has merge-conflict markers")
+	ErrNewer      = errors.New("the lock was written by a newer integrity")
+	ErrOlder      = errors.New("the lock was written by opencode-integrity")
+)
+
+// maxNesting leaves room for a tool schema at the JSON nesting limit inside the lock's own levels.
+const maxNesting = 256 + 16
+
+// Parse reads a lock strictly: an unknown or repeated key is corruption, since a reviewer and
+// this program must not read one file differently. The result shares memory with text.
+func Parse(text string) (*Lock, error) {
+	text = strings.TrimPrefix(text, "\ufeff")
+	if tooDeep(text) {
+		return nil, fmt.Errorf("%w: it nests deeper than the limit of %d", ErrCorrupt, maxNesting)
+	}
+	if !gjson.Valid(text) {
+		return nil, syntaxError(text)
+	}
+	r, lock := &reader{text: text}, &Lock{}
+	var assets, version, unknown gjson.Result
+	r.object(gjson.Parse(text), func(key string, value gjson.Result) {
+		switch {
+		case key == "assets":
+			assets = value
+		case key == "schemaVersion":
+			version = value
+		case key == "includeGlobal" && value.IsBool():
+			lock.IncludeGlobal = value.Bool()
+		default:
+			unknown = value
+		}
+	})
+	switch {
+	case r.err != nil:
+		return nil, r.err
+	case version.Num > SchemaVersion:
+		return nil, fmt.Errorf("%w (schemaVersion %v)", ErrNewer, version.Num)
+	case version.Num == 1:
+		return nil, ErrOlder
+	case version.Num != SchemaVersion:
+		return nil, fmt.Errorf("%w: it has no schemaVersion", ErrCorrupt)
+	case unknown.Exists():
+		r.fail(unknown, "unknown key")
+	}
+	r.object(assets, func(class string, members gjson.Result) {
+		kind, ok := KindOf(class)
+		if !ok {
+			r.fail(members, "unknown class")
+		}
+		r.object(members, func(id string, value gjson.Result) {
+			lock.Assets = append(lock.Assets, r.asset(Key{kind, id}, value))
+		})
+	})
+	if r.err != nil {
+		return nil, r.err
+	}
+	lock.Assets = New(lock.Assets).Assets
+	return lock, nil
+}
+
+// reader keeps the first error, so that the walk reads straight through.
+type reader struct {
+	text string
+	err  error
+}
+
+func (r *reader) fail(at gjson.Result, why string) {
+	if r.err == nil {
+		r.err = fmt.Errorf("%w: line %d: %s", ErrCorrupt, lineAt(r.text, at.Index), why)
+	}
+}
+
+func (r *reader) object(object gjson.Result, visit func(key string, value gjson.Result)) {
+	if !object.IsObject() {
+		r.fail(object, "an object is expected")
+		return
+	}
+	var keys []string
+	object.ForEach(func(key, value gjson.Result) bool {
+		keys = append(keys, key.Str)
+		visit(key.Str, value)
+		return r.err == nil
+	})
+	slices.Sort(keys)
+	if count := len(keys); len(slices.Compact(keys)) != count {
+		r.fail(object, "a key is repeated")
+	}
+}
+
+func (r *reader) asset(key Key, value gjson.Result) *Asset {
+	a := &Asset{Key: key}
+	// Files and the lists that every asset has are read by hand, for speed.
+	lists := map[string]*[]string{"capabilities": &a.Capabilities, "installed": &a.Installed, "names": &a.Names, "sources": &a.Sources}
+	var rest []string
+	r.object(value, func(name string, member gjson.Result) {
+		if list, ok := lists[name]; ok {
+			*list = r.list(member)
+		} else if name == "files" {
+			a.Files = r.files(member)
+		} else if name != strings.ToLower(name) {
+			r.fail(member, "unknown key") // encoding/json would take it for the lower-case one
+		} else {
+			rest = append(rest, fmt.Sprintf("%q:%s", name, member.Raw))
+		}
+	})
+	if len(rest) > 0 {
+		decoder := json.NewDecoder(strings.NewReader("{" + strings.Join(rest, ",") + "}"))
+		decoder.DisallowUnknownFields()
+		if decoder.Decode(a) != nil {
+			r.fail(value, "the asset has an unknown key or a value of the wrong form")
+		}
+	}
+	slices.Sort(a.Installed)
+	if a.Captured != nil {
+		if err := a.Captured.Validate(); err != nil {
+			r.fail(value, err.Error())
+		}
+	}
+	return a
+}
+
+func (r *reader) list(array gjson.Result) (list []string) {
+	items := array.Array()
+	if !array.IsArray() || slices.ContainsFunc(items, func(item gjson.Result) bool { return item.Type != gjson.String }) {
+		r.fail(array, "a list of strings is expected")
+	}
+	for _, item := range items {
+		list = append(list, item.Str)
+	}
+	return list
+}
+
+func (r *reader) files(object gjson.Result) Files {
+	const shortestLine = 80
+	files := make(Files, 0, len(object.Raw)/shortestLine+1)
+	r.object(object, func(path string, value gjson.Result) {
+		digest, err := hash.Parse(value.Str)
+		if err != nil {
+			r.fail(value, err.Error())
+		}
+		files = append(files, File{path, digest})
+	})
+	files.sort()
+	return files
+}
+
+// tooDeep protects gjson's recursive validator. Only a text with very many brackets can hurt it.
+func tooDeep(text string) bool {
+	const harmless = 100_000
+	if strings.Count(text, "[")+strings.Count(text, "{") < harmless {
+		return false
+	}
+	depth := 0
+	for i, inString := 0, false; i < len(text) && depth <= maxNesting; i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && (c == '{' || c == '['):
+			depth++
+		case !inString && (c == '}' || c == ']'):
+			depth--
+		}
+	}
+	return depth > maxNesting
+}
+
+// syntaxError gives the place and none of the text.
+func syntaxError(text string) error {
+	if i := strings.Index("\n"+text, "\n<<<<<<<"); i >= 0 {
+		return fmt.Errorf("%w from line %d", ErrConflicted, lineAt(text, i))
+	}
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		return fmt.Errorf("%w: it was saved as UTF-16, not UTF-8", ErrCorrupt)
+	}
+	offset := len(text)
+	var syntax *json.SyntaxError
+	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &syntax) && syntax.Offset > 0 {
+		offset = int(syntax.Offset) - 1
+	}
+	return fmt.Errorf("%w: line %d: not valid JSON", ErrCorrupt, lineAt(text, offset))
+}
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:min(offset, len(text))], "\n") }

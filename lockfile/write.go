@@ -1,0 +1,131 @@
+package lockfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Marshal returns the lock's text: sorted, indented, and the same for the same content.
+func (l *Lock) Marshal() ([]byte, error) {
+	text, err := MarshalJSON(struct {
+		Assets        map[string]map[string]*Asset `json:"assets"`
+		IncludeGlobal bool                         `json:"includeGlobal,omitempty"`
+		SchemaVersion int                          `json:"schemaVersion"`
+	}{ByClass(l.Assets, func(a *Asset) Key { return a.Key }), l.IncludeGlobal, SchemaVersion})
+	if len(text) > MaxSize {
+		return nil, fmt.Errorf("the lock would pass the limit of %d MiB", MaxSize>>20)
+	}
+	return text, err
+}
+
+// MarshalJSON indents a value as the lock is indented, and escapes
+// each character that a reviewer could not see.
+func MarshalJSON(value any) ([]byte, error) {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	text := buf.Bytes()
+	var out []byte
+	for {
+		i := bytes.IndexFunc(text, func(r rune) bool { return r != '\n' && Invisible(r) })
+		if i < 0 {
+			return append(out, text...), nil
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		out = append(out, text[:i]...)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+		text = text[i+size:]
+	}
+}
+
+// Invisible reports whether a character shows as nothing, or moves or reorders others.
+func Invisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == unicode.MaxASCII
+	}
+	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// MarshalJSON writes the files as an object, in their order.
+func (f Files) MarshalJSON() ([]byte, error) {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	buf.WriteByte('{')
+	for i, file := range f {
+		if i > 0 {
+			buf.WriteByte(',')
+		}
+		if err := encoder.Encode(file.Path); err != nil {
+			return nil, err
+		}
+		buf.Write(append(file.Digest.Append(append(buf.AvailableBuffer(), `:"`...)), '"'))
+	}
+	buf.WriteByte('}')
+	return buf.Bytes(), nil
+}
+
+// ErrChanged is returned by Replace when someone else wrote the file first.
+var ErrChanged = errors.New("it changed after it was read; run the command again")
+
+// IsTemporary reports whether a file name is one that Replace uses for the file at path.
+func IsTemporary(name, path string) bool {
+	return strings.HasPrefix(name, "."+filepath.Base(path)+".") && strings.HasSuffix(name, ".tmp")
+}
+
+// Replace puts text at path in one step, provided that the file still holds `was` ("" for no file).
+// It reports whether it wrote: a file that differs only by its line ends is left alone.
+func Replace(path, was string, text []byte) (bool, error) {
+	if strings.ReplaceAll(was, "\r\n", "\n") == string(text) {
+		return false, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return false, err
+	}
+	release, err := exclude(filepath.Dir(path))
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	now, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	if string(now) != was {
+		return false, ErrChanged
+	}
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	// One fixed name under the folder's lock, so that a killed run's leftover goes with the next run.
+	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new.tmp")
+	_ = os.Remove(temporary)
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return false, err
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err == nil, err
+}
