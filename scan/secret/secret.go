@@ -19,26 +19,27 @@ const hidden = "[secret]"
 // References, paths, URLs and shell syntax always stay. literal reports that
 // value held a real secret and not a placeholder, even one that had to stay.
 func Strip(name, value string) (stripped string, literal bool) {
+	spans := find(name, value)
+	for _, s := range spans {
+		literal = literal || !s.doubtful && !placeholder(value[s.start:s.end])
+	}
+	return replace(value, slices.DeleteFunc(spans, func(s span) bool { return !s.inert })), literal
+}
+
+func find(name, value string) []span {
 	f := finder{text: value}
 	f.wholeValue(name)
 	f.embedded()
 	f.tokens()
-	for _, s := range f.spans {
-		literal = literal || !s.doubtful && !placeholder(value[s.start:s.end])
-	}
-	return replace(value, slices.DeleteFunc(f.spans, func(s span) bool { return !s.inert })), literal
+	return f.spans
 }
 
 // StripArgs is [Strip] for a command line, where a flag names the next argument.
 func StripArgs(args []string) (stripped []string, literal bool) {
 	stripped = slices.Clone(args)
 	for i, arg := range args {
-		name := ""
-		if i > 0 && isFlag(args[i-1]) {
-			name = args[i-1]
-		}
 		var found bool
-		stripped[i], found = Strip(name, arg)
+		stripped[i], found = Strip(flagBefore(args, i), arg)
 		literal = literal || found
 	}
 	return stripped, literal
@@ -51,6 +52,14 @@ func Mask(text string) string {
 	f.embedded()
 	f.tokens()
 	return replace(text, f.spans)
+}
+
+// flagBefore returns the flag whose value args[i] may be, or "".
+func flagBefore(args []string, i int) string {
+	if i > 0 && isFlag(args[i-1]) {
+		return args[i-1]
+	}
+	return ""
 }
 
 func isFlag(arg string) bool {
