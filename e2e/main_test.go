@@ -8,7 +8,7 @@ import (
 	"integrity/e2e/harness"
 )
 
-func TestMain(m *testing.M) { os.Exit(harness.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(harness.Main(m, "integrity/audit/mcp/mcptest/mcp-fixture")) }
 
 // eachVersion runs a test in a fresh sandbox for V1 and for V2.
 func eachVersion(t *testing.T, test func(t *testing.T, box *harness.Sandbox, version harness.Version)) {
