@@ -1,0 +1,34 @@
+package guard
+
+import (
+	"strings"
+
+	"integrity/runtime-adapter/gate/shell"
+)
+
+// checkProgram looks for a language's own ways to delete. The shell commands
+// that a program starts are among the script's commands already.
+func checkProgram(p *shell.Program, scratch scratch) *Rule {
+	for _, call := range p.Calls {
+		tree := shell.OneOf(call.Name, "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync")
+		if !tree && !shell.OneOf(call.Name, "rm rm_f rmSync rmdir rmdirSync remove removeSync removedirs unlink unlinkSync delete") {
+			continue
+		}
+		arguments, target, called := p.Arguments(call)
+		if !called {
+			continue
+		}
+		tree = tree || p.Language == "javascript" && strings.Contains(arguments, "recursive")
+		// Lists and maps have methods of these names too.
+		ambiguous := shell.OneOf(call.Name, "remove delete") && !shell.OneOf(call.Receiver, "os fs File Dir FileUtils Deno") &&
+			(p.Language != "python" || call.Receiver != "" || !strings.Contains(p.Text, "from os import") && !strings.Contains(p.Text, "__import__"))
+		switch {
+		case ambiguous:
+		case tree && (p.Language == "python" || !scratch.holds(shell.Literal(target))):
+			return &Rule{"heredoc." + p.Language + ":remove-tree", "the inline program deletes a whole tree without asking", removeSafer}
+		case !tree && (p.Language == "python" || isSystemPath(target) && !scratch.holds(shell.Literal(target))):
+			return &Rule{"heredoc." + p.Language + ":remove-file", "the inline program deletes files", "rm PATH, which shows what is deleted"}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,199 @@
+package gate
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/runtime-adapter/gate/shell"
+)
+
+const (
+	separator = string(filepath.Separator)
+	// maxLinks ends a loop of links, as the kernel does.
+	maxLinks = 40
+	// maxFolders bounds the folders that a command line is taken to visit.
+	maxFolders = 16
+)
+
+// places knows where paths lead.
+type places struct {
+	project      string // with links resolved
+	home, tmpdir string
+}
+
+func newPlaces(project string, getenv func(string) string) places {
+	return places{project: resolve(project), home: cmp.Or(getenv("HOME"), getenv("USERPROFILE")), tmpdir: getenv("TMPDIR")}
+}
+
+// joined puts name after dir without cleaning it: link/.. is not the link's folder.
+func (p places) joined(dir, name string) string {
+	name = filepath.FromSlash(name)
+	switch {
+	case name == "~" || strings.HasPrefix(name, "~"+separator):
+		return cmp.Or(p.home, separator+"~") + name[1:]
+	case filepath.IsAbs(name) || filepath.VolumeName(name) != "":
+		return name
+	case strings.HasPrefix(name, separator):
+		return filepath.VolumeName(dir) + name
+	}
+	return dir + separator + name
+}
+
+// absolute gives the clean path of name, with links resolved.
+func (p places) absolute(dir, name string) string { return resolveFrom(dir, p.joined(dir, name)) }
+
+func resolve(path string) string { return resolveFrom("", path) }
+
+// resolveFrom follows links as the system would. Unlike filepath.EvalSymlinks
+// it goes on past what does not exist yet, so a dangling link still leads
+// where a write would land. real is a folder known to be resolved already.
+func resolveFrom(real, path string) string {
+	rest, inside := strings.CutPrefix(path, real+separator)
+	if !inside || real == "" {
+		volume := filepath.VolumeName(path)
+		real, rest = volume+separator, path[len(volume):]
+	}
+	for links := 0; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, separator)
+		parent := real
+		if real = filepath.Join(parent, name); name == "" || name == "." || name == ".." {
+			continue
+		}
+		if len(real) > 4096 { // No system opens a longer path.
+			return filepath.Join(real, rest)
+		}
+		target, err := os.Readlink(real)
+		if err != nil || links == maxLinks {
+			continue
+		}
+		links++
+		volume := filepath.VolumeName(target)
+		if real = parent; filepath.IsAbs(target) {
+			real = volume + separator
+		}
+		rest = target[len(volume):] + separator + rest
+	}
+	return real
+}
+
+// within reports whether path is folder or lies under it. Both are clean.
+func within(folder, path string) bool {
+	folder, path = fold(folder), fold(path)
+	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
+}
+
+func fold(path string) string {
+	if shell.FoldsCase {
+		return strings.ToLower(path)
+	}
+	return path
+}
+
+// relative gives a clean path as rules see it: from the project if it is inside.
+func (p places) relative(path string) string {
+	if within(p.project, path) {
+		path = cmp.Or(strings.TrimPrefix(path[len(p.project):], separator), ".")
+	}
+	return filepath.ToSlash(path)
+}
+
+// named gives the files that a shell word names from dir, wildcards expanded.
+func (p places) named(dir string, word shell.Word) []string {
+	var path string
+	switch {
+	case word.Base == "HOME":
+		path = p.joined(dir, "~") + word.Rest
+	case word.Base == "PWD":
+		path = dir + word.Rest
+	case word.Base == "TMPDIR":
+		path = p.joined(dir, cmp.Or(p.tmpdir, "/tmp")+word.Rest)
+	case strings.HasPrefix(word.Text, "~"): // Quoted, or it would be a Base.
+		path = dir + separator + word.Text
+	default:
+		path = p.joined(dir, word.Text)
+	}
+	paths := []string{filepath.FromSlash(path)}
+	if word.Glob {
+		paths = append(paths, expandWildcards(dir, paths[0])...)
+	}
+	for i, path := range paths {
+		paths[i] = resolveFrom(dir, path)
+	}
+	return paths
+}
+
+// expandWildcards gives at least what any shell would match. It is not
+// filepath.Glob, which cleans link/.. away and reads dir as a pattern too.
+func expandWildcards(dir, pattern string) []string {
+	rest, inside := strings.CutPrefix(pattern, dir+separator)
+	if !inside {
+		dir, rest = filepath.VolumeName(pattern), pattern[len(filepath.VolumeName(pattern)):]
+	}
+	paths := []string{dir}
+	for part := range strings.SplitSeq(rest, separator) {
+		var next []string
+		for _, parent := range paths {
+			for _, name := range matchingNames(parent+separator, part) {
+				next = append(next, parent+separator+name)
+			}
+		}
+		if paths = next; len(paths) > 10_000 {
+			return []string{separator} // Too many to follow: it could be anywhere.
+		}
+	}
+	return paths
+}
+
+func matchingNames(folder, pattern string) []string {
+	if !strings.ContainsAny(pattern, "*?[") {
+		return []string{pattern}
+	}
+	// Shells differ on what a bracket may hold, so take it for any text.
+	if open, end := strings.Index(pattern, "["), strings.LastIndex(pattern, "]"); open >= 0 && end > open {
+		pattern = pattern[:open] + "*" + pattern[end+1:]
+	}
+	entries, _ := os.ReadDir(folder) // What cannot be listed matches nothing in the shell either.
+	names := []string{".."}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	var matches []string
+	for _, name := range names {
+		if ok, err := filepath.Match(pattern, name); (ok || err != nil) && (name[0] != '.' || pattern[0] == '.') {
+			matches = append(matches, name)
+		}
+	}
+	return matches
+}
+
+// folders gives dir and every folder that the script may change to. Which of
+// them a command runs in depends on what succeeds, so paths are tried in all.
+// ok is false when there are too many.
+func (p places) folders(script *shell.Script, dir string) (dirs []string, ok bool) {
+	dirs = []string{dir}
+	for _, c := range script.Commands {
+		var targets []shell.Word
+		if git, isGit := c.Git(); isGit {
+			targets = git.Global.Values("-C")
+		} else if c.Name == "cd" || c.Name == "pushd" {
+			targets = shell.Leading(c.Args(), "").Operands
+		}
+		for _, target := range targets {
+			for _, from := range dirs {
+				for _, to := range p.named(from, target) {
+					if info, err := os.Stat(to); err == nil && info.IsDir() && !slices.Contains(dirs, to) {
+						dirs = append(dirs, to)
+					}
+				}
+			}
+			if len(dirs) > maxFolders {
+				return dirs[:maxFolders], false
+			}
+		}
+	}
+	return dirs, true
+}

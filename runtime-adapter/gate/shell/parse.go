@@ -1,0 +1,105 @@
+package shell
+
+import (
+	"io"
+	"runtime"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxFrames is far more stack than maxDepth levels of syntax take.
+const maxFrames = 3000
+
+// parseCost is the work of parsing a byte, next to that of copying one.
+const parseCost = 4
+
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
+// shallowReader ends the input when the parser, which recurses without a
+// limit of its own and reads a kilobyte at a time, has gone too deep.
+type shallowReader struct {
+	strings.Reader
+	tooDeep bool
+}
+
+func (r *shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if r.Len() > 0 && int64(r.Len()) < r.Size() && runtime.Callers(maxFrames, frame[:]) > 0 {
+		r.tooDeep = true
+		return 0, io.ErrUnexpectedEOF
+	}
+	return r.Reader.Read(p)
+}
+
+// source reads text as a script, and gives its output where that is known.
+func (w *walker) source(text string, in scope) string {
+	if !w.spend(parseCost * len(text)) {
+		return ""
+	}
+	in.text = text
+	stmts, ok := w.parse(text, syntax.LangBash)
+	if ok {
+		return w.stmts(stmts, in)
+	}
+	w.opaque("it does not parse as shell")
+	if zsh, ok := w.parse(text, syntax.LangZsh); ok {
+		return w.stmts(zsh, in)
+	}
+	// A shell runs the lines before a syntax error, and may accept what the parser does not.
+	w.stmts(stmts, in)
+	if len(stmts) > 0 {
+		text = text[min(int(stmts[len(stmts)-1].Pos().Offset()), len(text)):]
+	}
+	w.loosely(text, in)
+	return ""
+}
+
+// parse gives the statements up to the first error, and whether there was none.
+func (w *walker) parse(text string, dialect syntax.LangVariant) ([]*syntax.Stmt, bool) {
+	if w.overLimit {
+		return nil, false
+	}
+	parser := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	syntax.Variant(dialect)(parser)
+	var reader shallowReader
+	reader.Reset(text)
+	file, err := parser.Parse(&reader, "")
+	if reader.tooDeep {
+		w.overLimit = true
+		return nil, false
+	}
+	return file.Stmts, err == nil
+}
+
+// loosely reads broken text as commands parted by operators, ignoring quotes.
+func (w *walker) loosely(text string, in scope) {
+	in.origin = max(in.origin, Inferred)
+	depth := 0
+	for _, c := range text {
+		if c == '(' {
+			depth++
+		} else if c == ')' && depth > 0 {
+			depth--
+		}
+		if depth > maxDepth {
+			w.overLimit = true
+			return
+		}
+	}
+	text = strings.NewReplacer("\\\n", "", `"`, "", "'", "", `\`, "").Replace(text)
+	for piece := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {
+		words := literals(strings.Fields(piece))
+		for len(words) > 0 && (syntax.IsKeyword(words[0].Text) || isAssignment(words[0].Text)) {
+			words = words[1:]
+		}
+		w.run(&Command{Words: words}, in)
+	}
+}
+
+func isAssignment(text string) bool {
+	name, _, ok := strings.Cut(text, "=")
+	return ok && syntax.ValidName(name)
+}

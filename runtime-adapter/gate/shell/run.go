@@ -1,0 +1,260 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+)
+
+const shells = "sh bash zsh dash ksh mksh ash fish csh tcsh rbash"
+
+// takesNoCommand lists programs whose arguments are always data.
+const takesNoCommand = "grep egrep fgrep rg ag ack man info help which whereis type whatis apropos tldr ls head tail wc " +
+	"less more sed jq yq curl wget gh bd test [ touch mkdir cp mv rm ln diff sort cut tr alias export declare local " +
+	"apt apt-get brew dnf pip pip3 pgrep pkill dcg : true false"
+
+// unknownArguments stands for what xargs and its like add to a command.
+var unknownArguments = Word{Text: "$@", Source: "$@", Computed: true, Substituted: true}
+
+// run records a command and all that it runs in turn.
+func (w *walker) run(c *Command, in scope) string {
+	if len(c.Words) == 0 || !w.descend(&in) || !w.spend(8*len(c.Words)) {
+		return ""
+	}
+	c.Name, c.Origin, c.Wrapper = ProgramName(c.Words[0].Text), in.origin, in.wrapper
+	w.script.Commands = append(w.script.Commands, c)
+	in.wrapper = c
+	args := c.Args()
+	switch c.Name {
+	case "echo", "printf", "cat", "tee":
+		return w.output(c, in)
+	case "which":
+		return Join(args)
+	case "cd", "pushd":
+		if in.inLoop {
+			w.opaque("it changes folder in a loop")
+		}
+	case "read", "unset":
+		for _, name := range args {
+			w.script.Assigned = append(w.script.Assigned, name.Text)
+		}
+	case "eval":
+		return w.shellText(Leading(args, "").Operands, in)
+	case "trap":
+		if operands := Leading(args, "").Operands; len(operands) > 1 {
+			w.shellText(operands[:1], in)
+		}
+	case "source", ".":
+		w.inferred(w.input(args, in), in)
+	case "find":
+		w.find(args, in)
+	case "git":
+		w.git(c, in)
+	default:
+		return w.other(c, in)
+	}
+	return ""
+}
+
+func (w *walker) other(c *Command, in scope) string {
+	args := c.Args()
+	if OneOf(c.Name, shells) {
+		return w.shell(args, in)
+	}
+	if spec, ok := wrapperOf(c.Name, args); ok {
+		return w.unwrap(c.Name, spec, args, in)
+	}
+	if language := languageOf(c.Name); language != "" {
+		w.interpreter(language, args, in)
+	} else if text := w.files[path.Clean(c.Words[0].Text)]; text != "" && strings.Contains(c.Words[0].Text, "/") {
+		w.inferred(text, in)
+	} else if !OneOf(c.Name, takesNoCommand) {
+		// No table of wrappers is complete: "uv run rm -rf x" runs rm as well.
+		at := slices.IndexFunc(args, func(arg Word) bool {
+			name, _, _ := strings.Cut(ProgramName(arg.Text), "@")
+			return OneOf(name, "git rm find dd sudo integrity opencode-integrity") || OneOf(name, shells) || languageOf(name) != ""
+		})
+		if at >= 0 && at < len(args)-1 && in.origin != Guessed {
+			in.origin = Guessed
+			w.run(&Command{Words: args[at:]}, in)
+		}
+	}
+	return ""
+}
+
+// output gives what the programs that only pass text on would print.
+func (w *walker) output(c *Command, in scope) string {
+	args := c.Args()
+	switch c.Name {
+	case "echo":
+		for len(args) > 0 && OneOf(args[0].Text, "-n -e -E -ne -en") {
+			args = args[1:]
+		}
+		text := Join(args) + "\n"
+		if unescaped := unescape(text); unescaped != text {
+			return text + unescaped // Shells differ on which of the two they print.
+		}
+		return text
+	case "printf":
+		return w.printf(Leading(args, "-v").Operands)
+	case "tee":
+		for _, file := range Split(args, "").Operands {
+			remember(&w.files, path.Clean(file.Text), in.stdin)
+		}
+		return in.stdin
+	}
+	return w.input(Split(args, "").Operands, in)
+}
+
+func (w *walker) printf(operands []Word) string {
+	if len(operands) == 0 {
+		return ""
+	}
+	format, values := operands[0].Text, []string{}
+	for _, operand := range operands[1:] {
+		values = append(values, operand.Text)
+	}
+	// A width such as %999999s would have to be paid for in memory.
+	for _, verb := range strings.Split(format, "%")[1:] {
+		if len(verb)-len(strings.TrimLeft(verb, "0123456789+- ")) > 3 {
+			return Join(operands[1:])
+		}
+	}
+	var out strings.Builder
+	for {
+		text, used, err := expand.Format(&expand.Config{}, format, values)
+		if err != nil {
+			return Join(operands[1:])
+		}
+		out.WriteString(text)
+		if values = values[used:]; used == 0 || len(values) == 0 || !w.spend(len(text)+len(format)) {
+			return out.String()
+		}
+	}
+}
+
+// input gives the known text of the file that operands start with, or of standard input.
+func (w *walker) input(operands []Word, in scope) string {
+	if len(operands) == 0 || OneOf(operands[0].Text, "- /dev/stdin /dev/fd/0") {
+		return in.stdin
+	}
+	if text, ok := w.files[operands[0].Text]; ok {
+		return text
+	}
+	return w.files[path.Clean(operands[0].Text)]
+}
+
+// shellText reads words that are joined and handed to a shell.
+func (w *walker) shellText(words []Word, in scope) string {
+	if in.origin == Written && slices.ContainsFunc(words, func(word Word) bool { return word.Computed }) {
+		w.opaque("it runs computed text as a script")
+	}
+	return w.source(Join(words), in)
+}
+
+// inferred reads a script that says nothing of the command line's own syntax or files.
+func (w *walker) inferred(text string, in scope) {
+	if text == "" {
+		return
+	}
+	opaque := w.script.Opaque
+	in.origin, in.stdin = max(in.origin, Inferred), ""
+	w.source(text, in)
+	w.script.Opaque = opaque
+}
+
+func (w *walker) shell(args []Word, in scope) string {
+	inline, fromStdin := false, false
+	for len(args) > 0 && len(args[0].Text) > 1 && strings.ContainsAny(args[0].Text[:1], "-+") {
+		flag := args[0].Text
+		if flag == "--version" || flag == "--help" {
+			return ""
+		}
+		args = args[1:]
+		short := flag[1] != '-'
+		inline = inline || short && strings.Contains(flag, "c") || flag == "--command"
+		fromStdin = fromStdin || short && strings.Contains(flag, "s")
+		if len(args) > 0 && (short && strings.ContainsAny(flag, "oO") || OneOf(flag, "--rcfile --init-file")) {
+			args = args[1:]
+		}
+	}
+	if inline && len(args) > 0 {
+		for i, arg := range args[1:] {
+			remember(&w.vars, strconv.Itoa(i), arg.Text)
+		}
+		if len(args) > 2 {
+			remember(&w.vars, "@", Join(args[2:]))
+			remember(&w.vars, "*", w.vars["@"])
+		}
+		return w.shellText(args[:1], in)
+	}
+	if fromStdin {
+		args = nil
+	}
+	if in.origin == Written && (len(args) == 0 || args[0].Text == "-") {
+		w.opaque("it feeds a script to a shell")
+	}
+	w.inferred(w.input(args, in), in)
+	return ""
+}
+
+// find records the commands of -exec and its kin, once for each starting point.
+func (w *walker) find(args []Word, in scope) {
+	roots, rest := FindRoots(args)
+	for {
+		at := slices.IndexFunc(rest, func(arg Word) bool { return OneOf(arg.Text, "-exec -execdir -ok -okdir") })
+		if at < 0 {
+			return
+		}
+		rest = rest[at+1:]
+		end := 0
+		for end < len(rest) && rest[end].Text != ";" && (rest[end].Text != "+" || end == 0 || rest[end-1].Text != "{}") {
+			end++
+		}
+		for _, root := range roots {
+			if w.overLimit {
+				return
+			}
+			found := root
+			found.Text, found.Rest, found.Computed = root.Text+"/{}", root.Rest+"/{}", true
+			words := slices.Clone(rest[:end])
+			for i := range words {
+				if words[i].Text == "{}" {
+					words[i] = found
+				}
+			}
+			w.run(&Command{Words: words}, in)
+		}
+		rest = rest[end:]
+	}
+}
+
+// git records what an alias given with -c, or a subcommand that takes a command, runs.
+func (w *walker) git(c *Command, in scope) {
+	git, _ := c.Git()
+	for _, setting := range git.Global.Values("-c") {
+		key, value, _ := strings.Cut(setting.Text, "=")
+		if strings.EqualFold(key, "alias."+git.Subcommand) {
+			text, isShell := strings.CutPrefix(value, "!")
+			if !isShell {
+				text = "git " + text
+			}
+			w.inferred(text+" "+Join(git.Args), in)
+		} else if OneOf(strings.ToLower(key), "core.pager core.editor core.sshcommand core.fsmonitor diff.external sequence.editor") {
+			w.inferred(value, in)
+		}
+	}
+	switch git.Subcommand {
+	case "submodule", "bisect":
+		if rest := Leading(git.Args, "").Operands; len(rest) > 1 && OneOf(rest[0].Text, "foreach run") {
+			w.shellText(Leading(rest[1:], "").Operands, in)
+		}
+	case "rebase":
+		for _, text := range Split(git.Args, "-x --exec").Values("-x --exec") {
+			w.shellText([]Word{text}, in)
+		}
+	}
+}

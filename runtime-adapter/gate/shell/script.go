@@ -1,0 +1,129 @@
+// Package shell lists what a command line would run, without running it: every
+// simple command, also behind wrappers, in nested shells and in the one-liners
+// of other interpreters, and every file that is redirected.
+package shell
+
+import (
+	"errors"
+	"runtime"
+	"strings"
+)
+
+const (
+	// MaxLength is the size in bytes of the longest command line that is read.
+	MaxLength = 1 << 20
+	// maxDepth bounds how far subshells, substitutions, wrappers and shells may nest.
+	maxDepth = 64
+	// maxWork bounds the bytes produced by reading nested scripts and expanding words.
+	maxWork = 16 * MaxLength
+)
+
+// The errors of Parse.
+var (
+	ErrTooLong = errors.New("the command is over the limit of 1 MiB")
+	ErrTooDeep = errors.New("the command nests or expands too deeply to be checked")
+)
+
+// Script is all that a command line would do.
+type Script struct {
+	Commands []*Command
+	// Redirects are those to or from a file. Copied descriptors and here-documents are left out.
+	Redirects []Redirect
+	// Programs are the texts given to interpreters other than a shell.
+	Programs []*Program
+	// Assigned names every variable that is set.
+	Assigned []string
+	// Opaque says why the lists may be incomplete or misleading, such as a syntax error.
+	Opaque string
+}
+
+// Origin says how a command was found.
+type Origin int
+
+// The origins, from the surest to the least sure.
+const (
+	// Written is a command as it stands in the text, or that a wrapper such as sudo runs.
+	Written Origin = iota
+	// Inferred is one reading of a command, with its variables filled in, or
+	// one that runs on another host or from another language.
+	Inferred
+	// Guessed is the tail of an unknown program's arguments, which may be a wrapper.
+	Guessed
+)
+
+// Command is one simple command.
+type Command struct {
+	// Assigns are the NAME=value prefixes.
+	Assigns []string
+	// Words are the program and its arguments. There is at least one.
+	Words []Word
+	// Name is the program without its folder or .exe.
+	Name string
+	// Redirects are those written on this very command.
+	Redirects []Redirect
+	Origin    Origin
+	// Wrapper is the command that runs this one, if any.
+	Wrapper *Command
+}
+
+// Args gives the words after the program.
+func (c *Command) Args() []Word { return c.Words[1:] }
+
+// Redirect connects a command to a file.
+type Redirect struct {
+	Operator string
+	Target   Word
+	Writes   bool
+}
+
+// Parse reads a command line. Text that is not valid shell is read as well as
+// it can be and marked Opaque; only a passed limit is an error.
+func Parse(text string) (*Script, error) {
+	if len(text) > MaxLength {
+		return nil, ErrTooLong
+	}
+	w := walker{script: &Script{}}
+	if strings.ContainsAny(text, "\x00\r") {
+		// The parser drops these where a shell may not, so the two can disagree.
+		w.opaque("it holds a NUL or a carriage return")
+		if strings.Contains(text, "\r") {
+			w.source(strings.ReplaceAll(text, "\r", "\x01"), scope{origin: Inferred})
+		}
+	}
+	w.source(text, scope{})
+	if w.overLimit {
+		return nil, ErrTooDeep
+	}
+	return w.script, nil
+}
+
+// FoldsCase says whether this system's usual file system ignores letter case.
+const FoldsCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+
+// ProgramName strips the folder and a Windows extension from a program.
+func ProgramName(program string) string {
+	name := program[strings.LastIndexAny(program, `/\`)+1:]
+	if FoldsCase {
+		name = strings.ToLower(name)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
+}
+
+// OneOf reports whether name is in list, whose entries are parted by spaces.
+// Tables written this way cost nothing at start-up.
+func OneOf(name, list string) bool {
+	if name == "" || strings.Contains(name, " ") {
+		return false
+	}
+	for from := 0; ; {
+		at := strings.Index(list[from:], name)
+		if at < 0 {
+			return false
+		}
+		at += from
+		from = at + len(name)
+		if (at == 0 || list[at-1] == ' ') && (from == len(list) || list[from] == ' ') {
+			return true
+		}
+	}
+}

@@ -1,0 +1,300 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// walker collects a Script from syntax trees.
+type walker struct {
+	script *Script
+	// vars, files and outputs hold the text last seen going into a variable, a
+	// file or a substitution. Control flow is ignored, so they only ever add
+	// Inferred commands and never vouch for a Written one.
+	vars, files map[string]string
+	outputs     map[syntax.WordPart]string
+	work        int
+	overLimit   bool
+}
+
+// scope is what a node inherits from those around it.
+type scope struct {
+	text    string // the source that positions refer to
+	stdin   string // what is piped in, where known
+	depth   int
+	inLoop  bool
+	origin  Origin
+	wrapper *Command
+}
+
+func (w *walker) opaque(why string) {
+	if w.script.Opaque == "" {
+		w.script.Opaque = why
+	}
+}
+
+// spend counts work, and reports whether the walk may go on.
+func (w *walker) spend(bytes int) bool {
+	if w.work += bytes; w.work > maxWork {
+		w.overLimit = true
+	}
+	return !w.overLimit
+}
+
+// descend goes one level deeper, and reports whether the walk may go on.
+func (w *walker) descend(in *scope) bool {
+	if in.depth++; in.depth > maxDepth {
+		w.overLimit = true
+	}
+	return !w.overLimit
+}
+
+func remember[K comparable](known *map[K]string, key K, text string) {
+	if *known == nil {
+		*known = map[K]string{}
+	}
+	(*known)[key] = text
+}
+
+// stmts, like the other methods that give a string, gives the known output.
+func (w *walker) stmts(list []*syntax.Stmt, in scope) string {
+	var out strings.Builder
+	for _, stmt := range list {
+		out.WriteString(w.stmt(stmt, in))
+	}
+	return out.String()
+}
+
+func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
+	if !w.descend(&in) {
+		return ""
+	}
+	redirects := w.redirects(stmt.Redirs, &in)
+	switch cmd := stmt.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		out = w.call(cmd, redirects, in)
+	case *syntax.BinaryCmd:
+		out = w.chain(cmd, in)
+	case *syntax.Subshell:
+		out = w.stmts(cmd.Stmts, in)
+	case *syntax.Block:
+		out = w.stmts(cmd.Stmts, in)
+	case *syntax.IfClause:
+		for ; cmd != nil; cmd = cmd.Else {
+			w.stmts(cmd.Cond, in)
+			w.stmts(cmd.Then, in)
+		}
+	case *syntax.DeclClause:
+		words := literals(append([]string{cmd.Variant.Value}, w.assigns(cmd.Args, in)...))
+		w.opaque("it sets a variable")
+		w.run(&Command{Words: words}, in)
+	default:
+		w.compound(cmd, in)
+	}
+	for _, r := range redirects {
+		if r.Writes && out != "" {
+			name := path.Clean(r.Target.Text)
+			if w.spend(len(w.files[name])) {
+				remember(&w.files, name, w.files[name]+out)
+			}
+		}
+	}
+	w.spend(len(out))
+	return out
+}
+
+// chain walks a && b | c in a loop: its tree is as deep as the chain is long.
+func (w *walker) chain(last *syntax.BinaryCmd, in scope) string {
+	links := []*syntax.BinaryCmd{last}
+	for {
+		inner, ok := last.X.Cmd.(*syntax.BinaryCmd)
+		if !ok || len(last.X.Redirs) > 0 {
+			break
+		}
+		links, last = append(links, inner), inner
+	}
+	var earlier strings.Builder
+	out := w.stmt(last.X, in)
+	for _, link := range slices.Backward(links) {
+		if link.Op == syntax.Pipe || link.Op == syntax.PipeAll {
+			piped := in
+			piped.stdin = out
+			out = w.stmt(link.Y, piped)
+		} else {
+			earlier.WriteString(out)
+			out = w.stmt(link.Y, in)
+		}
+	}
+	return earlier.String() + out
+}
+
+func (w *walker) compound(cmd syntax.Command, in scope) {
+	switch cmd := cmd.(type) {
+	case *syntax.WhileClause:
+		in.inLoop = true
+	case *syntax.ForClause:
+		in.inLoop = true
+		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
+			name := loop.Name.Value
+			w.script.Assigned = append(w.script.Assigned, name)
+			// zsh ties path, cdpath and fpath to their capitals.
+			if name != strings.ToLower(name) || OneOf(name, "path cdpath fpath") || strings.HasSuffix(name, "_proxy") {
+				w.opaque("it sets a variable")
+			}
+			if len(loop.Items) > 0 {
+				remember(&w.vars, name, w.word(loop.Items[0], in).Text)
+			}
+		}
+	case *syntax.CaseClause, *syntax.TimeClause:
+	case *syntax.FuncDecl:
+		w.opaque("it defines a function")
+	default:
+		w.opaque("it evaluates an expression")
+	}
+	w.nested(cmd, in)
+}
+
+// nested walks the statements and substitutions anywhere under node.
+func (w *walker) nested(node syntax.Node, in scope) {
+	level := 0
+	syntax.Walk(node, func(n syntax.Node) bool {
+		switch n := n.(type) {
+		case nil:
+			level--
+			return true
+		case *syntax.Stmt:
+			w.stmt(n, in)
+			return false
+		case *syntax.CmdSubst:
+			remember(&w.outputs, syntax.WordPart(n), w.stmts(n.Stmts, in))
+			return false
+		case *syntax.ProcSubst:
+			out := w.stmts(n.Stmts, in)
+			remember(&w.files, in.sourceOf(n), out)
+			return false
+		case *syntax.ExtGlob:
+			// The parser keeps such a pattern as text, where bash expands it and zsh may run it.
+			w.opaque("it uses an extended pattern")
+			if strings.ContainsAny(n.Pattern.Value, "$`<>") {
+				w.loosely(n.Pattern.Value, in)
+			}
+		case *syntax.ParamExp:
+			if evaluates(n) {
+				w.opaque("it evaluates a variable")
+			}
+		case *syntax.ArithmExp, *syntax.CStyleLoop:
+			// A variable's value is evaluated in turn, and can hold a substitution.
+			if source := in.sourceOf(n); strings.Trim(source[min(1, len(source)):], "0123456789+-*/%()[] ") != "" {
+				w.opaque("it evaluates a variable")
+			}
+		}
+		if level++; level > 4*maxDepth {
+			w.overLimit = true
+		}
+		return !w.overLimit
+	})
+}
+
+// evaluates reports whether an expansion can assign, or treat a value as code.
+func evaluates(p *syntax.ParamExp) bool {
+	return p.Excl || p.Index != nil || p.Slice != nil ||
+		p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull || p.Exp.Op == syntax.OtherParamOps)
+}
+
+func (in scope) sourceOf(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(in.text))
+	return in.text[min(int(node.Pos().Offset()), end):end]
+}
+
+// redirects records the redirections to files, and sets the known input.
+func (w *walker) redirects(list []*syntax.Redirect, in *scope) []Redirect {
+	var files []Redirect
+	for _, r := range list {
+		if r.N != nil && strings.HasPrefix(r.N.Value, "{") {
+			w.opaque("it sets a variable")
+		}
+		w.nested(r.Word, *in)
+		target := w.word(r.Word, *in)
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			if r.Hdoc != nil {
+				w.nested(r.Hdoc, *in)
+				in.stdin = w.hereDocument(r, *in)
+			}
+			continue
+		case syntax.WordHdoc:
+			in.stdin = w.filledIn(r.Word, *in) + "\n"
+			continue
+		case syntax.DplIn, syntax.DplOut:
+			if !target.Computed && strings.Trim(strings.TrimSuffix(target.Text, "-"), "0123456789") == "" {
+				continue
+			}
+		case syntax.RdrIn:
+			in.stdin = w.files[path.Clean(target.Text)]
+		}
+		files = append(files, Redirect{Operator: r.Op.String(), Target: target, Writes: r.Op != syntax.RdrIn && r.Op != syntax.DplIn})
+	}
+	w.script.Redirects = append(w.script.Redirects, files...)
+	return files
+}
+
+// assigns records assignments, and gives them as text.
+func (w *walker) assigns(list []*syntax.Assign, in scope) []string {
+	var texts []string
+	for _, a := range list {
+		w.nested(a, in)
+		texts = append(texts, in.sourceOf(a))
+		if a.Name == nil || a.Naked {
+			continue
+		}
+		name, value := a.Name.Value, ""
+		if a.Append {
+			value = w.vars[name]
+		}
+		if a.Value != nil {
+			value += w.filledIn(a.Value, in)
+		} else if a.Array != nil {
+			for _, element := range a.Array.Elems {
+				if element.Value != nil && w.spend(len(value)) {
+					value += w.filledIn(element.Value, in) + " "
+				}
+			}
+		}
+		w.spend(len(value))
+		w.script.Assigned = append(w.script.Assigned, name)
+		remember(&w.vars, name, value)
+	}
+	return texts
+}
+
+func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) string {
+	assigns := w.assigns(call.Assigns, in)
+	if len(call.Args) == 0 {
+		w.opaque("it sets a variable")
+		return ""
+	}
+	words := make([]Word, 0, len(call.Args))
+	for _, arg := range call.Args {
+		if _, plain := arg.Parts[0].(*syntax.Lit); !plain || len(arg.Parts) > 1 {
+			w.nested(arg, in)
+		}
+		words = w.appendBraced(words, arg, in)
+	}
+	out := w.run(&Command{Assigns: assigns, Words: words, Redirects: redirects}, in)
+	if !slices.ContainsFunc(words, func(word Word) bool { return word.Computed }) {
+		return out
+	}
+	var filled []Word
+	for _, arg := range call.Args {
+		filled = append(filled, w.fields(arg, len(filled) == 0, in)...)
+	}
+	if slices.EqualFunc(words, filled, func(a, b Word) bool { return a.Text == b.Text }) {
+		return out
+	}
+	in.origin = max(in.origin, Inferred)
+	return w.run(&Command{Words: filled, Redirects: redirects}, in)
+}

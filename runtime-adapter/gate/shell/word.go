@@ -1,0 +1,265 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Word is a program or an argument.
+type Word struct {
+	// Text is the word without its quoting. Expansions stay as they are written.
+	Text string
+	// Source is the word as written.
+	Source string
+	// Base is HOME, PWD or TMPDIR when the word starts with that folder (as ~,
+	// $PWD, $(pwd) and so on), and Rest is the text after it.
+	Base, Rest string
+	// Computed says that the value depends on an expansion other than Base.
+	Computed bool
+	// Substituted says that a command's output is part of the value.
+	Substituted bool
+	// Splits says that an expansion may turn the word into several.
+	Splits bool
+	// Glob says that the word has an unquoted wildcard.
+	Glob bool
+}
+
+// Literal makes a word of plain text.
+func Literal(text string) Word { return Word{Text: text, Source: text} }
+
+func literals(texts []string) []Word {
+	words := make([]Word, len(texts))
+	for i, text := range texts {
+		words[i] = Literal(text)
+	}
+	return words
+}
+
+// Join gives the words' texts with a space between each two.
+func Join(words []Word) string {
+	var text strings.Builder
+	for i, word := range words {
+		if i > 0 {
+			text.WriteByte(' ')
+		}
+		text.WriteString(word.Text)
+	}
+	return text.String()
+}
+
+// fieldBreak marks where the shell would split a filled-in word. No argument can hold it.
+const fieldBreak = "\x00"
+
+// speller turns the parts of one word into its text.
+type speller struct {
+	*walker
+	in scope
+	// fill puts in the values that are known; blank takes unknown variables to be empty.
+	fill, blank bool
+	escapable   string // what a backslash escapes inside quotes
+	word        Word
+	text        strings.Builder
+	baseEnd     int
+}
+
+func (s *speller) spell(word *syntax.Word) Word {
+	s.escapable = "$`\"\\"
+	s.parts(word.Parts, false)
+	s.word.Text, s.word.Source = s.text.String(), s.in.sourceOf(word)
+	if s.word.Base != "" {
+		s.word.Rest = s.word.Text[s.baseEnd:]
+	}
+	return s.word
+}
+
+func (s *speller) parts(parts []syntax.WordPart, quoted bool) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			s.literal(part.Value, quoted)
+		case *syntax.SglQuoted:
+			text := part.Value
+			if part.Dollar {
+				text, _, _ = strings.Cut(unescape(text), "\x00")
+			}
+			s.text.WriteString(text)
+		case *syntax.DblQuoted:
+			s.parts(part.Parts, true)
+		default:
+			s.expansion(part, quoted)
+		}
+	}
+}
+
+func (s *speller) literal(text string, quoted bool) {
+	if !quoted && s.text.Len() == 0 && strings.HasPrefix(text, "~") {
+		if text == "~" || text[1] == '/' {
+			s.word.Base, s.baseEnd = "HOME", 1
+		} else {
+			s.word.Computed = true
+		}
+	}
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte(s.escapable, text[i+1]) >= 0) {
+			i++
+			c = text[i]
+		} else if !quoted && (c == '*' || c == '?' || c == '[' && text != "[") {
+			s.word.Glob = true
+		}
+		s.text.WriteByte(c)
+	}
+}
+
+func (s *speller) expansion(part syntax.WordPart, quoted bool) {
+	source := s.in.sourceOf(part)
+	if !s.spend(len(source)) {
+		return
+	}
+	if value, ok := s.value(part); ok && s.spend(len(value)) {
+		if !quoted || strings.Contains(source, "@") {
+			value = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak).Replace(value)
+			s.word.Glob = s.word.Glob || strings.ContainsAny(value, "*?[")
+		}
+		s.text.WriteString(value)
+		return
+	}
+	if base := baseFolder(source); base != "" && s.text.Len() == 0 {
+		s.word.Base, s.baseEnd = base, len(source)
+	} else {
+		_, substituted := part.(*syntax.CmdSubst)
+		_, isFile := part.(*syntax.ProcSubst)
+		s.word.Computed, s.word.Substituted = true, s.word.Substituted || substituted
+		s.word.Splits = s.word.Splits || !quoted && !isFile || !substituted && strings.Contains(source, "@")
+	}
+	s.text.WriteString(source)
+}
+
+// value gives what an expansion is known to stand for.
+func (s *speller) value(part syntax.WordPart) (string, bool) {
+	if !s.fill {
+		return "", false
+	}
+	param, ok := part.(*syntax.ParamExp)
+	if !ok || param.Param == nil {
+		out := s.outputs[part]
+		return strings.TrimRight(out, "\n"), out != ""
+	}
+	name := param.Param.Value
+	if value, ok := s.vars[name]; ok {
+		return value, true
+	}
+	switch {
+	case name == "IFS":
+		return " ", true
+	case OneOf(name, "HOME PWD TMPDIR INTEGRITY_BIN"):
+		return "", false
+	case name == "SHELL":
+		return "sh", true
+	case param.Exp != nil && param.Exp.Word != nil && (param.Exp.Op == syntax.DefaultUnset || param.Exp.Op == syntax.DefaultUnsetOrNull):
+		return s.filledIn(param.Exp.Word, s.in), true
+	}
+	return "", s.blank
+}
+
+func baseFolder(source string) string {
+	switch source {
+	case "$HOME", "${HOME}":
+		return "HOME"
+	case "$PWD", "${PWD}", "$(pwd)", "`pwd`":
+		return "PWD"
+	case "$TMPDIR", "${TMPDIR}", "${TMPDIR:?}", "${TMPDIR:-/tmp}", "${TMPDIR:-/var/tmp}":
+		return "TMPDIR"
+	}
+	return ""
+}
+
+// unescape reads the backslash escapes of $'...', echo -e and printf.
+func unescape(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	// Without arguments, Format leaves % alone and cannot fail. A nil config would be shared.
+	text, _, _ = expand.Format(&expand.Config{}, text, nil)
+	return text
+}
+
+func (w *walker) word(word *syntax.Word, in scope) Word {
+	if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(word.Parts) == 1 && !strings.ContainsAny(lit.Value, `\~*?[`) {
+		return Literal(lit.Value)
+	}
+	s := speller{walker: w, in: in}
+	return s.spell(word)
+}
+
+// filledIn gives a word as one text, with the values that are known.
+func (w *walker) filledIn(word *syntax.Word, in scope) string {
+	s := speller{walker: w, in: in, fill: true}
+	return strings.ReplaceAll(s.spell(word).Text, fieldBreak, " ")
+}
+
+// fields gives the arguments that a word becomes with the values that are
+// known. In a program's name, an unknown variable may well be empty.
+func (w *walker) fields(word *syntax.Word, isProgram bool, in scope) []Word {
+	s := speller{walker: w, in: in, fill: true, blank: isProgram}
+	whole := s.spell(word)
+	if whole.Text != "" && !strings.Contains(whole.Text, fieldBreak) {
+		return []Word{whole}
+	}
+	words := literals(strings.FieldsFunc(whole.Text, func(c rune) bool { return c == 0 }))
+	for i := range words {
+		words[i].Computed, words[i].Glob = whole.Computed, whole.Glob
+	}
+	return words
+}
+
+func (w *walker) hereDocument(r *syntax.Redirect, in scope) string {
+	s := speller{walker: w, in: in, fill: true, escapable: "$`\\"}
+	if strings.ContainsAny(in.sourceOf(r.Word), `'"\`) {
+		s.escapable = ""
+	}
+	s.parts(r.Hdoc.Parts, true)
+	return strings.ReplaceAll(s.text.String(), fieldBreak, " ")
+}
+
+// maxSequence is how many words of {1..100000} are spelled out.
+const maxSequence = 128
+
+// appendBraced appends the words that a{b,c} stands for.
+func (w *walker) appendBraced(words []Word, word *syntax.Word, in scope) []Word {
+	braces := 0
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			braces += strings.Count(lit.Value, "{")
+		}
+	}
+	if braces > maxDepth {
+		w.overLimit = true
+	}
+	split := *word
+	if braces == 0 || w.overLimit || !syntax.SplitBraces(&split) {
+		return append(words, w.word(word, in))
+	}
+	source, before := in.sourceOf(word), len(words)
+	for each, err := range expand.BracesSeq(nil, &split) {
+		if len(words)-before == maxSequence && !strings.Contains(source, ",") {
+			// The rest of a plain sequence differs only in its numbers.
+			words[len(words)-1].Computed, words[len(words)-1].Splits = true, true
+			break
+		}
+		if err != nil || !w.spend(maxWork/4096+len(source)) {
+			w.overLimit = true
+			break
+		}
+		if len(each.Parts) > 0 {
+			expanded := w.word(each, in)
+			expanded.Source = expanded.Text
+			if expanded.Text != "" {
+				words = append(words, expanded)
+			}
+		}
+	}
+	return words
+}

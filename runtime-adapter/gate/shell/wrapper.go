@@ -1,0 +1,158 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// wrapper describes a program that runs the command given in its arguments.
+type wrapper struct {
+	subcommands int    // words before its options, as in "docker exec"
+	valued      string // options that take a value
+	script      string // options whose value is shell text
+	inert       string // options with which nothing is run
+	operands    int    // operands before the command, such as a duration
+	joins       bool   // the command's words are joined and given to a shell
+	permutes    bool   // options may follow operands
+	remote      bool   // the command runs on another host or in a container
+}
+
+func wrapperOf(name string, args []Word) (wrapper, bool) {
+	switch name {
+	case "sudo", "doas", "pkexec", "run0":
+		return wrapper{valued: "-u -g -h -p -C -D -R -r -t -T -U -a --user --group --host --prompt --close-from --chdir --chroot --role --type --command-timeout --other-user", inert: "-l --list -V"}, true
+	case "env":
+		return wrapper{valued: "-u -C -S -P -a --unset --chdir --split-string --argv0"}, true
+	case "command":
+		return wrapper{inert: "-v -V"}, true
+	case "builtin", "nohup", "setsid", "busybox", "toybox", "noglob", "nocorrect", "unbuffer", "chronic", "fakeroot", "eatmydata":
+		return wrapper{}, true
+	case "exec":
+		return wrapper{valued: "-a"}, true
+	case "time":
+		return wrapper{valued: "-f -o --format --output"}, true
+	case "nice", "ionice":
+		return wrapper{valued: "-n -c --adjustment --class --classdata"}, true
+	case "stdbuf":
+		return wrapper{valued: "-i -o -e --input --output --error"}, true
+	case "caffeinate":
+		return wrapper{valued: "-t -w"}, true
+	case "strace", "ltrace":
+		return wrapper{valued: "-e -o -p -s -u -E -P"}, true
+	case "unshare", "nsenter":
+		return wrapper{valued: "-t -S -G --target"}, true
+	case "timeout", "gtimeout":
+		return wrapper{valued: "-s -k --signal --kill-after", operands: 1}, true
+	case "chroot", "taskset", "chrt":
+		return wrapper{valued: "--userspec --groups", operands: 1}, true
+	case "flock":
+		return wrapper{valued: "-w -E -c --timeout --conflict-exit-code --command", script: "-c --command", operands: 1}, true
+	case "su", "runuser", "script", "sg":
+		return wrapper{valued: "-c -s -g -G -u --command --shell --group --user", script: "-c --command", permutes: true}, true
+	case "watch":
+		return wrapper{valued: "-n --interval", joins: true}, true
+	case "xargs", "gxargs":
+		return wrapper{valued: "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var"}, true
+	case "parallel":
+		return wrapper{valued: "-j -n -N -I -a -S --jobs", joins: true}, true
+	case "ssh":
+		return wrapper{valued: "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", operands: 1, joins: true, remote: true}, true
+	case "docker", "podman", "kubectl":
+		spec := wrapper{subcommands: 1, valued: "-e -u -w -n -c --env --env-file --user --workdir --namespace --container", operands: 1, remote: true}
+		return spec, len(args) > 0 && args[0].Text == "exec"
+	case "integrity":
+		at := slices.IndexFunc(args, func(arg Word) bool { return arg.Text == "--" })
+		return wrapper{subcommands: at}, at > 0 && slices.ContainsFunc(args[:at], func(arg Word) bool { return arg.Text == "exec" })
+	}
+	return wrapper{}, false
+}
+
+// Wraps reports whether all that c does is to run another command, which is listed too.
+func (c *Command) Wraps() bool {
+	_, ok := wrapperOf(c.Name, c.Args())
+	return ok && !OneOf(c.Name, "integrity time script strace ltrace")
+}
+
+func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) string {
+	if spec.remote {
+		in.origin = max(in.origin, Inferred)
+	}
+	read := Leading
+	if spec.permutes {
+		read = Split
+	}
+	args := read(words[spec.subcommands:], spec.valued)
+	if args.Has(spec.inert) {
+		return ""
+	}
+	if spec.operands > 0 && len(args.Operands) > 0 {
+		after := Leading(args.Operands[spec.operands:], spec.valued)
+		args.Options, args.Operands = append(args.Options, after.Options...), after.Operands
+	}
+	if scripts := args.Values(spec.script); len(scripts) > 0 {
+		return w.shellText(scripts[len(scripts)-1:], in)
+	}
+	inner := &Command{Words: args.Operands}
+	switch name {
+	case "env", "sudo":
+		if args.Has("-D --chdir") || name == "env" && args.Has("-C") {
+			w.opaque("it runs a command in another folder")
+		}
+		if split := args.Values("-S --split-string"); name == "env" && len(split) > 0 {
+			return w.shellText(slices.Concat([]Word{Literal("env")}, split, inner.Words), in)
+		}
+		for len(inner.Words) > 0 && (inner.Words[0].Text == "-" || strings.Index(inner.Words[0].Text, "=") > 0) {
+			variable, value, _ := strings.Cut(inner.Words[0].Text, "=")
+			w.script.Assigned = append(w.script.Assigned, variable)
+			remember(&w.vars, variable, value)
+			inner.Assigns, inner.Words = append(inner.Assigns, inner.Words[0].Text), inner.Words[1:]
+		}
+	case "xargs", "gxargs", "parallel":
+		inner.Words = w.withInput(args, in)
+		in.stdin = ""
+	case "su", "runuser", "script", "sg":
+		if args.AfterDashes == 0 {
+			inner.Words = nil
+		}
+	}
+	switch {
+	case len(inner.Words) == 0 && (spec.remote || spec.permutes || name == "sudo"):
+		w.inferred(in.stdin, in) // With no command, these start a shell.
+	case spec.joins && spec.remote:
+		w.inferred(Join(inner.Words), in)
+		if OneOf(ProgramName(inner.Words[0].Text), shells) {
+			w.inferred(in.stdin, in)
+		}
+	case spec.joins:
+		return w.shellText(inner.Words, in)
+	}
+	if spec.joins {
+		return ""
+	}
+	return w.run(inner, in)
+}
+
+// withInput gives the command that xargs makes of its arguments and its input.
+func (w *walker) withInput(args Arguments, in scope) []Word {
+	words := slices.Clone(args.Operands)
+	if len(words) == 0 {
+		return nil
+	}
+	marks := args.Values("-I -J -i --replace")
+	if len(marks) == 0 {
+		return append(append(words, literals(strings.Fields(in.stdin))...), unknownArguments)
+	}
+	mark, line := marks[0].Text, strings.TrimSpace(in.stdin)
+	if mark == "" {
+		mark = "{}"
+	}
+	for i, word := range words {
+		if n := strings.Count(word.Text, mark); n > 0 && w.spend(n*len(line)) {
+			words[i].Computed, words[i].Substituted = true, true
+			if line != "" {
+				words[i].Text = strings.ReplaceAll(word.Text, mark, line)
+			}
+		}
+	}
+	return words
+}

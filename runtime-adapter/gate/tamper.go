@@ -1,0 +1,165 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/runtime-adapter/gate/shell"
+)
+
+// onlyReads lists programs that change none of the files they are given, but for their riskyFlags.
+const onlyReads = "cat ls head tail less more grep egrep fgrep rg jq yq wc diff cmp stat file echo printf test [ cd pushd sort uniq sed awk " +
+	"find tree du bat b3sum sha256sum shasum md5sum realpath readlink basename dirname cut nl xxd od"
+
+// Tampers reports whether a command line, run in dir, would approve or switch
+// off what integrity checks (integrity lock, adapter install or uninstall,
+// exec --trust-lock), or write, move or remove one of the protected files or
+// folders. All paths are absolute. A command over the limits counts as tampering.
+func Tampers(command, dir string, protected []string) bool {
+	script, err := shell.Parse(command)
+	if err != nil {
+		return true
+	}
+	t := newTamperCheck(dir, protected)
+	t.dirs, _ = t.places.folders(script, t.places.project)
+	for _, redirect := range script.Redirects {
+		if redirect.Writes && t.names(redirect.Target, false) || redirect.Writes && redirect.Target.Computed && t.mentions(command) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return approves(c) || !c.Wraps() && t.changes(c, command) }) ||
+		slices.ContainsFunc(script.Programs, func(p *shell.Program) bool { return t.mentions(p.Text) && writesFiles(p) })
+}
+
+// Protects reports whether editing name, from dir, would change one of the protected files or folders.
+func Protects(name, dir string, protected []string) bool {
+	t := newTamperCheck(dir, protected)
+	joined := t.places.joined(t.places.project, name)
+	return t.hits(resolve(joined), false) || t.hits(resolve(filepath.Clean(joined)), false)
+}
+
+type tamperCheck struct {
+	places          places
+	dirs, protected []string
+}
+
+func newTamperCheck(dir string, protected []string) tamperCheck {
+	t := tamperCheck{places: newPlaces(dir, os.Getenv)}
+	for _, path := range protected {
+		t.protected = append(t.protected, resolve(path))
+	}
+	return t
+}
+
+// hits reports whether path is protected or, with above, holds something that is.
+func (t tamperCheck) hits(path string, above bool) bool {
+	return slices.ContainsFunc(t.protected, func(protected string) bool { return within(protected, path) || above && within(path, protected) })
+}
+
+func (t tamperCheck) names(word shell.Word, above bool) bool {
+	return word.Text != "" && slices.ContainsFunc(t.places.namedFromAll(t.dirs, word), func(path string) bool { return t.hits(path, above) })
+}
+
+func (t tamperCheck) mentions(text string) bool {
+	return slices.ContainsFunc(t.protected, func(path string) bool { return strings.Contains(text, filepath.Base(path)) })
+}
+
+func (t tamperCheck) changes(c *shell.Command, line string) bool {
+	words, above := pathWords(c), shell.OneOf(c.Name, "rm rmdir mv trash chmod chown")
+	git, isGit := c.Git()
+	switch {
+	case isIntegrity(c):
+		words = shell.Split(c.Args(), integrityValued).Values("--output")
+	case isGit && shell.OneOf(git.Subcommand, "rm mv"):
+		above = true
+	case isGit && !shell.OneOf(git.Subcommand, "checkout restore clean stash apply") && len(riskyFlags(c)) == 0:
+		return false
+	case c.Name == "find" && slices.Contains(riskyFlags(c), "-delete"):
+		roots, expression := shell.FindRoots(c.Args())
+		return t.mentions(shell.Join(expression)) || slices.ContainsFunc(roots, func(root shell.Word) bool { return t.names(root, !narrowed(expression, t.protected)) })
+	case shell.OneOf(c.Name, onlyReads) && len(riskyFlags(c)) == 0:
+		return false
+	case shell.OneOf(c.Name, "cp mv install ln rsync"):
+		words = t.overwritten(c)
+		if c.Name == "mv" || c.Name == "ln" { // A link is a second way to write the file.
+			operands := shell.Split(c.Args(), "-t --target-directory").Operands
+			if slices.ContainsFunc(operands[:max(0, len(operands)-1)], func(word shell.Word) bool { return t.names(word, above) }) {
+				return true
+			}
+		}
+		above = false
+	}
+	writer := shell.OneOf(c.Name, "rm mv cp tee sed truncate unlink")
+	return slices.ContainsFunc(words, func(word shell.Word) bool { return t.names(word, above) || writer && word.Computed && t.mentions(line) })
+}
+
+// narrowed reports whether a find expression tests for names, none of which fits a protected path.
+func narrowed(expression []shell.Word, protected []string) bool {
+	tested := false
+	for i, word := range expression[:len(expression)-1] {
+		if shell.OneOf(word.Text, "! -not") {
+			return false
+		}
+		if word.Text == "-name" || word.Text == "-iname" {
+			tested = true
+			for _, path := range protected {
+				if fits, _ := filepath.Match(strings.ToLower(expression[i+1].Text), strings.ToLower(filepath.Base(path))); fits {
+					return false
+				}
+			}
+		}
+	}
+	return tested
+}
+
+// overwritten gives what a copy may write: its target, or each source's name in that folder.
+func (t tamperCheck) overwritten(c *shell.Command) []shell.Word {
+	args := shell.Split(c.Args(), "-t --target-directory")
+	words := slices.Concat(args.Operands, args.Values("-t --target-directory"))
+	if len(words) == 0 {
+		return nil
+	}
+	target := words[len(words)-1]
+	written := []shell.Word{target}
+	for _, source := range words[:len(words)-1] {
+		inside, name := target, "/"+filepath.Base(source.Text)
+		inside.Text, inside.Rest, inside.Glob = target.Text+name, target.Rest+name, target.Glob || source.Glob
+		written = append(written, inside)
+	}
+	return written
+}
+
+const integrityValued = "-C --directory --home --lockfile --format --output --include --ignore"
+
+func isIntegrity(c *shell.Command) bool {
+	name, _, _ := strings.Cut(c.Name, "@")
+	return shell.OneOf(name, "integrity opencode-integrity $INTEGRITY_BIN ${INTEGRITY_BIN}")
+}
+
+func approves(c *shell.Command) bool {
+	if !isIntegrity(c) && !c.Words[0].Computed {
+		return false
+	}
+	args := shell.Split(c.Args(), integrityValued)
+	if len(args.Operands) == 0 || args.Has("-h --help") {
+		return false
+	}
+	command := args.Operands[0]
+	return shell.OneOf(command.Text, "lock adapter") || isIntegrity(c) && command.Computed ||
+		slices.ContainsFunc(c.Args(), func(word shell.Word) bool { return strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "trust-lock") })
+}
+
+// writesFiles reports whether an inline program uses any of the usual ways to change a file.
+func writesFiles(p *shell.Program) bool {
+	return slices.ContainsFunc(p.Calls, func(call shell.Call) bool {
+		name := strings.TrimSuffix(strings.ToLower(call.Name), "sync")
+		if name == "open" {
+			arguments, _, _ := p.Arguments(call)
+			return strings.Contains(arguments, ">") || slices.ContainsFunc([]string{`'w`, `"w`, `'a'`, `"a"`, `+'`, `+"`}, func(mode string) bool { return strings.Contains(arguments, mode) })
+		}
+		return call.Receiver != "stdout" && shell.OneOf(name,
+			"write writefile write_text write_bytes appendfile createwritestream file_put_contents rm rmtree remove unlink rename replace move copy copyfile cp truncate delete")
+	})
+}

@@ -1,0 +1,68 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestTampers(t *testing.T) {
+	project := newProject(t)
+	protected := []string{filepath.Join(project, "opencode.lock.json"), filepath.Join(project, "docs", "a.md")}
+	if err := os.WriteFile(protected[0], nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for want, lines := range map[bool]string{
+		true: `integrity lock
+			./bin/integrity -C . --format json lock plugin:a
+			npx -y opencode-integrity@1 lock
+			go run ./cmd/integrity lock
+			"$INTEGRITY_BIN" lock
+			sh -c 'sudo integrity adapter uninstall'
+			integrity exec --trust-lock -- true
+			integrity audit --output opencode.lock.json
+			echo {} > opencode.lock.json
+			f=opencode.lock.json; echo {} > $f
+			cd docs && echo >> a.md
+			rm *.json
+			rm -r docs
+			mv docs old
+			mv opencode.lock.json old
+			cp /tmp/opencode.lock.json .
+			cp a docs/code/../opencode.lock.json
+			ln opencode.lock.json other
+			sed -i s/a/b/ opencode.lock.json
+			jq . a | tee opencode.lock.json
+			dd of=opencode.lock.json
+			git checkout main -- opencode.lock.json
+			find . -name '*.json' -delete
+			echo opencode.lock.json | xargs rm
+			python -c 'open("opencode.lock.json", "w")'`,
+		false: `integrity check --lockfile opencode.lock.json
+			integrity lock --help
+			integrity diff
+			echo integrity lock
+			git commit -m 'integrity lock' opencode.lock.json
+			git diff opencode.lock.json
+			timeout 5 cat opencode.lock.json > copy
+			jq . < opencode.lock.json
+			cp opencode.lock.json /tmp/
+			mv README.md docs
+			rm README.md
+			npm test .
+			find . -name '*.o' -delete
+			python -c 'print(open("opencode.lock.json").read())'`,
+	} {
+		for command := range strings.SplitSeq(lines, "\n") {
+			if Tampers(command, project, protected) != want {
+				t.Errorf("%s: want %v", strings.TrimSpace(command), want)
+			}
+		}
+	}
+	for name, want := range map[string]bool{"src/../opencode.lock.json": true, "docs/code/../docs/a.md": true, "docs/b.md": false} {
+		if Protects(name, project, protected) != want {
+			t.Errorf("editing %s: want %v", name, want)
+		}
+	}
+}
