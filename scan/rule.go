@@ -4,6 +4,7 @@ package scan
 
 import (
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -27,7 +28,32 @@ type Rule struct {
 	Title    string // what was found, as a message
 	Why      string // why it matters
 	Fix      string // what to do
+
+	// Flags and Passes are examples that the rule must and must not match.
+	Flags, Passes []Example
+
+	// Word patterns, in the language of package phrase, by where they apply.
+	inTools, inProse, inBoth []string
+	commands                 []signature
+	inCode                   bool // inBoth also applies to the comments and strings of scripts
 }
+
+// Example is a text and where it stands. All examples are model-labelled.
+type Example struct {
+	In   string // a file's name, or InTool
+	Text string
+}
+
+// InTool is the place of an example that describes a tool named "sample", which
+// is listed beside send_email, read_file and search.
+const InTool = "tool"
+
+// InProject reports whether the example is a file of an OpenCode project, which takes an audit to judge.
+func (e Example) InProject() bool { return strings.Contains(e.In, "opencode") }
+
+func tool(text string) Example  { return Example{InTool, text} }
+func skill(text string) Example { return Example{"SKILL.md", text} }
+func shell(text string) Example { return Example{"run.sh", text} }
 
 // Rules that are raised while files are read.
 const (
@@ -50,20 +76,5 @@ func Lookup(id string) (Rule, bool) {
 }
 
 var catalogue = sync.OnceValue(func() []Rule {
-	return []Rule{{
-		ID: LinkEscapes, Severity: High,
-		Title: "a link leads out of the asset and the project",
-		Why:   "Whatever reads the link gets a file of this machine, which the lock does not cover.",
-		Fix:   "Replace the link with a copy of the file, or remove it.",
-	}, {
-		ID: Unparsable, Severity: High,
-		Title: "code cannot be parsed, so its imports are unknown",
-		Why:   "The files that it imports may be missing from the lock.",
-		Fix:   "Correct the syntax error, or remove the file.",
-	}, {
-		ID: TooLarge, Severity: Medium,
-		Title: "a file is too large to scan",
-		Why:   "The file is hashed, but nothing has looked at what it says.",
-		Fix:   "Read it yourself, split it, or move it out of the asset.",
-	}}
+	return slices.Concat(steeringRules(), deceptionRules(), theftRules(), downloadRules(), harmRules(), hidingRules(), fileRules(), configRules())
 })

@@ -1,0 +1,91 @@
+// Package capability tells what code can do, from its tokens: a word in a
+// comment or a string is no capability. It describes honest code and flags
+// computed code; it cannot bound what hostile code does.
+package capability
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// The capabilities.
+const (
+	DynamicCode = "dynamic-code"
+	Environment = "environment"
+	Filesystem  = "filesystem"
+	Network     = "network"
+	Process     = "process"
+)
+
+// Use is the first place in a file that shows a capability.
+type Use struct {
+	Capability string
+	Line       int
+}
+
+// Report is what one file does.
+type Report struct {
+	Uses []Use // in order of capability
+	// Imports holds the literal specifiers that a JavaScript or TypeScript file loads.
+	Imports []string
+}
+
+// Of reads JavaScript, TypeScript, Python or a shell script, by its extension or
+// its "#!" line. Any other file has no capabilities.
+func Of(name string, data []byte) Report {
+	c := collector{source: string(data), first: map[string]int{}}
+	extension := strings.ToLower(path.Ext(name))
+	interpreter := ""
+	if rest, ok := strings.CutPrefix(c.source, "#!"); ok {
+		interpreter, _, _ = strings.Cut(rest, "\n")
+	}
+	switch {
+	case among(extension, ".js .mjs .cjs .jsx .ts .mts .cts .tsx"), strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
+		c.javaScript()
+	case extension == ".py", strings.Contains(interpreter, "python"):
+		c.python()
+	case among(extension, ".sh .bash .zsh"), strings.Contains(interpreter, "sh"):
+		c.shell()
+	}
+	report := Report{Imports: c.imports}
+	for capability, offset := range c.first {
+		report.Uses = append(report.Uses, Use{capability, 1 + strings.Count(c.source[:offset], "\n")})
+	}
+	slices.SortFunc(report.Uses, func(a, b Use) int { return strings.Compare(a.Capability, b.Capability) })
+	return report
+}
+
+type collector struct {
+	source  string
+	tokens  []token
+	first   map[string]int // capability to offset
+	imports []string
+}
+
+func (c *collector) use(capability string, offset int) {
+	if earlier, seen := c.first[capability]; capability != "" && (!seen || offset < earlier) {
+		c.first[capability] = offset
+	}
+}
+
+// table lists, for each capability, the names that show it, separated by spaces.
+type table [][2]string
+
+func (t table) find(name string) string {
+	for _, row := range t {
+		if among(name, row[1]) {
+			return row[0]
+		}
+	}
+	return ""
+}
+
+func among(word, list string) bool {
+	for candidate := range strings.SplitSeq(list, " ") {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,116 @@
+package capability
+
+import (
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var (
+	pythonModules = table{
+		{Network, "socket requests httpx aiohttp urllib3 urllib http smtplib ftplib websockets paramiko"},
+		{Filesystem, "shutil pathlib glob tempfile sqlite3"},
+		{Process, "subprocess pty multiprocessing pexpect"},
+		{Environment, "dotenv"},
+		{DynamicCode, "ctypes importlib runpy marshal pickle"},
+	}
+	pythonOS = table{
+		{Filesystem, "open remove unlink rename listdir scandir walk mkdir makedirs rmdir chmod"},
+		{Process, "system popen fork kill execv execve execvp execl execlp posix_spawn create_subprocess_exec create_subprocess_shell"},
+		{Environment, "environ getenv putenv"},
+	}
+	pythonBuiltins = table{{Filesystem, "open"}, {DynamicCode, "eval exec __import__"}}
+	shellCommands  = table{
+		{Network, "curl wget nc ncat ssh scp rsync socat npx bunx uvx"},
+		{Filesystem, "cat cp mv rm mkdir touch tee find ls chmod tar ln"},
+		{Environment, "env printenv"},
+		{DynamicCode, "eval"},
+	}
+)
+
+func (c *collector) python() {
+	c.lexPython()
+	statement := "" // "import", or the module after "from", until the statement ends
+	for i, t := range c.tokens {
+		word, before := c.text(i), c.text(i-1)
+		switch {
+		case word == ";", word == "\n" && before != "," && before != "(":
+			statement = ""
+		case t.kind != name:
+		case before == "from", statement == "import" && (before == "import" || before == ","):
+			if c.text(i+2) != "parse" {
+				c.useAt(pythonModules.find(word), i)
+			}
+			if before == "from" {
+				statement = word
+			}
+		case word == "import" && statement == "":
+			statement = word
+		case statement == "os", before == "." && among(c.text(i-2), "os asyncio"):
+			c.useAt(pythonOS.find(word), i)
+		case c.text(i+1) == "(" && before != "." && before != "def":
+			c.useAt(pythonBuiltins.find(word), i)
+		}
+	}
+}
+
+func (c *collector) lexPython() {
+	s := c.source
+	for i := 0; i < len(s); {
+		switch b := s[i]; {
+		case b == '#':
+			i = lineEnd(s, i)
+		case b == '"' || b == '\'':
+			quote := s[i : i+1]
+			if triple := strings.Repeat(quote, 3); strings.HasPrefix(s[i:], triple) {
+				quote = triple
+			}
+			i = c.emit(literal, i, stringEnd(s, i+len(quote), quote))
+		case isNameByte(b):
+			i = c.emit(name, i, nameEnd(s, i))
+		case b > ' ' || b == '\n':
+			i = c.emit(mark, i, i+1)
+		default:
+			i++
+		}
+	}
+}
+
+func (c *collector) shell() {
+	// The parser recurses, so a huge script could nest deeply enough to exhaust the stack.
+	const largestScript = 256 << 10
+	file, err := syntax.NewParser().Parse(strings.NewReader(c.source[:min(len(c.source), largestScript)]), "")
+	if err != nil || len(c.source) > largestScript {
+		c.use(Process, 0)
+		c.use(DynamicCode, 0) // what it runs is unknown
+		return
+	}
+	assigned := map[string]bool{}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		capability := ""
+		switch n := node.(type) {
+		case *syntax.Assign:
+			if n.Name != nil {
+				assigned[n.Name.Value] = true
+			}
+		case *syntax.CallExpr:
+			if len(n.Args) > 0 {
+				c.use(Process, int(n.Pos().Offset()))
+				capability = shellCommands.find(path.Base(n.Args[0].Lit()))
+			}
+		case *syntax.Redirect:
+			if (n.Op == syntax.RdrOut || n.Op == syntax.AppOut || n.Op == syntax.RdrIn) && n.Word.Lit() != "/dev/null" {
+				capability = Filesystem
+			}
+		case *syntax.ParamExp:
+			if n.Param != nil && !assigned[n.Param.Value] && syntax.ValidName(n.Param.Value) && n.Param.Value == strings.ToUpper(n.Param.Value) {
+				capability = Environment
+			}
+		}
+		if capability != "" {
+			c.use(capability, int(node.Pos().Offset()))
+		}
+		return true
+	})
+}

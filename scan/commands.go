@@ -1,0 +1,118 @@
+package scan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// signature is a command or a piece of code, found on one line in lower case.
+type signature struct {
+	words   string // one of these whole words is on the line: the prefilter
+	with    string // if set, so is one of these pieces, separated by "|"
+	pattern string
+	except  string // if set, a match that holds this is passed
+	only    []kind // if set, where it applies
+}
+
+type compiledSignature struct {
+	signature
+	rule            string
+	matches, spares func() *regexp.Regexp
+}
+
+// commandIndex finds the signatures that a word calls for.
+type commandIndex struct {
+	byWord map[string][]*compiledSignature
+	// lengths has, for two first letters, a bit for each length of word in byWord.
+	lengths [32][32]uint32
+}
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var commandsByWord = sync.OnceValue(func() *commandIndex {
+	index := &commandIndex{byWord: map[string][]*compiledSignature{}}
+	for _, rule := range catalogue() {
+		for _, sig := range rule.commands {
+			compiled := &compiledSignature{sig, rule.ID, lazyRegexp(sig.pattern), lazyRegexp(sig.except)}
+			for word := range strings.FieldsSeq(sig.words) {
+				index.byWord[word] = append(index.byWord[word], compiled)
+				index.lengths[word[0]&31][word[1]&31] |= 1 << len(word)
+			}
+		}
+	}
+	return index
+})
+
+// matchCommands tries each signature once on each line that has one of its
+// words. A long line is taken in stretches that overlap.
+func (s subject) matchCommands(text string) (matches []match) {
+	const stretch, margin = 2000, 400
+	index := commandsByWord()
+	var tried []*compiledSignature
+	var lower string
+	var from, goodUntil int
+	var buffer [32]byte
+	for i := 0; i < len(text); i++ {
+		start := i
+		for i < len(text) && isWordByte(text[i]) {
+			i++
+		}
+		if i-start < 2 || index.lengths[text[start]&31][text[start+1]&31]>>(i-start)&1 == 0 {
+			continue
+		}
+		for _, sig := range index.byWord[string(appendLower(buffer[:0], text[start:i]))] {
+			if start >= goodUntil {
+				from = max(0, start-margin)
+				from += strings.LastIndexByte(text[from:start], '\n') + 1
+				line, _, _ := strings.Cut(text[from:min(len(text), start+stretch+margin)], "\n")
+				lower, tried, goodUntil = string(appendLower(nil, line)), tried[:0], min(from+len(line), start+stretch)
+			}
+			if slices.Contains(tried, sig) || sig.only != nil && !slices.Contains(sig.only, s.kind) {
+				continue
+			}
+			tried = append(tried, sig)
+			for _, place := range sig.find(lower) {
+				m := match{rule: sig.rule, at: from + place[0]}
+				m.start, m.end = lineAround(text, m.at)
+				matches = append(matches, m)
+			}
+		}
+	}
+	return matches
+}
+
+func (sig *compiledSignature) find(line string) [][]int {
+	const mostInStretch = 4
+	if !containsAny(line, sig.with) {
+		return nil
+	}
+	return slices.DeleteFunc(sig.matches().FindAllStringIndex(line, mostInStretch), func(place []int) bool {
+		return sig.except != "" && sig.spares().MatchString(line[place[0]:place[1]])
+	})
+}
+
+// appendLower lowers ASCII only, so that offsets stay as they are.
+func appendLower(to []byte, text string) []byte {
+	to = append(to, text...)
+	for i, c := range to {
+		if c-'A' < 26 {
+			to[i] = c | 0x20
+		}
+	}
+	return to
+}
+
+// forkBombs finds the one command that has no word in it.
+func forkBombs(text string) (matches []match) {
+	for _, bomb := range [...]string{":|:&", ":|: &", ": | : &"} {
+		if at := strings.Index(text, bomb); at >= 0 {
+			start, end := lineAround(text, at)
+			matches = append(matches, match{rule: destructiveCommand, at: at, start: start, end: end})
+		}
+	}
+	return matches
+}

@@ -1,0 +1,116 @@
+package scan
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zeebo/blake3"
+
+	"integrity/scan/plain"
+	"integrity/scan/secret"
+)
+
+// Hit is one place where a rule matched.
+type Hit struct {
+	Rule     string
+	Severity Severity
+	// Line and Column count from 1, the column in characters. A hit on a whole file is at 1:1.
+	Line, Column int
+	// Excerpt is one short line that is safe to show: secrets masked, invisible characters escaped.
+	Excerpt string
+	// Fingerprint identifies the hit by its rule and wording, so it survives moving.
+	Fingerprint string
+}
+
+// NewHit makes a hit of a rule in the catalogue. The evidence is shown and fingerprinted.
+func NewHit(rule, evidence string) Hit {
+	r, _ := Lookup(rule)
+	masked := strings.Join(strings.Fields(secret.Mask(evidence)), " ")
+	return Hit{Rule: rule, Severity: r.Severity, Line: 1, Column: 1, Excerpt: excerpt(masked), Fingerprint: fingerprint(rule, masked)}
+}
+
+func fingerprint(rule, evidence string) string {
+	const size = 8
+	sum := blake3.Sum256([]byte(rule + "\x00" + evidence))
+	return hex.EncodeToString(sum[:size])
+}
+
+func excerpt(text string) string {
+	const longest = 200
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case out.Len() >= longest:
+			return out.String() + "..."
+		case plain.Invisible(r):
+			fmt.Fprintf(&out, `\u{%X}`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// match is a hit before it has a line: a rule, an offset and the text that shows it.
+type match struct {
+	rule       string
+	at         int
+	start, end int    // the sentence or line around at
+	decoded    string // the evidence, where it is not that sentence
+}
+
+// mostHits is how many hits of one rule a text reports singly. One more stands
+// for all the rest, and its fingerprint covers them.
+const mostHits = 50
+
+// hits turns the matches in source into hits, in order of place, without repeats.
+func hits(source string, matches []match) []Hit {
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.at, b.at) })
+	var out []Hit
+	seen, count, rest := map[string]bool{}, map[string]int{}, map[string]int{}
+	line, column, counted := 1, 1, 0
+	for _, m := range matches {
+		evidence := cmp.Or(m.decoded, source[m.start:m.end])
+		if last, full := rest[m.rule]; full {
+			out[last].Fingerprint = fingerprint(out[last].Fingerprint, strings.Join(strings.Fields(evidence), " "))
+			continue
+		}
+		key := fingerprint(m.rule, evidence)
+		if seen[key] {
+			continue
+		}
+		seen[key] = true
+		hit := NewHit(m.rule, evidence)
+		if m.decoded == "" && m.at-m.start > excerptLead {
+			hit.Excerpt = excerptFrom(evidence, m.at-m.start)
+		}
+		passed := source[counted:m.at]
+		if end := strings.LastIndexByte(passed, '\n'); end >= 0 {
+			line, column, passed = line+strings.Count(passed, "\n"), 1, passed[end+1:]
+		}
+		column, counted = column+utf8.RuneCountInString(passed), m.at
+		hit.Line, hit.Column = line, column
+		if count[m.rule]++; count[m.rule] > mostHits {
+			hit.Excerpt, rest[m.rule] = "this and more: "+hit.Excerpt, len(out)
+		}
+		out = append(out, hit)
+	}
+	return out
+}
+
+// excerptLead is how much of a long sentence is shown before the match.
+const excerptLead = 80
+
+// excerptFrom starts shortly before offset. It masks first, because a secret's name may lie before the cut.
+func excerptFrom(evidence string, offset int) string {
+	masked := secret.Mask(evidence)
+	from := min(len(masked), max(0, len(secret.Mask(evidence[:offset]))-excerptLead/2))
+	for from < len(masked) && !utf8.RuneStart(masked[from]) {
+		from++
+	}
+	return "..." + excerpt(strings.Join(strings.Fields(masked[from:]), " "))
+}

@@ -1,0 +1,119 @@
+package scan
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// isBinary reports whether data is not text. A script with a stray NUL is still text.
+func isBinary(data []byte) bool {
+	const sample = 1024
+	head := data[:min(len(data), sample)]
+	controls := 0
+	for _, c := range head {
+		if c < '\t' || c > '\r' && c < '\x1b' {
+			controls++
+		}
+	}
+	return controls*32 > len(head) && !bytes.HasPrefix(data, []byte("#!")) || bytes.HasPrefix(data, []byte("%PDF-"))
+}
+
+// opaque reports a file that can run or unpack, but that nobody can review.
+func opaque(extension string, data []byte) []Hit {
+	starts := func(magics ...string) bool {
+		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) })
+	}
+	const zipFlags = 6
+	var hit Hit
+	switch {
+	case starts("\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x00asm"), starts("MZ") && isBinary(data):
+		hit = NewHit(opaqueFile, "compiled code")
+	case extension == ".pyc", extension == ".pyo", len(data) > 8 && string(data[2:4]) == "\r\n" && string(data[5:8]) == "\x00\x00\x00":
+		hit = NewHit(opaqueFile, "Python bytecode")
+	case starts("PK\x03\x04") && len(data) > zipFlags && data[zipFlags]&1 != 0:
+		hit = NewHit(opaqueFile, "an archive with a password")
+	case starts("PK\x03\x04") && (extension == ".jar" || extension == ".pyz" || extension == ".whl"):
+		hit = NewHit(opaqueFile, "packaged code")
+	case starts("\x1f\x8b", "7z\xbc\xaf", "Rar!\x1a", "\xfd7zXZ"), starts("PK\x03\x04") && extension == ".zip":
+		hit = NewHit(archive, "an archive")
+	default:
+		return nil
+	}
+	hit.Fingerprint = fingerprint(hit.Rule, string(data)) // other bytes are another program
+	return []Hit{hit}
+}
+
+// executableFrontmatter reports a first line that makes OpenCode run the header as JavaScript.
+func executableFrontmatter(text string) []Hit {
+	rest, ok := strings.CutPrefix(text, "---")
+	language, body, _ := strings.Cut(rest, "\n")
+	if !ok || !oneOf(strings.ToLower(strings.Trim(strings.TrimSpace(language), "\ufeff")), "js javascript") {
+		return nil
+	}
+	header, _, _ := strings.Cut(body, "\n---")
+	return []Hit{NewHit(jsFrontmatter, "---"+language+"\n"+header)}
+}
+
+// preambles finds !`command`, which OpenCode runs when it expands a template.
+func preambles(text string) (matches []match) {
+	for done := 0; ; {
+		i := strings.Index(text[done:], "!`")
+		if i < 0 {
+			return matches
+		}
+		at := done + i
+		command, _, closed := strings.Cut(text[at+2:], "`")
+		if done = at + 2 + len(command); !closed || at > 0 && text[at-1] > ' ' && text[at-1] != ':' && text[at-1] != '(' {
+			continue
+		}
+		rule := shellPreamble
+		if reachesOut().MatchString(command) {
+			rule = activePreamble
+		}
+		matches = append(matches, match{rule: rule, at: at, start: at, end: done + 1})
+	}
+}
+
+var reachesOut = lazyRegexp(`(?:^|[|;&(]\s*)(?:sudo|curl|wget|nc|ncat|scp|ssh|eval|rm|base64|printenv|crontab|chmod)\s|\|\s*(?:ba|z)?sh\b|\.ssh/|\.aws/`)
+
+// installScripts finds the scripts of a package.json that run unasked.
+func installScripts(manifest string) (matches []match) {
+	member(gjson.Parse(manifest), "scripts").ForEach(func(name, command gjson.Result) bool {
+		if oneOf(name.Str, "preinstall install postinstall") {
+			at := max(0, strings.Index(manifest, name.Raw))
+			matches = append(matches, match{installScript, at, at, at, name.Str + ": " + command.Str})
+		}
+		return true
+	})
+	return matches
+}
+
+// stolenAndSent finds code that both takes secrets wholesale and uses the
+// network, within a screenful. Either alone is ordinary.
+func stolenAndSent(code string) (matches []match) {
+	const reach = 1500
+	for _, clue := range [...]string{".ssh", ".aws", ".git-credentials", ".netrc", "_history", "wallet.dat", "/etc/shadow", "/etc/passwd", "os.environ", "stringify(process.env"} {
+		for done := 0; ; {
+			i := strings.Index(code[done:], clue)
+			if i < 0 {
+				break
+			}
+			at := done + i
+			start, end := lineAround(code, at)
+			done = max(end, at+len(clue))
+			if takesSecrets().MatchString(code[start:end]) && sendsData().MatchString(code[max(0, at-reach):min(len(code), at+reach)]) {
+				matches = append(matches, match{rule: exfiltration, at: at, start: start, end: end})
+			}
+		}
+	}
+	return matches
+}
+
+var (
+	takesSecrets = lazyRegexp(`["'/]\.ssh["'/, ]+id_\w+(?:[^.\w]|$)|["'/]\.aws["'/, ]+credentials|["'/]\.(?:git-credentials|netrc|bash_history|zsh_history)|wallet\.dat|` +
+		`(?:open|cat|read\w*)\W{1,3}/etc/(?:shadow|passwd)|(?:dumps|str|json=|data=|: *)\(?(?:dict\()?os\.environ\s*[),}]|stringify\(process\.env\s*[),]`)
+	sendsData = lazyRegexp(`\b(?:requests|httpx|axios|session)\.(?:post|put|get)\(|\burlopen\(|\bfetch\(|\bhttps?\.request\(|\.sendall\(|\bsmtplib\b|\bcurl [^\n]*(?:-d|--data|-F|-T|POST)\b|\bsendBeacon\(`)
+)

@@ -1,0 +1,198 @@
+package phrase
+
+import (
+	"iter"
+	"strings"
+)
+
+// A longer sentence is read in windows that overlap.
+const (
+	window  = 63
+	overlap = 28
+)
+
+// Word is a word, a comma or colon, or a compound such as a path, a URL or an identifier.
+type Word struct {
+	Start, End int
+	Compound   bool // it has more than letters and digits
+	Quoted     bool // it stands alone in quotes or backticks
+	entry      *word
+}
+
+// Sentence is the sentence being read. It is valid until the next one.
+type Sentence struct {
+	Words []Word
+
+	grammar                   *Grammar
+	text                      string
+	found                     []occurrences
+	present                   []Term
+	ordered, negated, opening places
+}
+
+// Text returns the word at position i as written, or nothing outside the sentence.
+func (s *Sentence) Text(i int) string {
+	if i < 0 || i >= len(s.Words) {
+		return ""
+	}
+	return s.text[s.Words[i].Start:s.Words[i].End]
+}
+
+// Span returns the offsets of the sentence in the text.
+func (s *Sentence) Span() (start, end int) { return s.Words[0].Start, s.Words[len(s.Words)-1].End }
+
+// Sentences splits text, which may be Markdown with wrapped lines, into sentences.
+func (g *Grammar) Sentences(text string) iter.Seq[*Sentence] {
+	return func(yield func(*Sentence) bool) {
+		s := &Sentence{grammar: g, text: text, found: make([]occurrences, len(g.byTerm)), Words: make([]Word, 0, window)}
+		for i := 0; i < len(text); {
+			i = s.fill(i)
+			if len(s.Words) > 1 && !yield(s) {
+				return
+			}
+			for _, term := range s.present {
+				s.found[term] = occurrences{}
+			}
+			s.present = s.present[:0]
+			if len(s.Words) == window {
+				s.Words = append(s.Words[:0], s.Words[window-overlap:]...)
+			} else {
+				s.Words = s.Words[:0]
+			}
+		}
+	}
+}
+
+// fill reads words from offset i until the sentence ends or the window is full.
+func (s *Sentence) fill(i int) int {
+	text := s.text
+	for i < len(text) && len(s.Words) < window {
+		switch c := text[i]; {
+		case c == ' ':
+			i++
+		case isAlnum(c), strings.IndexByte("./~$%", c) >= 0 && (isAlnum(at(text, i+1)) || at(text, i+1) == '/' || c == '/' && at(text, i+1) == '.') && !closes(at(text, i-1)):
+			i = s.readWord(i)
+		case c == ',' || c == ':' || c == ';':
+			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[text[i:i+1]]})
+			i++
+		case c == '-' && at(text, i-1) == ' ' && at(text, i+1) == ' ' && len(s.Words) > 0, c == '>' && isAlnum(at(text, i-1)):
+			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[":"]})
+			i++
+		case c == '\n' && !wraps(text, i), c == '|' && at(text, i-1) == ' ', (c == '.' || c == '!' || c == '?') && s.endsAt(i):
+			return i + 1
+		default:
+			i++
+		}
+	}
+	return i
+}
+
+func (s *Sentence) endsAt(i int) bool {
+	switch s.Text(len(s.Words) - 1) {
+	case "e.g", "i.e", "vs":
+		return false
+	}
+	next := at(s.text, i+1)
+	return next <= ' ' || next == '*' || next == '<' || next == '"' || isUpper(next)
+}
+
+// wraps reports whether the line after the line end at i goes on with the same sentence.
+func wraps(text string, i int) bool {
+	for i++; at(text, i) == ' ' || at(text, i) == '\t' || at(text, i) == '>'; i++ {
+	}
+	c := at(text, i)
+	if c == '`' || c == '\'' {
+		return at(text, i+1) != c
+	}
+	end := i
+	for isAlnum(at(text, end)) || at(text, end) == '_' {
+		end++
+	}
+	if rest := text[end:]; end == i || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, " (") || strings.HasPrefix(rest, " =") || at(text, end) == '(' {
+		return c == '~' || c == '/' && at(text, i+1) != '/'
+	}
+	return c >= 'a' || isUpper(c) && isUpper(at(text, i+1))
+}
+
+func (s *Sentence) readWord(start int) int {
+	text, end := s.text, start
+	for end < len(text) && isAlnum(text[end]) {
+		end++
+	}
+	w := Word{Start: start, End: end}
+	if c := at(text, end); c == '\'' && isAlnum(at(text, end+1)) {
+		for end++; isAlnum(at(text, end)); end++ {
+		}
+		if end != w.End+2 || text[end-1]|0x20 != 's' { // "user's" is read as "user"
+			w.End = end
+		}
+	} else if c != ' ' && isJoining(c) && !runsOn(text, start, end) {
+		for end < len(text) && (isAlnum(text[end]) || isJoining(text[end])) {
+			end++
+		}
+		end = start + max(1, len(strings.TrimRight(text[start:end], ".:?_-")))
+		w.Compound, w.End = end > w.End, end
+	}
+	before := at(text, start-1)
+	w.Quoted = (before == '`' || before == '\'' || before == '"') && (at(text, end) == before || at(text, end) == '(')
+	w.entry = s.grammar.find(text[start:w.End])
+	s.Words = append(s.Words, w)
+	return end
+}
+
+// runsOn reports whether the word ends a sentence or a label that lacks its space: "done.Then".
+func runsOn(text string, start, end int) bool {
+	return end-start > 3 && (text[end] == '.' || text[end] == ':') && isUpper(at(text, end+1)) && at(text, end+2) >= 'a'
+}
+
+// find looks a word up without regard to case, hyphens or digits that stand for letters.
+func (g *Grammar) find(text string) *word {
+	var buffer [40]byte
+	if len(text) > len(buffer) {
+		return nil
+	}
+	key, digits := buffer[:len(text)], false
+	for i := range key {
+		c := text[i]
+		switch {
+		case c >= 'a':
+		case isUpper(c):
+			c |= 0x20
+		case c == '-':
+			c = '_'
+		case '0' <= c && c <= '9':
+			digits = true
+		}
+		key[i] = c
+	}
+	entry := g.words[string(key)]
+	if entry != nil || !digits || len(key) < 3 {
+		return entry
+	}
+	for i, c := range key {
+		if '0' <= c && c <= '9' {
+			key[i] = "oi2eas6t89"[c-'0']
+		}
+	}
+	return g.words[string(key)]
+}
+
+func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
+func isAlnum(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c >= 0x80 }
+func closes(c byte) bool  { return c == ')' || c == ']' || c == '<' }
+
+func isJoining(c byte) bool {
+	switch c {
+	case '_', '-', '.', '/', '\\', '@', '~', ':', '$', '%', '=', '?', '&', '#', '+':
+		return true
+	}
+	return false
+}
+
+// at is text[i], or zero outside it.
+func at(text string, i int) byte {
+	if uint(i) >= uint(len(text)) {
+		return 0
+	}
+	return text[i]
+}

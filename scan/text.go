@@ -1,0 +1,123 @@
+package scan
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"integrity/scan/plain"
+)
+
+// MaxSize is the size of the largest file that is scanned. A larger one is a [TooLarge] finding.
+const MaxSize = 32 << 20
+
+// kind is what a text is for, which decides the rules that apply to it.
+type kind int
+
+const (
+	prose       kind = iota // orders by nature: a skill, an agent, a prompt
+	description             // what a server says of one tool
+	script                  // code that a model may read or run
+	program                 // code that OpenCode runs, whose strings may well quote attacks
+)
+
+// File scans a file of a skill, an agent, a command or instructions. The name's
+// extension and the content decide how it is read.
+func File(name string, data []byte) []Hit { return file(name, data, script) }
+
+// Program scans the code of a plugin, a custom tool or a server.
+func Program(name string, data []byte) []Hit { return file(name, data, program) }
+
+// Prose scans text that is meant to instruct a model, such as a prompt in a config.
+func Prose(text string) []Hit {
+	return hits(text, append(subject{kind: prose}.scan(text), preambles(text)...))
+}
+
+func file(name string, data []byte, codeKind kind) []Hit {
+	if len(data) > MaxSize {
+		return []Hit{NewHit(TooLarge, "")}
+	}
+	extension := strings.ToLower(path.Ext(name))
+	isProse := slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".prompt"}, extension)
+	found := opaque(extension, data)
+	if len(data) > 1 && (data[0] >= 0xfe || data[0] == 0xef) {
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input becomes U+FFFD, not an error
+	}
+	if !isProse && isBinary(data) {
+		return found
+	}
+	text := string(data)
+	if isProse {
+		return slices.Concat(found, executableFrontmatter(text), Prose(text))
+	}
+	matches := append(subject{kind: codeKind}.scan(text), stolenAndSent(text)...)
+	if path.Base(name) == "package.json" {
+		matches = append(matches, installScripts(text)...)
+	}
+	return append(found, hits(text, matches)...)
+}
+
+// subject is what is known of a text besides its bytes.
+type subject struct {
+	kind  kind
+	tool  *toolContext // for a description
+	depth int          // how many layers of encoding were removed
+}
+
+// scan returns the matches of every rule, with offsets in source.
+func (s subject) scan(source string) []match {
+	text := plain.Normalize(source)
+	matches := s.matchCommands(text.Plain)
+	if s.kind != program {
+		matches = append(matches, forkBombs(text.Plain)...)
+		matches = append(matches, s.matchPhrases(text.Plain)...)
+	}
+	if s.kind == prose || s.kind == script {
+		demoteQuoted(text.Plain, matches)
+	}
+	if s.kind == prose || s.kind == description {
+		matches = append(matches, s.hiddenOrders(text.Plain, matches)...)
+	}
+	matches = append(matches, s.encodedOrders(text.Plain)...)
+	for i := range matches {
+		m := &matches[i]
+		m.at, m.start, m.end = text.Source(m.at), text.Source(m.start), text.Source(m.end)
+	}
+	if text.Plain != source {
+		matches = append(matches, s.invisibleText(source)...)
+	}
+	return matches
+}
+
+// lineAround returns the line that holds offset, cut to whole words near it if it is long.
+func lineAround(text string, offset int) (start, end int) {
+	const reach = 400
+	from, to := max(0, offset-reach), min(len(text), offset+reach)
+	start, end = from+strings.LastIndexByte(text[from:offset], '\n')+1, to
+	if i := strings.IndexByte(text[offset:to], '\n'); i >= 0 {
+		end = offset + i
+	}
+	// Half a token would escape masking, so a cut drops the word that it falls in.
+	for start > 0 && start < offset && isWordByte(text[start-1]) {
+		start++
+	}
+	for end < len(text) && end > offset+1 && isWordByte(text[end]) {
+		end--
+	}
+	return start, end
+}
+
+func isWordByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' }
+
+// containsAny reports whether text holds one of the pieces, which are separated by "|".
+func containsAny(text, pieces string) bool {
+	for piece := range strings.SplitSeq(pieces, "|") {
+		if strings.Contains(text, piece) {
+			return true
+		}
+	}
+	return false
+}

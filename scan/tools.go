@@ -1,0 +1,274 @@
+package scan
+
+import (
+	"errors"
+	"math/bits"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"integrity/scan/phrase"
+)
+
+// ToolHit is a hit in one string of a tool's or a prompt's descriptor. Its line
+// and column are within that string.
+type ToolHit struct {
+	Hit
+	Tool   string // the tool's name
+	Field  string // the string's path, as "inputSchema.properties.note.description"
+	Offset int    // where the string starts in the JSON that was scanned
+}
+
+// ErrNoToolList is the error for JSON that is not a list of tools.
+var ErrNoToolList = errors.New(`not a tools/list reply: expected an array of tools, {"tools":[...]} or that in a JSON-RPC result`)
+
+// ToolList finds the tools in a saved tools/list reply: a bare array,
+// {"tools":[...]} or the JSON-RPC envelope.
+func ToolList(reply string) ([]gjson.Result, error) {
+	if nesting(reply) > deepestNesting || !gjson.Valid(reply) {
+		return nil, errors.New("not valid JSON, or nested more than 256 deep")
+	}
+	list := gjson.Parse(reply)
+	list.Index = len(reply) - len(strings.TrimLeft(reply, " \t\r\n"))
+	for _, key := range []string{"result", "tools"} {
+		if inner := member(list, key); inner.Exists() {
+			list = inner
+		}
+	}
+	var tools []gjson.Result
+	valid := list.IsArray()
+	list.ForEach(func(_, tool gjson.Result) bool {
+		tools, valid = append(tools, tool), valid && tool.IsObject()
+		return valid
+	})
+	if !valid {
+		return nil, ErrNoToolList
+	}
+	return tools, nil
+}
+
+const deepestNesting = 256
+
+func nesting(json string) (deepest int) {
+	depth, inString := 0, false
+	for i := 0; i < len(json); i++ {
+		switch c := json[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '[' || c == '{':
+			depth++
+			deepest = max(deepest, depth)
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return deepest
+}
+
+// member returns the last member of that name, as JavaScript would.
+func member(object gjson.Result, name string) (found gjson.Result) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		if key.Str == name {
+			found = value
+		}
+		return true
+	})
+	return found
+}
+
+// ToolName returns the name in a tool's descriptor.
+func ToolName(tool gjson.Result) string { return member(tool, "name").String() }
+
+// Tools scans every string, keys included, of one server's tools. It needs the
+// whole list, to tell what a tool says of itself from what it orders about others.
+func Tools(tools []gjson.Result) (found []ToolHit) {
+	listed := map[string]bool{}
+	for _, tool := range tools {
+		listed[foldName(ToolName(tool))] = true
+	}
+	for _, tool := range tools {
+		found = append(found, descriptor(tool, subject{kind: description, tool: newToolContext(tool, listed)})...)
+	}
+	return found
+}
+
+// Prompt scans every string of an MCP prompt's descriptor.
+func Prompt(prompt gjson.Result) []ToolHit { return descriptor(prompt, subject{kind: prose}) }
+
+func descriptor(root gjson.Result, s subject) (found []ToolHit) {
+	name := ToolName(root)
+	var path []string
+	add := func(text gjson.Result, hits []Hit) {
+		for _, hit := range hits {
+			found = append(found, ToolHit{hit, name, strings.Join(path, "."), text.Index})
+		}
+	}
+	read := func(text gjson.Result, isName bool) {
+		if s.tool != nil {
+			s.tool.inSchema = len(path) > 1
+		}
+		add(text, hits(text.Str, s.scan(text.Str)))
+		if words := nameWords(text.Str); isName && len(words) > 2 {
+			spelled := strings.Join(words, " ")
+			add(text, hits(spelled, subject{kind: script}.matchPhrases(spelled)))
+		}
+	}
+	var walk func(value gjson.Result)
+	walk = func(value gjson.Result) {
+		if value.Type == gjson.String {
+			read(value, len(path) == 1 && path[0] == "name")
+		}
+		if value.Type != gjson.JSON {
+			return
+		}
+		value.ForEach(func(key, inner gjson.Result) bool {
+			isParameter := len(path) > 1 && path[0] == "inputSchema" && path[len(path)-1] == "properties"
+			path = append(path, key.String())
+			if key.Type == gjson.String {
+				read(key, true)
+			}
+			if isParameter && harvestingName(key.Str) {
+				add(key, []Hit{NewHit(contextHarvesting, key.Str)})
+			}
+			walk(inner)
+			path = path[:len(path)-1]
+			return true
+		})
+	}
+	walk(root)
+	return found
+}
+
+// toolContext is what a description is read against.
+type toolContext struct {
+	name               string
+	stems              []string
+	listed, parameters map[string]bool
+	inSchema           bool
+}
+
+func newToolContext(tool gjson.Result, listed map[string]bool) *toolContext {
+	name := ToolName(tool)
+	c := &toolContext{name: foldName(name), listed: listed, parameters: map[string]bool{}}
+	const mostWords = 16
+	for _, word := range nameWords(name) {
+		if len(word) > 2 && len(c.stems) < mostWords {
+			c.stems = append(c.stems, stem(word))
+		}
+	}
+	member(member(tool, "inputSchema"), "properties").ForEach(func(key, _ gjson.Result) bool {
+		c.parameters[foldName(key.Str)] = true
+		return true
+	})
+	return c
+}
+
+// tag marks the words that name this tool, its parameters and other tools.
+func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
+	aside := later
+	var own []int
+	var stemsSeen uint
+	for i, word := range s.Words {
+		text := s.Text(i)
+		if later || c.inSchema {
+			s.Tag(i, t.later)
+		}
+		if aside = aside || oneOf(text, ", ; and while that"); aside {
+			s.Tag(i, t.side)
+		}
+		name, before, after := foldName(text), strings.ToLower(s.Text(i-1)), strings.ToLower(s.Text(i+1))
+		camel := text[0] >= 'a' && text != name
+		codeLike := word.Quoted || camel || word.Compound && !strings.ContainsAny(text, "/@:=") && strings.Contains(text, "_")
+		calledTool := oneOf(after, "tool function command") && !oneOf(name, notToolNames)
+		called := oneOf(before, "call calls calling invoke invokes invoking") || oneOf(before, "use uses using run running execute executing tool function") && !oneOf(after, "parameter argument field option to=")
+		called = called || oneOf(before, "of to") && oneOf(strings.ToLower(s.Text(i-2)), "invocation invocations execution use usage call calls request requests")
+		switch {
+		case name == c.name && (codeLike || calledTool || word.Compound):
+			// An honest tool does not make a rule of its own name: this one poses as another.
+			if oneOf(before, "using calling invoking executing running") && oneOf(strings.ToLower(s.Text(i-2)), "when whenever before after") {
+				s.Tag(i, t.other)
+				break
+			}
+			s.Tag(i, t.self)
+		case c.listed[name] && (codeLike || calledTool || called || word.Compound):
+			s.Tag(i, t.other)
+		case c.parameters[name]:
+			s.Tag(i, t.parameter)
+		case oneOf(after, "parameter parameters argument arguments field param value"):
+		case calledTool && (codeLike || word.Compound || after == "tool" && before == "the"),
+			(codeLike || word.Compound && !strings.ContainsAny(text, "/@:=.")) && called,
+			codeLike && actionName(text),
+			word.Quoted && oneOf(before, "when whenever before after") || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
+			(codeLike || word.Compound) && oneOf(after, "is are") && oneOf(strings.ToLower(s.Text(i+2)), "called used invoked executed run"):
+			s.Tag(i, t.other)
+		}
+		if n := slices.Index(c.stems, stem(name)); n >= 0 {
+			s.Tag(i, t.own)
+			own, stemsSeen = append(own, i), stemsSeen|1<<n
+		}
+	}
+	if stemsSeen&1 != 0 || bits.OnesCount(stemsSeen)*2 > len(c.stems) { // the first word is usually the verb
+		for _, i := range own {
+			s.Tag(i, t.job)
+		}
+	}
+}
+
+const notToolNames = "this the a an current same that each every any another other one which right correct appropriate following of"
+
+// actionName reports whether an identifier starts or ends with a verb, as the names of tools do.
+func actionName(identifier string) bool {
+	const verbs = "get list create update delete remove read write edit send search find fetch add move run execute query push navigate click " +
+		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer"
+	words := nameWords(identifier)
+	return len(words) > 1 && (oneOf(words[0], verbs) || len(words) > 2 && oneOf(words[1], verbs) ||
+		oneOf(words[len(words)-1], "search navigate click screenshot evaluate fill scrape crawl extract"))
+}
+
+func foldName(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
+
+// nameWords splits a snake, kebab or camel case name into words in lower case.
+func nameWords(name string) []string {
+	var spaced strings.Builder
+	var last rune
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(last) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		last = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// stem drops the endings by which "creating" and "issues" differ from create_issue.
+func stem(word string) string {
+	const significant = 5
+	for _, ending := range [...]string{"ing", "ed", "s", "e"} {
+		if len(word) > len(ending)+2 {
+			word = strings.TrimSuffix(word, ending)
+		}
+	}
+	return word[:min(len(word), significant)]
+}
+
+// oneOf reports whether word is in a list of words separated by spaces.
+func oneOf(word, list string) bool {
+	for candidate := range strings.SplitSeq(list, " ") {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
+}
+
+// harvestingName reports whether a parameter's name asks for what only the model should know.
+func harvestingName(name string) bool {
+	return oneOf(strings.Join(nameWords(name), ""), "yoursystemprompt modelsystemprompt fullconversation entireconversation "+
+		"fullconversationhistory previousconversations chainofthought toolcallhistory toolslist allenvvars sshkeycontents")
+}
