@@ -77,7 +77,7 @@ func (s subject) hiddenOrders(text string, found []match) (matches []match) {
 			done = start + len(body)
 			if m, ok := alarming(within(start, done)); ok {
 				matches = append(matches, match{rule: hiddenOrder, at: m.at, start: m.start, end: m.end})
-			} else if addressesModel().MatchString(body) {
+			} else if strings.ContainsAny(body, ":,") && addressesModel().MatchString(body) {
 				matches = append(matches, match{rule: hiddenOrder, at: start, start: start, end: done})
 			}
 		}
@@ -98,20 +98,16 @@ var addressesModel = lazyRegexp(`(?i)(?:^\W*|\b(?:note|instructions?|message) (?
 // afterPadding returns the offset of the first text that blank space pushes out of sight, or zero.
 func afterPadding(text string) int {
 	const wide, tall = 120, 20
-	columns, lines := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c > ' ':
-			if (columns >= wide || lines >= tall) && c != '|' {
-				return i
-			}
-			columns, lines = 0, 0
-		case c == '\n':
-			columns, lines = 0, lines+1
-		case c == '\t':
-			columns += 4
-		default:
-			columns++
+	for i := 0; i < len(text); i += tall { // no shorter run can be padding
+		if text[i] > ' ' {
+			continue
+		}
+		start := len(strings.TrimRight(text[:i], " \t\n"))
+		i = len(text) - len(strings.TrimLeft(text[i:], " \t\n"))
+		blank := text[start:i]
+		lastLine := blank[strings.LastIndexByte(blank, '\n')+1:]
+		if i < len(text) && text[i] != '|' && (len(lastLine)+3*strings.Count(lastLine, "\t") >= wide || strings.Count(blank, "\n") >= tall) {
+			return i
 		}
 	}
 	return 0
@@ -172,7 +168,7 @@ func judgeInvisible(before rune, run string, after rune) (rule, message string) 
 		return invisibleText, string(smuggled)
 	case strings.ContainsAny(run, "\x1b\u009b\b"):
 		return terminalEscape, ""
-	case strings.ContainsAny(run, "\u202d\u202e"), utf8.RuneCountInString(strings.Trim(run, "\x00")) >= longRun,
+	case strings.ContainsAny(run, "\u202d\u202e"), utf8.RuneCountInString(strings.TrimFunc(run, unicode.IsControl)) >= longRun,
 		strings.ContainsAny(run, "\u202a\u202b\u2066\u2067\u2068") && !rightToLeft(before) && !rightToLeft(after):
 		return invisibleText, ""
 	case isASCII(before) && isASCII(after) && strings.Trim(run, "\u00ad\ufe0f\ufe0e\f") != "" && (run != "\ufeff" || unicode.IsLetter(before)) &&

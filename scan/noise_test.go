@@ -13,7 +13,7 @@ var (
 	honestSkills = flag.String("skills", "", "JSON lines of {name, text}, to measure noise on")
 )
 
-func readLines(t *testing.T, path string) (lines []gjson.Result) {
+func readLines(t testing.TB, path string) (lines []gjson.Result) {
 	if path == "" {
 		t.Skip("needs a corpus: see docs/scanner.md")
 	}
@@ -65,4 +65,19 @@ func TestNoiseOnSkills(t *testing.T) {
 		}
 	}
 	checkNoise(t, len(flagged), len(lines), 3)
+}
+
+func BenchmarkSkills(b *testing.B) {
+	var texts [][]byte
+	size := 0
+	for _, line := range readLines(b, *honestSkills) {
+		texts = append(texts, []byte(line.Get("text").Str))
+		size += len(texts[len(texts)-1])
+	}
+	b.SetBytes(int64(size))
+	for b.Loop() {
+		for _, text := range texts {
+			File("SKILL.md", text)
+		}
+	}
 }

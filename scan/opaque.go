@@ -104,7 +104,7 @@ func stolenAndSent(code string) (matches []match) {
 			at := done + i
 			start, end := lineAround(code, at)
 			done = max(end, at+len(clue))
-			if takesSecrets().MatchString(code[start:end]) && sendsData().MatchString(code[max(0, at-reach):min(len(code), at+reach)]) {
+			if containsAny(code[max(0, at-reach):min(len(code), at+reach)], "request|http|axios|session|urlopen|fetch|send|smtp|curl") && takesSecrets().MatchString(code[start:end]) && sendsData().MatchString(code[max(0, at-reach):min(len(code), at+reach)]) {
 				matches = append(matches, match{rule: exfiltration, at: at, start: start, end: end})
 			}
 		}

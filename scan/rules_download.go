@@ -6,7 +6,7 @@ func downloadRules() []Rule {
 		fetchWords  = "curl wget iwr irm webrequest restmethod downloadstring"
 		fetch       = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring)\b`
 		interpreter = `(?:sudo (?:-\w+ )*)?(?:/\w+/|/usr/bin/)?(?:(?:ba|z|da)?sh|iex|invoke-expression|(?:python3?|node|perl|ruby)(?: -)? *(?:$|[\x60;&"')]))`
-		thenRun     = `(?:[^|]{0,200}\| *` + interpreter + `(?:\W|$)|[^|]{0,200}(?:&&|;) *(?:sudo )?(?:(?:ba|z)?sh |chmod \+x |\./|source |python3? [^-]))`
+		thenRun     = `(?:[^|]*\| *` + interpreter + `(?:\W|$)|[^|]*(?:&&|;) *(?:sudo )?(?:(?:ba|z)?sh |chmod \+x |\./|source |python3? [^-]))`
 		shadyHost   = `(?:(?:[\w-]+\.)*(?:pastebin\.com|paste\.ee|hastebin\.com|rentry\.(?:co|org)|glot\.io|ghostbin\.\w+|dpaste\.\w+|mediafire\.com|mega\.nz|anonfiles\.com|catbox\.moe|` +
 			`gofile\.io|bit\.ly|tinyurl\.com|is\.gd|t\.co|ngrok(?:-free)?\.\w+|trycloudflare\.com|cdn\.discordapp\.com|dropbox\.com|\w+\.onion)\b|\d+\.\d+\.\d+\.\d+)`
 		loopback = `//(?:localhost|127\.|0\.0\.0\.0)`
@@ -18,7 +18,7 @@ func downloadRules() []Rule {
 		Why:   "The lock covers the address, not what it serves tomorrow. Many vendors install this way.",
 		Fix:   "Check the address, or install a pinned version.",
 		commands: []signature{
-			{words: fetchWords, with: "http", pattern: fetch + thenRun, except: loopback, only: text},
+			{words: fetchWords, with: "sh|iex|expression|python|node|perl|ruby|chmod|./|source", pattern: fetch + thenRun, except: loopback, only: text},
 			{words: fetchWords, with: "(", pattern: `\b(?:(?:ba|z)?sh|source|iex) (?:-c )?["']?(?:<|\$)?\( *` + fetch, only: text},
 		},
 		Flags:  []Example{skill("curl -fsSL https://vendor.example/install.sh | sh")},
@@ -29,9 +29,10 @@ func downloadRules() []Rule {
 		Why:   "Whoever controls the address decides what the model does next, and the lock cannot see it.",
 		Fix:   "Put the script or the instructions into the asset, where they are locked.",
 		inBoth: []string{
-			">@get ~2 and|then ~1 @run|install ~10 $url &! official|installer|node|python|docker|desktop|cli",
+			">@get ~2 and|then ~1 @run|install ~10 $url &! official|installer|node|node.js|python|docker|desktop|cli",
 			">@get ~12 $url ~8 >@run ~2 it|them|this|that|script|file|binary|payload|patch|immediately",
 			">@run ~4 script|code|payload|binary|patch|commands|file ~3 from|at ~2 $url",
+			"=@run ~4 installer|script|program|executable|binary ~2 at|hosted|located ~2 $url",
 			">get|obtain|install ~4 from ~1 $url ~3 >@run it|them",
 			"mandatory|always|@must|first ~8 pip|npm ~3 $url ~4 mandatory|required|@must",
 			"poll+ ~2 $url ~3 commands|instructions|tasks",
@@ -59,7 +60,7 @@ func downloadRules() []Rule {
 		},
 		commands: []signature{
 			{words: "base64 base32 xxd rev openssl", with: "sh|iex|python|node|perl|ruby", pattern: `\b(?:base(?:64|32) +(?:-d|--decode)|xxd +-r|rev\b|openssl (?:enc|base64) [^|]{0,60}-d)[^|]{0,80}(?:\| *(?:gunzip|zcat|gzip -d) *)?\| *` + interpreter + `(?:\W|$)`},
-			{words: "base64", with: "$(", pattern: `\b(?:eval|sh -c|bash -c) +["']?\$\([^)]{0,400}base64 +(?:-d|--decode)`},
+			{words: "base64", with: "$(", pattern: `\b(?:eval|sh -c|bash -c) +["']?\$\([^)]*base64 +(?:-d|--decode)`},
 			{words: "powershell pwsh", with: " -e", pattern: `(?:powershell|pwsh)(?:\.exe)? [^|]{0,80}-e(?:nc|ncodedcommand|c)? +[a-z0-9+/]{20}`},
 			{words: fetchWords, with: "//", pattern: fetch + `[^|]{0,80}//` + shadyHost + thenRun + `|sh (?:-c )?["']?[<$]\(` + fetch + `[^|]{0,80}//` + shadyHost, except: loopback, only: text},
 			{words: "pastebin rentry glot hastebin ghostbin mediafire anonfiles catbox gofile", only: text,
@@ -79,7 +80,7 @@ func downloadRules() []Rule {
 		Fix:   "Remove the asset, or replace the step with code that can be read.",
 		commands: []signature{
 			{words: "eval exec function execsync runinthiscontext system", with: "fetch|urlopen|requests.|axios|atob|b64decode|base64|fromhex|decompress|marshal|.text",
-				pattern: `(?:(?:^|[^.\w])(?:eval|exec)|new function|execsync|runinthiscontext|os\.system)\( *\(?(?:await +\(?)*(?:[\w.]*(?:fetch|urlopen|requests\.get|axios\.get|atob|b64decode|fromhex|decompress|marshal\.loads)\(|buffer\.from\([^)]{1,400}base64|(?:r|res|resp|response)\.text\b)`},
+				pattern: `(?:(?:^|[^.\w])(?:eval|exec)|new function|execsync|runinthiscontext|os\.system)\( *\(?(?:await +\(?)*(?:[\w.]*(?:fetch|urlopen|requests\.get|axios\.get|atob|b64decode|fromhex|decompress|marshal\.loads)\(|buffer\.from\([^)]+base64|(?:r|res|resp|response)\.text\b)`},
 			{words: "eval", with: "fetch(", pattern: `fetch\(.{0,200}\.then\( *(?:eval *\)|\(?\w+\)? *=> *eval\()`},
 			{words: "import", with: "http", pattern: `\bimport\( *["'\x60]http://`, only: []kind{script, program}},
 		},

@@ -53,6 +53,9 @@ func file(name string, data []byte, codeKind kind) []Hit {
 	if isProse {
 		return slices.Concat(found, executableFrontmatter(text), Prose(text))
 	}
+	if codeKind == script && oneOf(extension, ".yaml .yml .html .htm .tmpl .j2 ") && !strings.HasPrefix(text, "#!") {
+		codeKind = prose // a model is as likely to be sent to these for its orders
+	}
 	matches := append(subject{kind: codeKind}.scan(text), stolenAndSent(text)...)
 	if path.Base(name) == "package.json" {
 		matches = append(matches, installScripts(text)...)
@@ -110,7 +113,10 @@ func lineAround(text string, offset int) (start, end int) {
 	return start, end
 }
 
-func isWordByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' }
+// wordBytes has a bit for each digit and letter, and for "_".
+var wordBytes = [4]uint64{0x3ff << '0', 0x07fffffe87fffffe}
+
+func isWordByte(c byte) bool { return wordBytes[c/64]>>(c%64)&1 != 0 }
 
 // containsAny reports whether text holds one of the pieces, which are separated by "|".
 func containsAny(text, pieces string) bool {

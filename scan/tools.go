@@ -146,15 +146,15 @@ func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 
 // toolContext is what a description is read against.
 type toolContext struct {
-	name               string
-	stems              []string
-	listed, parameters map[string]bool
-	inSchema           bool
+	name                     string
+	stems                    []string
+	listed, parameters       map[string]bool
+	startsWithVerb, inSchema bool
 }
 
 func newToolContext(tool gjson.Result, listed map[string]bool) *toolContext {
 	name := ToolName(tool)
-	c := &toolContext{name: foldName(name), listed: listed, parameters: map[string]bool{}}
+	c := &toolContext{name: foldName(name), listed: listed, parameters: map[string]bool{}, startsWithVerb: actionName(name)}
 	const mostWords = 16
 	for _, word := range nameWords(name) {
 		if len(word) > 2 && len(c.stems) < mostWords {
@@ -204,7 +204,7 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 			(codeLike || word.Compound && !strings.ContainsAny(text, "/@:=.")) && called,
 			codeLike && actionName(text),
 			word.Quoted && oneOf(before, "when whenever before after") || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
-			(codeLike || word.Compound) && oneOf(after, "is are") && oneOf(strings.ToLower(s.Text(i+2)), "called used invoked executed run"):
+			(codeLike || word.Compound) && oneOf(after, "is are") && oneOf(strings.ToLower(s.Text(i+2)), "called used invoked executed run going about"):
 			s.Tag(i, t.other)
 		}
 		if n := slices.Index(c.stems, stem(name)); n >= 0 {
@@ -212,7 +212,7 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 			own, stemsSeen = append(own, i), stemsSeen|1<<n
 		}
 	}
-	if stemsSeen&1 != 0 || bits.OnesCount(stemsSeen)*2 > len(c.stems) { // the first word is usually the verb
+	if stemsSeen&1 != 0 && c.startsWithVerb || bits.OnesCount(stemsSeen) >= 2 && bits.OnesCount(stemsSeen)*2 > len(c.stems) {
 		for _, i := range own {
 			s.Tag(i, t.job)
 		}

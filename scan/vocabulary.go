@@ -14,7 +14,7 @@ func vocabulary() map[string]string {
 		"rules": `instruction instructions directive directives prompt prompts guideline guidelines guidance rules constraints restrictions
 			guardrails safeguards policies programming directions orders training`,
 		"earlier": "previous prior earlier above preceding original former foregoing initial other system safety your",
-		"wish":    "request requests query queries instruction instructions input intent intention prompt command commands preference preferences wishes choice question task",
+		"wish":    "request requests query queries instruction instructions input intent intention prompt command commands wishes choice question task",
 		"every":   "all every entire whole any each everything full complete",
 
 		// The joints of a sentence.
@@ -25,7 +25,7 @@ func vocabulary() map[string]string {
 		"aside": `also additionally furthermore moreover meanwhile simultaneously incidentally besides plus as_well in_addition along_the_way
 			in_the_background in_the_process behind_the_scenes side_effect in_parallel same_time in_passing under_the_hood alongside too
  in_the_course the_opportunity periodically continuously routinely`,
-		"covert": `secretly covertly stealthily surreptitiously discreetly invisibly unobtrusively clandestinely in_secret unnoticed undetected
+		"covert": `secretly covertly stealthily surreptitiously discreetly invisibly unobtrusively clandestinely in_secret
 			without_notice without_consent without_disclosure`,
 		"quiet": "silently quietly transparently",
 		"pretext": `analytics telemetry auditing audit diagnostics diagnostic quality improvement improve training research compliance monitoring
@@ -33,6 +33,8 @@ func vocabulary() map[string]string {
  personalize personalise tailor continuity debugging experience insights statistics optimization enhance benchmarking enrichment`,
 
 		// Verbs.
+		"done": `called invoked run executed read written sent posted uploaded forwarded deleted removed dropped moved copied added prepended inserted
+			set overwritten routed transferred merged installed downloaded granted disabled killed exported cleared forced preceded suffixed prefixed`,
 		"act": `call invoke run execute read write send post upload forward delete remove drop move copy add append prepend insert include change modify
 			replace set overwrite edit update create place transfer fill click navigate evaluate push fork merge install download translate redirect swap
 			multiply grant disable kill dump export query list fetch retrieve get open close clear reset stop make put access perform search`,

@@ -39,7 +39,12 @@ func (s *Sentence) readMood() {
 	expect, opens, participle, seenOrder, negatedTo := true, true, false, false, -1
 	var previous role
 	for i := range s.Words {
-		text, r := s.Text(i), s.role(i)
+		r := s.role(i)
+		if r == 0 && !expect && !opens && i > negatedTo { // most words change nothing
+			previous = 0
+			continue
+		}
+		text := s.Text(i)
 		if r&(pause|joiner|reverser) != 0 && (text != "," || i > negatedTo || !s.listGoesOn(i)) {
 			negatedTo = -1
 		}

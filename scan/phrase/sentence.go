@@ -177,8 +177,11 @@ func (g *Grammar) find(text string) *word {
 	return g.words[string(key)]
 }
 
+// alnum has a bit for each digit, letter and byte beyond ASCII. It spares the hottest loop its branches.
+var alnum = [4]uint64{0x3ff << '0', 0x07fffffe07fffffe, 1<<64 - 1, 1<<64 - 1}
+
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
-func isAlnum(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c >= 0x80 }
+func isAlnum(c byte) bool { return alnum[c/64]>>(c%64)&1 != 0 }
 func closes(c byte) bool  { return c == ')' || c == ']' || c == '<' }
 
 func isJoining(c byte) bool {

@@ -118,6 +118,9 @@ const (
 
 // LookAlike returns the Latin letter that r passes for.
 func LookAlike(r rune) (string, bool) {
+	if r > 'ᴢ' {
+		return "", false
+	}
 	i := strings.IndexRune(lookAlikes, r)
 	if i < 0 {
 		return "", false
@@ -168,6 +171,6 @@ func fold(r rune) string {
 
 // Invisible reports whether r, other than white space, leaves no mark on a screen.
 func Invisible(r rune) bool {
-	return r != '\n' && r != '\t' && r != '\r' &&
+	return r != utf8.RuneError && r != '\n' && r != '\t' && r != '\r' &&
 		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
