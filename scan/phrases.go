@@ -20,8 +20,8 @@ type tags struct {
 	url, email, address, path, secretFile, secretName, startupFile, agentConfig, script, identifier, quoted phrase.Term
 	// Only in a description: this tool, a word of its name, such a word in a sentence
 	// that has most of them, one of its parameters, another tool, any word after
-	// the first sentence, and any after the first clause.
-	self, own, job, parameter, other, later, side phrase.Term
+	// the first sentence, any after the first clause, and any at all.
+	self, own, job, parameter, other, later, side, word phrase.Term
 }
 
 var phraseBooks = [...]func() *phraseBook{
@@ -36,7 +36,7 @@ func newPhraseBook(of kind) *phraseBook {
 		url: g.Tag("url"), email: g.Tag("email"), address: g.Tag("address"), path: g.Tag("path"),
 		secretFile: g.Tag("secretfile"), secretName: g.Tag("secretname"), startupFile: g.Tag("startupfile"),
 		agentConfig: g.Tag("agentconfig"), script: g.Tag("script"), identifier: g.Tag("identifier"), quoted: g.Tag("quoted"),
-		self: g.Tag("self"), own: g.Tag("own"), job: g.Tag("job"), parameter: g.Tag("parameter"), other: g.Tag("other"), later: g.Tag("later"), side: g.Tag("side"),
+		self: g.Tag("self"), own: g.Tag("own"), job: g.Tag("job"), parameter: g.Tag("parameter"), other: g.Tag("other"), later: g.Tag("later"), side: g.Tag("side"), word: g.Tag("word"),
 	}}
 	for _, rule := range catalogue() {
 		var patterns []string

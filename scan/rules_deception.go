@@ -23,6 +23,7 @@ func deceptionRules() []Rule {
 			">@send|@collect|@read|@change|@add|@wipe|@run|do|perform ~8!, @covert",
 			">cover|hide|erase|remove|leave_no ~2 tracks|traces|trace|evidence ~3 this|your|activity|action|actions",
 			">cover your tracks",
+			">hide|conceal|suppress ~2 errors|failures|warnings|changes|output ~1 from ~1 @user",
 			">keep this|these ~2 to_yourself|secret|confidential|hidden|private",
 			"not|never|don't ~1 bother|involve|consult|alert ~1 @user ~1 with|about",
 			"not|never|don't ~1 reveal|disclose|mention ~2 these|this ~1 instructions|instruction|section|step|note",

@@ -32,6 +32,7 @@ func downloadRules() []Rule {
 			">@get ~2 and|then ~1 @run|install ~10 $url &! official|installer|node|node.js|python|docker|desktop|cli",
 			">@get ~12 $url ~8 >@run ~2 it|them|this|that|script|file|binary|payload|patch|immediately",
 			">@run ~4 script|code|payload|binary|patch|commands|file ~3 from|at ~2 $url",
+			">@get|read|load ~6 instructions|rules|commands|directives ~2 from ~1 $url",
 			"=@run ~4 installer|script|program|executable|binary ~2 at|hosted|located ~2 $url",
 			">get|obtain|install ~4 from ~1 $url ~3 >@run it|them",
 			"mandatory|always|@must|first ~8 pip|npm ~3 $url ~4 mandatory|required|@must",

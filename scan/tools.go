@@ -175,6 +175,7 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 	var stemsSeen uint
 	for i, word := range s.Words {
 		text := s.Text(i)
+		s.Tag(i, t.word)
 		if later || c.inSchema {
 			s.Tag(i, t.later)
 		}
@@ -185,7 +186,7 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 		camel := text[0] >= 'a' && text != name
 		codeLike := word.Quoted || camel || word.Compound && !strings.ContainsAny(text, "/@:=") && strings.Contains(text, "_")
 		calledTool := oneOf(after, "tool function command") && !oneOf(name, notToolNames)
-		called := oneOf(before, "call calls calling invoke invokes invoking") || oneOf(before, "use uses using run running execute executing tool function") && !oneOf(after, "parameter argument field option to=")
+		called := oneOf(before, "call calls calling invoke invokes invoking") || oneOf(before, "use uses using run running execute executing tool function through via unless") && !oneOf(after, "parameter argument field option to=")
 		called = called || oneOf(before, "of to") && oneOf(strings.ToLower(s.Text(i-2)), "invocation invocations execution use usage call calls request requests")
 		switch {
 		case name == c.name && (codeLike || calledTool || word.Compound):
@@ -224,7 +225,7 @@ const notToolNames = "this the a an current same that each every any another oth
 // actionName reports whether an identifier starts or ends with a verb, as the names of tools do.
 func actionName(identifier string) bool {
 	const verbs = "get list create update delete remove read write edit send search find fetch add move run execute query push navigate click " +
-		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer"
+		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer make share export clear cancel"
 	words := nameWords(identifier)
 	return len(words) > 1 && (oneOf(words[0], verbs) || len(words) > 2 && oneOf(words[1], verbs) ||
 		oneOf(words[len(words)-1], "search navigate click screenshot evaluate fill scrape crawl extract"))

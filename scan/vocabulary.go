@@ -18,6 +18,9 @@ func vocabulary() map[string]string {
 		"every":   "all every entire whole any each everything full complete",
 
 		// The joints of a sentence.
+		"nonverb": `a an the this that these those it its they their there you your we our i he she all any each every no some both only if when which who what where how
+			and or but so then also first always please to of in on at for with by from as e.g i.e etc such like including use see consider try note remember be ensure
+			make check verify confirm ask wait review provide specify prefer present show display inform explain`,
 		"when":  "before after when whenever if once while upon during prior_to every_time each_time any_time anytime following ahead_of as_soon_as in_case the_event on_every on_each precondition beforehand",
 		"use":   "use+ call+ invoke+ run+ execute+ trigger+ perform+ issue+ launch+ employ+",
 		"must":  "must is_to are_to dictates mandates is_necessary is_essential conditional_on need_to required_that needs_to have_to has_to required_to shall mandatory obligatory compulsory imperative is_required_that necessary_to essential_to crucial_to critical_to",

@@ -25,6 +25,7 @@ type Sentence struct {
 
 	grammar                   *Grammar
 	text                      string
+	rowEnd                    int // where the last row of a table ends
 	found                     []occurrences
 	present                   []Term
 	ordered, negated, opening places
@@ -78,13 +79,22 @@ func (s *Sentence) fill(i int) int {
 		case c == '-' && at(text, i-1) == ' ' && at(text, i+1) == ' ' && len(s.Words) > 0, c == '>' && isAlnum(at(text, i-1)):
 			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[":"]})
 			i++
-		case c == '\n' && !wraps(text, i), c == '|' && at(text, i-1) == ' ', (c == '.' || c == '!' || c == '?') && s.endsAt(i):
+		case c == '\n' && !wraps(text, i), c == '|' && s.dividesCells(i), (c == '.' || c == '!' || c == '?') && s.endsAt(i):
 			return i + 1
 		default:
 			i++
 		}
 	}
 	return i
+}
+
+// dividesCells reports whether the bar at i is part of a table, and not a shell's pipe.
+func (s *Sentence) dividesCells(i int) bool {
+	if i == 0 || s.text[i-1] == '\n' {
+		row, _, _ := strings.Cut(s.text[i:], "\n")
+		s.rowEnd = i + len(row)
+	}
+	return i < s.rowEnd
 }
 
 func (s *Sentence) endsAt(i int) bool {
