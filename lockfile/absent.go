@@ -63,3 +63,26 @@ func keepEntries[M ~map[string]V, V any](into *M, from M, kept func(string) bool
 		}
 	}
 }
+
+// With returns a copy of the asset in which everything at the matching paths is as `other` has it, which may be nil.
+func (a *Asset) With(other *Asset, matches func(path string) bool) *Asset {
+	mixed := *a
+	other = cmp.Or(other, &Asset{})
+	mixed.Files = slices.Concat(
+		slices.DeleteFunc(slices.Clone(a.Files), func(file File) bool { return matches(file.Path) }),
+		slices.DeleteFunc(slices.Clone(other.Files), func(file File) bool { return !matches(file.Path) }))
+	mixed.Files.sort()
+	mixed.Links, mixed.Packages = mix(a.Links, other.Links, matches), mix(a.Packages, other.Packages, matches)
+	mixed.Fields, mixed.Steering = mix(a.Fields, other.Fields, matches), mix(a.Steering, other.Steering, matches)
+	mixed.Order = mix(a.Order, other.Order, matches)
+	mixed.Installed = union(
+		slices.DeleteFunc(slices.Clone(a.Installed), matches),
+		slices.DeleteFunc(slices.Clone(other.Installed), func(path string) bool { return !matches(path) }))
+	return &mixed
+}
+
+func mix[M ~map[string]V, V any](own, other M, matches func(string) bool) (mixed M) {
+	keepEntries(&mixed, own, func(path string) bool { return !matches(path) })
+	keepEntries(&mixed, other, matches)
+	return mixed
+}

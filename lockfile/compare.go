@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"integrity/hash"
 )
 
@@ -58,7 +60,7 @@ func Diff(old, now *Asset) Delta {
 		}
 	}
 	return Delta{
-		Fields:   slices.Concat(diffFields(old.Fields, now.Fields), diffFields(old.Steering, now.Steering)),
+		Fields:   slices.Concat(diffFields(old.Fields, now.Fields), diffFields(old.Steering, now.Steering), diffSettings(old, now)),
 		Files:    slices.CompactFunc(files, func(a, b PathChange) bool { return a.Path == b.Path }),
 		Packages: DiffPackages(old.Packages, now.Packages),
 		Tree:     DiffPackages(old.Tree, now.Tree),
@@ -125,6 +127,26 @@ func diffFields(old, now Fields) (changes []FieldChange) {
 		}
 	}
 	return changes
+}
+
+// diffSettings compares the readable settings themselves, since those are what applies.
+func diffSettings(old, now *Asset) (changes []FieldChange) {
+	if old.Settings == nil && now.Settings == nil {
+		return nil
+	}
+	for _, key := range diffMaps(old.SettingValues(), now.SettingValues()) {
+		changes = append(changes, FieldChange{cmp.Or(now.ID, old.ID), key.Path, key.Change})
+	}
+	return changes
+}
+
+// SettingValues returns each of the project's settings as compact JSON.
+func (a *Asset) SettingValues() map[string]string {
+	values := map[string]string{}
+	for key, value := range gjson.ParseBytes(a.Settings).Map() {
+		values[key] = value.Get("@ugly").Raw
+	}
+	return values
 }
 
 // Reordered returns the plugins that have changed places with another, each with the file that lists it.

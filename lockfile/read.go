@@ -199,4 +199,6 @@ func syntaxError(text string) error {
 	return fmt.Errorf("%w: line %d: not valid JSON", ErrCorrupt, lineAt(text, offset))
 }
 
-func lineAt(text string, offset int) int { return 1 + strings.Count(text[:min(offset, len(text))], "\n") }
+func lineAt(text string, offset int) int {
+	return 1 + strings.Count(text[:min(offset, len(text))], "\n")
+}

@@ -83,9 +83,10 @@ func (f Files) MarshalJSON() ([]byte, error) {
 // ErrChanged is returned by Replace when someone else wrote the file first.
 var ErrChanged = errors.New("it changed after it was read; run the command again")
 
-// IsTemporary reports whether a file name is one that Replace uses for the file at path.
-func IsTemporary(name, path string) bool {
-	return strings.HasPrefix(name, "."+filepath.Base(path)+".") && strings.HasSuffix(name, ".tmp")
+// Temporary is where Replace prepares the file at path. It is one fixed name,
+// used under the folder's lock, so that a killed run's leftover goes with the next run.
+func Temporary(path string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
 }
 
 // Replace puts text at path in one step, provided that the file still holds `was` ("" for no file).
@@ -113,8 +114,7 @@ func Replace(path, was string, text []byte) (bool, error) {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	// One fixed name under the folder's lock, so that a killed run's leftover goes with the next run.
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new.tmp")
+	temporary := Temporary(path)
 	_ = os.Remove(temporary)
 	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {

@@ -19,8 +19,8 @@ type Repo struct {
 	// Index is sorted by path.
 	Index Span
 
-	env             []string
-	ignores, blobs  *batch
+	env            []string
+	ignores, blobs *batch
 }
 
 // IsMarker reports whether the entry named .git at path is really git's: a repository or a pointer to one.

@@ -59,9 +59,9 @@ func withSuffix(place tree.Place, suffix string) tree.Place {
 	return tree.Place{Name: place.Name + suffix, Path: place.Path + suffix}
 }
 
-// Files returns the files that a path can stand for, folders aside. Where several extensions
+// Candidates returns the files that a path can stand for, folders aside. Where several extensions
 // exist it returns them all: which one wins depends on the runtime and on how it is imported.
-func (r *Resolver) Files(place tree.Place) (found []tree.Place) {
+func (r *Resolver) Candidates(place tree.Place) (found []tree.Place) {
 	if r.tree.Is(place, tree.File) {
 		return []tree.Place{place}
 	}
@@ -79,12 +79,12 @@ func (r *Resolver) Files(place tree.Place) (found []tree.Place) {
 	return found
 }
 
-// FilesOrIndex is Files, and failing that the index of the folder.
+// FilesOrIndex is Candidates, and failing that the index of the folder.
 func (r *Resolver) FilesOrIndex(place tree.Place) []tree.Place {
-	if found := r.Files(place); len(found) > 0 {
+	if found := r.Candidates(place); len(found) > 0 {
 		return found
 	}
-	return r.Files(place.Child("index"))
+	return r.Candidates(place.Child("index"))
 }
 
 // findPackage looks in the node_modules of a folder and of each folder above it.
@@ -92,7 +92,7 @@ func (r *Resolver) findPackage(dir tree.Place, name string, accept func(tree.Pla
 	for {
 		if modules := dir.Child("node_modules"); r.tree.Is(modules, tree.Dir) {
 			// node_modules/x.js serves "x" too.
-			for _, candidate := range append(r.Files(r.tree.Join(modules, name)), r.tree.Join(modules, name)) {
+			for _, candidate := range append(r.Candidates(r.tree.Join(modules, name)), r.tree.Join(modules, name)) {
 				if !r.tree.Is(candidate, tree.Missing) && accept(candidate) {
 					return candidate, true
 				}
@@ -126,7 +126,7 @@ func (w *walk) follow(dir tree.Place, req request) {
 
 // path adds a file, or the entry of a folder, and reports whether there was any.
 func (w *walk) path(place tree.Place) bool {
-	found := w.Resolver.Files(place)
+	found := w.Candidates(place)
 	if len(found) == 0 && w.tree.Is(place, tree.Dir) {
 		manifest := w.manifest(place.Child("package.json"))
 		for _, key := range []string{"main", "module"} {
@@ -136,7 +136,7 @@ func (w *walk) path(place tree.Place) bool {
 			}
 		}
 		if len(found) == 0 {
-			found = w.Resolver.Files(place.Child("index"))
+			found = w.Candidates(place.Child("index"))
 		}
 	}
 	for _, file := range found {

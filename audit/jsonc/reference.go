@@ -166,4 +166,6 @@ func sameShape(written, pasted *Value, root bool) bool {
 	}
 }
 
-func isWord(key string) bool { return key != "" && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") == "" }
+func isWord(key string) bool {
+	return key != "" && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") == ""
+}

@@ -132,3 +132,11 @@ func (t *Tree) Ignores(place Place) bool {
 	parent := t.Resolve(Place{place.Name, filepath.Dir(place.Path)})
 	return t.statuses(parent.Real, []Entry{{filepath.Base(place.Path), Dir}})[0] == ignored
 }
+
+// GitPath is what a place leads to, as the index spells it. It reports false outside a repository.
+func (t *Tree) GitPath(place Place) (string, bool) {
+	if real := t.Resolve(place).Real; t.inRepository(real) {
+		return t.gitPath(real), true
+	}
+	return "", false
+}

@@ -21,8 +21,10 @@ type Content struct {
 
 	tree *Tree
 	Rules
-	// entered holds the real path of every folder that was walked.
-	entered map[string]bool
+	// entered maps the real path of every folder that was walked to its name.
+	entered map[string]string
+	// litter names what was passed over, and is wanted after all if code imports it.
+	litter map[string]bool
 	// pending are the links still to follow. They wait until the folder itself is done, so that
 	// a link into it adds nothing.
 	pending []pendingLink
@@ -44,6 +46,8 @@ type ContentFile struct {
 	Place
 	// Package is the name of the package whose one digest the file belongs in, if any.
 	Package string
+	// Digest is for whoever hashes the file to fill in.
+	Digest hash.Digest
 }
 
 // ContentLink is a link inside an asset.
@@ -68,7 +72,7 @@ type pendingLink struct {
 
 // NewContent starts an empty Content.
 func (t *Tree) NewContent(rules Rules) *Content {
-	return &Content{tree: t, Rules: rules, entered: map[string]bool{}}
+	return &Content{tree: t, Rules: rules, entered: map[string]string{}, litter: map[string]bool{}}
 }
 
 // Add gathers the file or the whole folder at a place that OpenCode loads, wherever its links lead.
@@ -87,12 +91,16 @@ func (c *Content) AddLink(place Place) {
 	}
 }
 
-// Covers reports whether a real path lies directly in a folder that was gathered.
-func (c *Content) Covers(real string) bool { return c.entered[filepath.Dir(real)] }
+// Has reports whether the file at a place was gathered with a folder, under that name.
+func (c *Content) Has(file Place) bool {
+	name, entered := c.entered[c.tree.Resolve(Place{file.Name, filepath.Dir(file.Path)}).Real]
+	kind, _ := c.tree.source.Kind(file.Path) // an error shows when the file is added
+	return entered && kind == File && (Place{Name: name}).Child(filepath.Base(file.Path)).Name == file.Name && !c.litter[file.Name]
+}
 
 func (c *Content) add(place Place, at standing) {
 	t, route := c.tree, c.tree.Resolve(place)
-	if route.Kind == Missing || c.Skip(place) || at.inModules && c.entered[route.Real] {
+	if route.Kind == Missing || c.Skip(place) || at.inModules && c.entered[route.Real] != "" {
 		return
 	}
 	c.entry(Place{place.Name, route.Real}, route.Kind, t.Carries(place), at)
@@ -103,7 +111,7 @@ func (c *Content) add(place Place, at standing) {
 		c.Links[link.index].Dangling = to.Kind == Missing
 		if !inside(route.Real, to.Real) && (t.Personal || !inside(t.top, to.Real)) {
 			c.Links[link.index].Escapes = true
-		} else if to.Kind == File || to.Kind == Dir && !c.entered[to.Real] {
+		} else if to.Kind == File || to.Kind == Dir && c.entered[to.Real] == "" {
 			c.entry(Place{link.Name, to.Real}, to.Kind, t.Carries(link.Place), link.standing)
 		}
 	}
@@ -120,7 +128,7 @@ func (c *Content) entry(place Place, kind Kind, carried bool, at standing) {
 	}
 	switch kind {
 	case File:
-		c.Files = append(c.Files, ContentFile{place, pkg})
+		c.Files = append(c.Files, ContentFile{Place: place, Package: pkg})
 	case Dir:
 		files, links, marks := len(c.Files), len(c.Links), len(c.Installed)
 		c.folder(place, carried, at)
@@ -141,7 +149,7 @@ func (c *Content) folder(dir Place, carried bool, at standing) {
 	if at.depth++; t.tooDeep(dir, at.depth-1) {
 		return
 	}
-	c.entered[dir.Path] = true
+	c.entered[dir.Path] = dir.Name
 	entries := t.list(dir)
 	carriedEntries := make([]bool, len(entries))
 	if carried {
@@ -150,7 +158,11 @@ func (c *Content) folder(dir Place, carried bool, at standing) {
 	c.Files = slices.Grow(c.Files, len(entries))
 	for i, entry := range entries {
 		child := dir.Child(entry.Name)
-		if c.Skip(child) || t.isLitter(dir, child, entry) {
+		if c.Skip(child) {
+			continue
+		}
+		if t.isLitter(dir, child, entry) {
+			c.litter[child.Name] = true
 			continue
 		}
 		below := at

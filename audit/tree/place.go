@@ -39,7 +39,7 @@ func (p Place) Base() string { return p.Name[strings.LastIndexByte(p.Name, '/')+
 
 // relativeName keeps a project folder that is really named "~" or "C:" from passing for an anchor.
 func relativeName(name string) string {
-	if anchored(name) {
+	if IsAnchored(name) {
 		return "./" + name
 	}
 	return name
@@ -53,12 +53,13 @@ func IsAbsolute(path string) bool {
 
 func inHome(path string) bool { return path == "~" || strings.HasPrefix(path, "~/") }
 
-func anchored(name string) bool {
+// IsAnchored reports whether a name starts from somewhere other than the project.
+func IsAnchored(name string) bool {
 	return IsAbsolute(name) || inHome(name) || strings.HasPrefix(name, "{env:") || strings.HasPrefix(name, "{file:")
 }
 
 // relative reports whether a name means the same file of the repository on every machine.
-func relative(name string) bool { return !anchored(name) && !jsonc.HasReference(name) }
+func relative(name string) bool { return !IsAnchored(name) && !jsonc.HasReference(name) }
 
 func inside(root, path string) bool {
 	root = strings.TrimSuffix(root, separator)
@@ -152,7 +153,7 @@ func (t *Tree) Locate(dir Place, written, value string) Place {
 	}
 	name := hash.Name(strings.ReplaceAll(written, `\`, "/"))
 	switch anchor, rest, _ := strings.Cut(name, "/"); {
-	case anchored(name):
+	case IsAnchored(name):
 		return Place{joinName(anchor, rest), path}
 	case written != value:
 		return Place{strings.TrimPrefix(joinName(dir.Name, name), "./"), path}

@@ -86,6 +86,13 @@ func New(layout Layout, source Source) *Tree {
 	return t
 }
 
+// At returns a tree of the same files for the project in a folder below this one's root.
+func (t *Tree) At(dir Place) *Tree {
+	layout := t.Layout
+	layout.Root = dir.Path
+	return New(layout, t.source)
+}
+
 // Err is the first error that any method met.
 func (t *Tree) Err() error {
 	if err := t.err.Load(); err != nil {

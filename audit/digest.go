@@ -1,0 +1,188 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"integrity/audit/packages"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// Progress counts the files of a run. It may be read while the run goes on.
+type Progress struct {
+	Total, Done atomic.Int64
+}
+
+// hashFiles reads every gathered file, and turns the digests into what the lock holds.
+func (r *Result) hashFiles() {
+	var contents []*tree.Content
+	for _, a := range r.Assets {
+		if a.Content != nil {
+			contents = append(contents, a.Content)
+		}
+		for _, c := range a.Copies {
+			contents = append(contents, c.Content)
+		}
+	}
+	t := r.Project.Tree
+	hashContents(t, r.Project.options, contents...)
+	r.eachAsset(func(_ int, a *Asset) {
+		if a.Content != nil {
+			a.record(t)
+		}
+		for _, c := range a.Copies {
+			c.record(t, a.Item.Package.Name)
+		}
+	})
+}
+
+// hashContents fills in the digest of every file. One that several assets share is read once.
+func hashContents(t *tree.Tree, options Options, contents ...*tree.Content) {
+	total := 0
+	for _, content := range contents {
+		total += len(content.Files)
+	}
+	files, first := make([]*tree.ContentFile, 0, total), make(map[string]*tree.ContentFile, total)
+	var repeats []*tree.ContentFile
+	for _, content := range contents {
+		for i := range content.Files {
+			if file := &content.Files[i]; first[file.Path] == nil {
+				first[file.Path], files = file, append(files, file)
+			} else {
+				repeats = append(repeats, file)
+			}
+		}
+	}
+	progress := cmp.Or(options.Progress, &Progress{})
+	progress.Total.Add(int64(len(files)))
+	// Small batches keep neighbouring files on one core; with few files, each may be huge.
+	const largestBatch = 16
+	inParallel(len(files), min(1+len(files)/256, largestBatch), func() func(int) {
+		hasher := hash.NewHasher()
+		return func(i int) {
+			if t.Err() == nil {
+				hashFile(t, options, hasher, files[i])
+				progress.Done.Add(1)
+			}
+		}
+	})
+	for _, file := range repeats {
+		file.Digest = first[file.Path].Digest
+	}
+}
+
+func hashFile(t *tree.Tree, options Options, hasher *hash.Hasher, file *tree.ContentFile) {
+	var err error
+	if options.Remember == nil {
+		file.Digest, err = readAndHash(t, hasher, file.Path)
+	} else {
+		file.Digest, err = options.Remember(file.Path, func() (hash.Digest, error) { return readAndHash(t, hasher, file.Path) })
+	}
+	if err != nil {
+		t.Unreadable(file.Name, err)
+	}
+}
+
+func readAndHash(t *tree.Tree, hasher *hash.Hasher, real string) (hash.Digest, error) {
+	file, err := t.Open(real)
+	if err != nil {
+		return hash.Digest{}, err
+	}
+	digest, err := hasher.File(real, file)
+	_ = file.Close() // nothing was written
+	return digest, err
+}
+
+// settle sorts gathered files by name and makes the names unique. Two files can share one,
+// where a file system tells Unicode forms apart; that name then stands for both.
+func settle(content *tree.Content) {
+	slices.SortFunc(content.Files, func(a, b tree.ContentFile) int {
+		if order := strings.Compare(a.Name, b.Name); order != 0 {
+			return order
+		}
+		return cmp.Or(strings.Compare(a.Package, b.Package), strings.Compare(a.Path, b.Path))
+	})
+	kept := content.Files[:0]
+	for _, file := range content.Files {
+		if last := len(kept) - 1; last < 0 || kept[last].Name != file.Name || kept[last].Package != file.Package {
+			kept = append(kept, file)
+		} else if kept[last].Path != file.Path {
+			kept[last].Digest = hash.Bytes(append(kept[last].Digest[:], file.Digest[:]...))
+		}
+	}
+	content.Files = kept
+	slices.SortStableFunc(content.Links, func(a, b tree.ContentLink) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// packageDigests gives each package one digest: of its files in order, then of its links in order, named from its own folder.
+func packageDigests(content *tree.Content) map[string]hash.Digest {
+	sums := map[string]*hash.Tree{}
+	sumOf := func(pkg, name string) (*hash.Tree, string) {
+		if sums[pkg] == nil {
+			sums[pkg] = hash.NewTree()
+		}
+		return sums[pkg], strings.TrimPrefix(name[len(pkg):], "/")
+	}
+	for _, file := range content.Files {
+		if file.Package != "" {
+			sum, name := sumOf(file.Package, file.Name)
+			sum.File(name, file.Digest)
+		}
+	}
+	for _, link := range content.Links {
+		if link.Package != "" {
+			sum, name := sumOf(link.Package, link.Name)
+			sum.Link(name, link.Target)
+		}
+	}
+	digests := make(map[string]hash.Digest, len(sums))
+	for pkg, sum := range sums {
+		digests[pkg] = sum.Sum()
+	}
+	return digests
+}
+
+func (a *Asset) record(t *tree.Tree) {
+	settle(a.Content)
+	a.Files = make(lockfile.Files, 0, len(a.Content.Files))
+	for _, file := range a.Content.Files {
+		if file.Package == "" {
+			a.Files = append(a.Files, lockfile.File{Path: file.Name, Digest: file.Digest})
+		}
+	}
+	a.Links, a.Packages = map[string]string{}, lockfile.Packages{}
+	for _, link := range a.Content.Links {
+		if link.Package == "" {
+			a.Links[link.Name] = link.Target
+		}
+	}
+	for name, digest := range packageDigests(a.Content) {
+		a.Packages[name] = lockfile.Package{Digest: digest, Entry: packages.FromManifest(t, t.Named(name))}
+	}
+	a.Installed = distinct(a.Content.Installed)
+}
+
+// record needs the package's name, or "" if its spec has none.
+func (c *Copy) record(t *tree.Tree, name string) {
+	settle(c.Content)
+	wrapper := tree.Place{Name: ".", Path: c.Dir}
+	c.Tree = packages.Entries(t, wrapper)
+	for path, digest := range packageDigests(c.Content) {
+		entry := c.Tree[path].Entry
+		if entry == nil {
+			entry = packages.FromManifest(t, t.Join(wrapper, path))
+		}
+		c.Tree[path] = lockfile.Package{Digest: digest, Entry: entry}
+	}
+	if name == "" {
+		name, c.Tree[packages.RootKey] = packages.Root(t, wrapper)
+	}
+	c.Root = "node_modules/" + name
+}
+
+// Version is the version of the plugin itself.
+func (c *Copy) Version() string { return c.Tree[c.Root].Version() }

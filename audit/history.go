@@ -1,0 +1,197 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"integrity/audit/opencode"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// maxShownSize is the largest file whose lines a diff shows.
+const maxShownSize = 1 << 20
+
+// Texts is both sides of a changed file or field.
+type Texts struct {
+	Old, New string
+	// Withheld says why there are no texts, if there are none.
+	Withheld string
+}
+
+// History finds in git the text that the lock has only a digest of.
+type History struct {
+	result *Result
+	// revisions are the places to look first: the index, HEAD, and the commit that last changed the lock.
+	revisions func() []string
+	// searches is how many more files may have their own history searched, at a git process each.
+	searches int
+	shown    map[string]map[hash.Digest]string
+	nested   map[string]*History
+}
+
+// History returns the source of texts for this result's drift.
+func (r *Result) History() *History {
+	h := &History{result: r, searches: 50, shown: map[string]map[hash.Digest]string{}, nested: map[string]*History{}}
+	h.revisions = sync.OnceValue(func() []string {
+		lock, _ := r.Project.Tree.GitPath(r.Project.LockPlace)
+		return append([]string{":0", "HEAD"}, h.commitsOf(lock, "1")...)
+	})
+	for _, nested := range r.Nested {
+		h.nested[r.Project.Tree.Move(r.Project.Tree.Project(), nested.Project.Tree.Root).Name] = nested.History()
+	}
+	return h
+}
+
+func (h *History) commitsOf(gitPath, count string) []string {
+	// A repository with no commit has no history, which is no error.
+	commits, _ := h.result.Project.Tree.Repo.Output("--literal-pathspecs", "rev-list", "--max-count="+count, "HEAD", "--", gitPath)
+	return strings.Fields(commits)
+}
+
+// search offers the versions that git has of a file, likeliest first, until found accepts one.
+func (h *History) search(name string, found func(text []byte) bool) bool {
+	t := h.result.Project.Tree
+	gitPath, ok := t.GitPath(t.Named(name))
+	try := func(revision string) bool {
+		text, there, _ := t.Repo.Blob(revision+":"+gitPath, maxShownSize) // without the text, the diff names the file
+		return there && found(text)
+	}
+	if !ok || slices.ContainsFunc(h.revisions(), try) {
+		return ok
+	}
+	h.searches--
+	return h.searches >= 0 && slices.ContainsFunc(h.commitsOf(gitPath, "50"), try)
+}
+
+// within hands drift of a nested project to that project's own history, with the name as it knows it.
+func (h *History) within(d Drift, name string) (*History, Drift, string) {
+	for folder, nested := range h.nested {
+		if d.Project != "" && lockfile.Within(d.Project, folder) {
+			d.Project = strings.TrimPrefix(d.Project[len(folder):], "/")
+			return nested.within(d, strings.TrimPrefix(name, folder+"/"))
+		}
+	}
+	return h, d, name
+}
+
+// mayHoldSecrets goes by name, for the files that an asset merely contains.
+func mayHoldSecrets(name string) bool {
+	base := path.Base(name)
+	return strings.HasPrefix(base, ".env") || strings.HasSuffix(base, ".env") || strings.HasPrefix(base, "opencode.json") ||
+		slices.Contains([]string{".npmrc", ".netrc", ".pypirc", ".mcp.json", "mcp.json", "credentials.json"}, base) ||
+		slices.Contains([]string{".pem", ".key"}, path.Ext(base))
+}
+
+// File returns both sides of one of a drift's Paths. Secrets in them are not masked yet.
+func (h *History) File(d Drift, change lockfile.PathChange) Texts {
+	h, d, name := h.within(d, change.Path)
+	old, now, private := &lockfile.Asset{}, &lockfile.Asset{}, mayHoldSecrets(name)
+	if locked := h.result.baseline.Find(d.Key()); locked != nil {
+		old = locked
+	}
+	if a := h.result.Find(d.Key()); a != nil {
+		now, private = a.Asset, private || a.Item != nil && slices.Contains(a.Item.Private, name)
+	}
+	was, wasFile := old.Files.Find(name)
+	_, isFile := now.Files.Find(name)
+	// A file that a config no longer names may have been a value of its environment.
+	private = private || !isFile && (d.Kind == lockfile.MCP || d.Kind == lockfile.Config)
+	switch {
+	case old.Links[name] != now.Links[name]:
+		return Texts{Old: linkText(old.Links[name]), New: linkText(now.Links[name])}
+	case d.Cached || !wasFile && !isFile:
+		return versions(old, now, name)
+	case private:
+		return Texts{Withheld: "not shown, as it may hold secrets"}
+	case old.IsInstalled(name) || now.IsInstalled(name):
+		return Texts{Withheld: "git does not carry it"}
+	}
+	var oldText, newText []byte
+	if wasFile && !h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) {
+		return Texts{Withheld: "git does not have the locked text"}
+	}
+	if t, whole := h.result.Project.Tree, true; isFile {
+		if newText, whole = t.Read(t.Named(name), maxShownSize); !whole {
+			return Texts{Withheld: "too large to show"}
+		}
+	}
+	if bytes.IndexByte(oldText, 0) >= 0 || bytes.IndexByte(newText, 0) >= 0 {
+		return Texts{Withheld: "binary"}
+	}
+	return Texts{Old: asHashed(oldText), New: asHashed(newText)}
+}
+
+// asHashed drops the CRs that are not drift, so that a checkout's line ends do not fill the diff.
+func asHashed(text []byte) string {
+	if plain := strings.ReplaceAll(string(text), "\r\n", "\n"); hash.Bytes([]byte(plain)) == hash.Content("", text) {
+		return plain
+	}
+	return string(text)
+}
+
+func linkText(target string) string {
+	if target == "" || target == tree.SpecialTarget {
+		return target
+	}
+	return "a link to " + target + "\n"
+}
+
+func versions(old, now *lockfile.Asset, name string) Texts {
+	was, is := old.Packages[name].Version()+old.Tree[name].Version(), now.Packages[name].Version()+now.Tree[name].Version()
+	if was == "" || is == "" || was == is {
+		return Texts{Withheld: strings.TrimSpace("a package " + max(was, is))}
+	}
+	return Texts{Withheld: was + " → " + is}
+}
+
+// Field returns both values of a drift's Field, where a report may show them.
+func (h *History) Field(d Drift) Texts {
+	h, d, source := h.within(d, d.Path)
+	a := cmp.Or(h.result.Find(d.Key()), &Asset{Asset: &lockfile.Asset{}})
+	old, item := cmp.Or(h.result.baseline.Find(d.Key()), &lockfile.Asset{}), cmp.Or(a.Item, &opencode.Item{})
+	if d.Key() == SettingsKey {
+		return Texts{Old: old.SettingValues()[d.Field], New: a.SettingValues()[d.Field]}
+	}
+	var texts Texts
+	if i := slices.IndexFunc(item.Fields, func(f opencode.Field) bool { return f.Source == source && f.Name == d.Field }); i >= 0 {
+		if texts.New = item.Fields[i].Shown; texts.New == "" {
+			return Texts{}
+		}
+	}
+	if was, ok := old.Fields[source][d.Field]; ok {
+		if _, known := h.shown[source][was]; !known {
+			h.search(source, func(text []byte) bool {
+				h.shown[source] = opencode.ShownValues(text)
+				return h.shown[source][was] != ""
+			})
+		}
+		texts.Old = h.shown[source][was]
+	}
+	return texts
+}
+
+// FieldTexts is one field of an asset that was added or removed whole.
+type FieldTexts struct {
+	Name string
+	Texts
+}
+
+// Fields returns the fields of an asset that was added or removed.
+func (h *History) Fields(d Drift) (fields []FieldTexts) {
+	h, d, _ = h.within(d, "")
+	var now *lockfile.Asset
+	if a := h.result.Find(d.Key()); a != nil {
+		now = a.Asset
+	}
+	for _, field := range lockfile.Diff(h.result.baseline.Find(d.Key()), now).Fields {
+		d.Path, d.Field = field.Source, field.Name
+		fields = append(fields, FieldTexts{field.Name, h.Field(d)})
+	}
+	return fields
+}

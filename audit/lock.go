@@ -1,0 +1,206 @@
+package audit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"integrity/audit/settings"
+	"integrity/lockfile"
+	"integrity/scan"
+)
+
+// LockOptions say what Lock approves.
+type LockOptions struct {
+	// Selectors pick the assets or files to approve. With none, everything is.
+	Selectors settings.Selectors
+	// AcceptFindings approves new high findings. Without it, Confirm is asked, if it is set.
+	AcceptFindings bool
+	Confirm        func(blocking []Finding) bool
+	// Force replaces a lock that cannot be read.
+	Force bool
+}
+
+// Update is what Lock did. Its Result's Drift is what still differs from the lock as it now stands,
+// and its Findings are those that were new.
+type Update struct {
+	*Result
+	// Approved is how the new lock differs from the old one.
+	Approved []Drift
+	// Refused says that a high finding was not accepted, and so nothing was written.
+	Refused bool
+	// Written is false if the file already said the same.
+	Written bool
+}
+
+// Lock writes the lock. If it fails, the old lock is as it was.
+func (p *Project) Lock(options LockOptions) (*Update, error) {
+	if p.LockErr != nil && !options.Force {
+		return nil, p.LockErr
+	}
+	// New settings take effect with the lock that approves them.
+	v := view{layer: p.layers.locked, narrow: []settings.Filter{p.options.Narrow}}
+	approvesSettings := options.picks(&lockfile.Asset{Key: SettingsKey, Names: []string{"settings"}}) &&
+		(p.options.Narrow.Include == nil || slices.Contains(p.options.Narrow.Include, lockfile.Config.Class()))
+	if p.Tree.Personal || p.Locked == nil || approvesSettings && !p.settingsAbsent() {
+		v.layer, approvesSettings = p.layers.own(p.Tree), true
+	}
+	r, err := p.look(v)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.checkSelectors(r); err != nil {
+		return nil, err
+	}
+	r.examine(func(a *Asset) bool { return options.picks(a.Asset) || options.picksFileOf(a.Asset) })
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Accepted })
+	if err := p.Tree.Err(); err != nil {
+		return nil, err
+	}
+	update := &Update{Result: r}
+	if blocking := r.Blocking(); len(blocking) > 0 && !options.AcceptFindings && (options.Confirm == nil || !options.Confirm(blocking)) {
+		update.Refused = true
+		return update, nil
+	}
+	next := r.nextLock(options, approvesSettings)
+	next.IncludeGlobal = p.includesGlobal(v.layer)
+	if update.Written, err = p.write(next, approvesSettings); err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", p.LockPlace.Name, cause(err))
+	}
+	update.Approved = r.approved(next)
+	r.Locked, r.Drift = true, append(compareAssets(next, r.Assets, r.leftOut), r.injections()...)
+	for i := range r.Findings {
+		r.Findings[i].Accepted = true
+	}
+	return update, nil
+}
+
+// settingsAbsent reports whether the locked settings come from a file that git does not carry and this machine lacks.
+func (p *Project) settingsAbsent() bool {
+	locked := p.Locked.Find(SettingsKey)
+	return locked != nil && len(p.layers.sources) == 0 && locked.WhollyAbsent(locked.Absent(p.Tree.Present))
+}
+
+func (o LockOptions) picks(a *lockfile.Asset) bool {
+	return len(o.Selectors) == 0 || o.Selectors.Asset(a.Key, a.Names)
+}
+
+func (o LockOptions) picksFileOf(a *lockfile.Asset) bool {
+	if a == nil || !o.Selectors.HasPaths() {
+		return false
+	}
+	everything := lockfile.Diff(nil, a)
+	return slices.ContainsFunc(a.Sources, o.Selectors.Path) ||
+		slices.ContainsFunc(slices.Concat(everything.Files, everything.Packages), func(c lockfile.PathChange) bool { return o.Selectors.Path(c.Path) })
+}
+
+// checkSelectors refuses a selector that picks nothing, which is most likely mistyped.
+func (o LockOptions) checkSelectors(r *Result) error {
+	known := slices.Clone(r.baseline.All())
+	for _, a := range r.Assets {
+		known = append(known, a.Asset)
+	}
+	for _, selector := range o.Selectors {
+		one := LockOptions{Selectors: settings.Selectors{selector}}
+		if !slices.ContainsFunc(known, func(a *lockfile.Asset) bool { return one.picks(a) || one.picksFileOf(a) }) {
+			return fmt.Errorf("nothing matches %q; `integrity audit` lists the ids", selector)
+		}
+	}
+	return nil
+}
+
+// nextLock holds what was picked as it is now, and everything else as it was.
+func (r *Result) nextLock(options LockOptions, approvesSettings bool) *lockfile.Lock {
+	drifted, done := map[lockfile.Key]bool{}, map[lockfile.Key]bool{}
+	for _, drift := range r.Drift {
+		drifted[drift.Key()] = true
+	}
+	picks := func(a *lockfile.Asset) bool {
+		if a.Key == SettingsKey {
+			return approvesSettings
+		}
+		return options.picks(a)
+	}
+	assets := slices.Clone(r.leftOut)
+	for _, a := range assets {
+		done[a.Key] = true
+	}
+	for _, a := range r.Assets {
+		done[a.Key] = true
+		switch byFile := options.picksFileOf(a.Asset) || options.picksFileOf(a.Old); {
+		case picks(a.Asset) || byFile && a.Old == nil:
+			assets = append(assets, a.approvedState(drifted[a.Key], len(options.Selectors) > 0))
+		case byFile:
+			mixed := a.Old.With(a.Asset, options.Selectors.Path)
+			mixed.Accepted = sortAccepted(slices.Concat(a.Old.Accepted, acceptance(a.findings)))
+			assets = append(assets, mixed)
+		case a.Old != nil && !drifted[a.Key]:
+			// Its place in the list moves when another plugin is added before it.
+			kept := *a.Old
+			kept.Order = a.Order
+			assets = append(assets, &kept)
+		case a.Old != nil:
+			assets = append(assets, a.Old)
+		}
+	}
+	for _, old := range r.baseline.All() {
+		if gone := picks(old) || (settings.Filter{Ignore: options.Selectors}).Excludes(old); !done[old.Key] && !gone {
+			assets = append(assets, old)
+		}
+	}
+	return lockfile.New(assets)
+}
+
+// approvedState is the asset as a lock holds it. selected says that it was picked by name.
+func (a *Asset) approvedState(drifted, selected bool) *lockfile.Asset {
+	next := *a.Asset
+	// Each machine resolves a floating spec on its own day. Adopting that unasked would flip the lock between teammates.
+	if locked := a.lockedTree(); !selected && next.Tree.OtherVersions(locked) {
+		next.Tree, next.Version = locked, a.Old.Version
+	}
+	// What a newer scanner says of an unchanged asset is recorded only if it had to be accepted.
+	if a.Item != nil && (drifted || slices.ContainsFunc(a.findings, func(f Finding) bool { return f.Severity == scan.High && !f.Accepted })) {
+		next.Accepted = acceptance(a.findings)
+		if len(a.absent) > 0 || len(a.Tree) > 0 && len(a.Copies) == 0 { // what is absent was not examined
+			next.Accepted = sortAccepted(append(next.Accepted, cmp.Or(a.Old, &next).Accepted...))
+		}
+	}
+	return &next
+}
+
+// approved describes the step from the old lock to the next, with today's places.
+func (r *Result) approved(next *lockfile.Lock) []Drift {
+	assets := make([]*Asset, len(next.Assets))
+	for i, a := range next.Assets {
+		assets[i] = &Asset{Asset: a}
+		if now := r.Find(a.Key); now != nil {
+			assets[i].Item, assets[i].Closure = now.Item, now.Closure
+		}
+	}
+	return compareAssets(r.baseline, assets, nil)
+}
+
+// write replaces the lock, and moves it if the settings that it approves put it elsewhere.
+func (p *Project) write(next *lockfile.Lock, approvesSettings bool) (bool, error) {
+	text, err := next.Marshal()
+	if err != nil {
+		return false, err
+	}
+	from, was := p.LockPlace, p.LockText
+	if wanted := p.wantedLock(p.Tree); approvesSettings && wanted.Path != from.Path {
+		p.LockPlace, was = wanted, ""
+		if exists(wanted.Path) {
+			return false, errors.New(`it exists already; remove it, or correct the "lockfile" setting`)
+		}
+	}
+	written, err := lockfile.Replace(p.LockPlace.Path, was, text)
+	if err == nil && from != p.LockPlace {
+		err = os.Remove(from.Path)
+	}
+	if err == nil {
+		p.Locked, p.LockErr, p.LockText = next, nil, string(text)
+	}
+	return written, err
+}

@@ -1,0 +1,43 @@
+package opencode
+
+import (
+	"bytes"
+	"slices"
+
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+)
+
+// AdapterPackage is the npm package that is integrity's own plugin.
+const AdapterPackage = "opencode-integrity-lock"
+
+// Options are the options that one config gives to integrity's plugin.
+type Options struct {
+	Source tree.Place
+	Doc    *jsonc.Document
+	Value  *jsonc.Value
+}
+
+// AdapterOptions returns those options from the configs in some folders, in the order of loading.
+// A config that does not parse gives none: reporting it is discovery's job.
+func AdapterOptions(t *tree.Tree, dirs ...tree.Place) (found []Options) {
+	for _, dir := range dirs {
+		for _, file := range []tree.Place{dir.Child("opencode.json"), dir.Child("opencode.jsonc")} {
+			text, _ := t.Read(file, jsonc.MaxSize)
+			if !bytes.Contains(text, []byte(AdapterPackage)) {
+				continue
+			}
+			doc, err := jsonc.ParseObject(text)
+			if err != nil {
+				continue
+			}
+			for _, entry := range slices.Concat(doc.Root.Get("plugin").List(), doc.Root.Get("plugins").List()) {
+				spec, options := PluginEntry(entry)
+				if name, _ := SplitSpec(spec); name == AdapterPackage && options != nil {
+					found = append(found, Options{file, doc, options})
+				}
+			}
+		}
+	}
+	return found
+}

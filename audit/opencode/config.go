@@ -1,0 +1,156 @@
+package opencode
+
+import (
+	"errors"
+	"fmt"
+
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+type role uint8
+
+const (
+	roleMain role = iota
+	roleTUI
+	roleManifest
+)
+
+// Config is a parsed config file.
+type Config struct {
+	tree.Place
+	Doc *jsonc.Document
+	// Dir holds the file. Folder is the project folder that it configures, with all below it.
+	Dir, Folder tree.Place
+	jsonc.Substitution
+	role role
+	// listed counts the plugin entries read so far.
+	listed int
+}
+
+// IsMain reports whether the file configures OpenCode itself, not its terminal.
+func (c *Config) IsMain() bool { return c.role == roleMain }
+
+func (d *discovery) configFiles(dir tree.Place) {
+	for _, ext := range []string{".json", ".jsonc"} {
+		d.configFile(dir.Child("opencode"+ext), roleMain)
+		d.configFile(dir.Child("tui"+ext), roleTUI)
+	}
+}
+
+func (d *discovery) configFile(place tree.Place, role role) {
+	if text, ok := d.configText(place); ok {
+		d.parseConfig(place, role, text)
+	}
+}
+
+func (d *discovery) configText(place tree.Place) ([]byte, bool) {
+	if !d.enter(place, tree.File, "config") {
+		return nil, false
+	}
+	text, whole := d.Read(place, jsonc.MaxSize)
+	if !whole {
+		d.Fail(fmt.Errorf("%s is larger than the limit of %d MiB for a config", place.Name, jsonc.MaxSize>>20))
+	}
+	return text, whole
+}
+
+func (d *discovery) parseConfig(place tree.Place, role role, text []byte) {
+	config := d.parse(place, role, text)
+	if config == nil {
+		return
+	}
+	d.Configs = append(d.Configs, config)
+	if injection, ok := config.Doc.Injected(config.Substitution); ok {
+		d.Injections = append(d.Injections, Injection{place.Name, injection.Reference, config.Doc.Line(injection.Offset)})
+	}
+}
+
+// parse returns nil for a file that does not parse. That ends the run, unless the file is nested and may be a template.
+func (d *discovery) parse(place tree.Place, role role, text []byte) *Config {
+	doc, err := jsonc.ParseObject(text)
+	if syntax := (*jsonc.SyntaxError)(nil); errors.As(err, &syntax) {
+		if d.nested && !syntax.Limit {
+			d.warn(place.Name, syntax.Line, "%s, so it is locked as bytes", syntax.Reason)
+			d.found(lockfile.Config, place.Name, place).Private = []string{place.Name}
+		} else {
+			d.Fail(fmt.Errorf("%s:%w", place.Name, err))
+		}
+		return nil
+	}
+	config := &Config{Place: place, Doc: doc, Dir: d.Parent(place), Folder: d.owner, role: role}
+	config.Substitution = jsonc.Substitution{Env: d.Env, File: func(path string) string {
+		text, _ := d.Read(d.Locate(config.Dir, path, path), jsonc.MaxSize)
+		return string(text)
+	}}
+	return config
+}
+
+// locate finds a path as a config writes it.
+func (d *discovery) locate(config *Config, dir tree.Place, written string) tree.Place {
+	return d.Locate(dir, written, config.Expand(written))
+}
+
+// declare hands each part of a config to the item that it belongs to.
+func (d *discovery) declare(config *Config) {
+	d.nested = false // what a config names is loaded whether or not git ignores it
+	for _, part := range declarations(config) {
+		decl, key := part.Declaration, part.key
+		if key.Kind == lockfile.Plugin {
+			d.pluginEntry(decl)
+			continue
+		}
+		item := d.item(key.Kind, key.ID)
+		d.attach(item, decl, fieldsOf(decl))
+		switch name := decl.Path[len(decl.Path)-1]; {
+		case key.Kind == lockfile.MCP:
+			d.server(item, decl)
+		case key.Kind != lockfile.Config || !config.IsMain():
+		case name == "instructions":
+			d.instructions(item, decl)
+		case name == "skills":
+			d.skillSources(item, decl)
+		case name == "provider" || name == "providers":
+			d.providers(item, decl, decl.Value)
+		case name == "formatter" || name == "lsp":
+			for _, member := range decl.Value.Entries() {
+				d.launch(item, config, member.Value)
+			}
+		case name == "shell" && decl.Value.Is(jsonc.String):
+			d.launchFrom(item, config, []string{decl.Value.Text}, "", nil)
+		}
+	}
+}
+
+// attach records a declaration, and the files behind its {file:} references.
+func (d *discovery) attach(item *Item, decl Declaration, fields []Field) {
+	config := decl.Config
+	item.addSource(Source{Place: config.Place, Line: decl.Line})
+	item.Declarations = append(item.Declarations, decl)
+	item.Fields = append(item.Fields, fields...)
+	for _, field := range fields {
+		for _, path := range field.files {
+			place := d.Locate(config.Dir, path, jsonc.ExpandEnv(path, d.Env))
+			if d.Is(place, tree.Dir) {
+				continue
+			}
+			addNew(&item.Content, place)
+			if field.Shown == "" {
+				item.Private = append(item.Private, place.Name)
+			}
+			d.noteIfMissing(item, decl, place, "a file that {file:} names is missing")
+		}
+	}
+}
+
+// noteIfMissing tells content that is only not installed here from content that is simply not there.
+func (d *discovery) noteIfMissing(item *Item, decl Declaration, place tree.Place, warning string) {
+	switch {
+	case !d.Is(place, tree.Missing):
+	case !d.Carries(place):
+		item.Missing = append(item.Missing, place.Name)
+	case warning != "":
+		d.warn(decl.Config.Name, decl.Line, "%s %s: %s", item.Kind, item.ID, warning)
+	}
+}

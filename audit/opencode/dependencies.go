@@ -1,0 +1,153 @@
+package opencode
+
+import (
+	"slices"
+	"strings"
+
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// sdk is the package that V1 installs into every config folder, at its own version.
+const sdk = "@opencode-ai/plugin"
+
+// broughtAlong are the packages that come with the SDK, or that V2 and the terminal hand to a plugin.
+var broughtAlong = []string{sdk, "@opencode-ai/sdk", "@opencode/plugin", "effect", "zod", "solid-js", "@opentui/core", "@opentui/solid", "@opentui/keymap"}
+
+// WrittenByOpenCode are the entries that V1 creates in a config folder.
+var WrittenByOpenCode = []string{".gitignore", "node_modules", "package.json", "package-lock.json", "bun.lock"}
+
+// installKeys are the parts of a manifest that decide what V1 installs beside it.
+var installKeys = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides", "workspaces"}
+
+// dependencies locks what the user has V1 install into a config folder, and from where.
+func (d *discovery) dependencies(dir tree.Place) {
+	var own []string
+	if config := d.manifestFile(dir.Child("package.json")); config != nil {
+		for _, table := range config.Doc.Root.Members {
+			if !slices.Contains(installKeys, table.Key) {
+				continue
+			}
+			if !table.Value.Is(jsonc.Object) {
+				d.manifestPart(config, table.Start, table.Value, table.Key)
+			}
+			for _, member := range table.Value.Entries() {
+				if member.Key != sdk || !isVersion(member.Value) || table.Key == "overrides" {
+					own = append(own, member.Key)
+					d.manifestPart(config, member.Start, member.Value, table.Key, member.Key)
+				}
+			}
+		}
+	}
+	// V1 writes this file too, so it counts only once someone has committed it.
+	if lock := dir.Child("package-lock.json"); d.Tracks(d.Resolve(lock).Real) {
+		d.npmLock(lock, own)
+	}
+	d.npmrc(dir.Child(".npmrc"))
+}
+
+// isVersion tells a version, range or tag from an address, which would fetch other code under the SDK's name.
+func isVersion(value *jsonc.Value) bool {
+	return value.Is(jsonc.String) && !strings.ContainsAny(value.Text, `:/\`) && !strings.HasPrefix(value.Text, ".") && !isTarball(value.Text)
+}
+
+func (d *discovery) manifestFile(place tree.Place) *Config {
+	if text, ok := d.configText(place); ok {
+		return d.parse(place, roleManifest, text)
+	}
+	return nil
+}
+
+func (d *discovery) manifestPart(config *Config, offset int, value *jsonc.Value, path ...string) {
+	at, line := position{inAddress: true}, config.Doc.Line(offset)
+	for _, key := range path {
+		at = at.named(key)
+	}
+	item := d.item(lockfile.Config, config.Name)
+	item.addSource(Source{Place: config.Place, Line: line})
+	item.Fields = append(item.Fields, newField(config, at, line, value))
+}
+
+// npmLock locks the entries of the user's own dependencies, and any entry of the SDK's that is not a registry's tarball.
+func (d *discovery) npmLock(place tree.Place, own []string) {
+	config := d.manifestFile(place)
+	if config == nil {
+		return
+	}
+	packages, origins := config.Doc.Root.Get("packages"), map[string]bool{}
+	for i := 0; i < len(own); i++ {
+		for _, member := range packages.Get("node_modules/"+own[i], "dependencies").Entries() {
+			if !slices.Contains(own, member.Key) {
+				own = append(own, member.Key)
+			}
+		}
+	}
+	for _, member := range packages.Entries() {
+		name, resolved := lockfile.PackageName(member.Key), member.Value.Get("resolved")
+		if slices.Contains(own, name) || resolved != nil && !strings.Contains(resolved.Str(), "/"+name+"/-/") {
+			d.manifestPart(config, member.Start, member.Value, "packages", member.Key)
+		} else if origin := Origin(resolved.Str()); resolved != nil && !origins[origin] {
+			origins[origin] = true
+			d.manifestPart(config, member.Start, &jsonc.Value{Kind: jsonc.String, Text: origin}, "registry", origin)
+		}
+	}
+}
+
+// npmrc locks each setting by itself, so that a token can be left out.
+func (d *discovery) npmrc(place tree.Place) {
+	text, ok := d.configText(place)
+	if !ok {
+		return
+	}
+	config, repeats := &Config{Place: place}, map[string]int{}
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text))
+	for i, line := range strings.Split(lines, "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
+			continue
+		}
+		key, value, _ := strings.Cut(line, "=")
+		key = strings.TrimSpace(key)
+		// A key such as //host/path/:_authToken holds an address.
+		at := position{inHolder: true}.named(strings.Replace(key, "//", "registry://", 1))
+		at.key = strings.Replace(key[strings.LastIndex(key, ":")+1:], "_auth", "auth_token", 1)
+		if repeats[key]++; repeats[key] > 1 {
+			at.name += strings.Repeat("+", min(repeats[key]-1, 99))
+		}
+		item := d.item(lockfile.Config, place.Name)
+		item.addSource(Source{Place: place, Line: i + 1})
+		item.Fields = append(item.Fields, newField(config, at, i+1, &jsonc.Value{Kind: jsonc.String, Text: strings.TrimSpace(value)}))
+	}
+}
+
+// supplied reports whether a package that a plugin imports is OpenCode's own, and so changes with OpenCode's version.
+func (d *discovery) supplied(name string, at tree.Place) bool {
+	if at == (tree.Place{}) {
+		return slices.Contains(broughtAlong, name)
+	}
+	if d.Tracks(d.Resolve(at).Real) {
+		return false
+	}
+	for _, dir := range d.configDirs {
+		modules := d.Real(dir).Child("node_modules")
+		if !modules.Contains(at) {
+			continue
+		}
+		manifest := d.resolver.Manifest(dir.Child("package.json"))
+		own := name != sdk && (slices.Contains(manifest.Dependencies(), name) || manifest.Get("devDependencies", name) != nil)
+		return !own && (slices.Contains(broughtAlong, name) || slices.Contains(d.neededBySDK(modules), name))
+	}
+	return name == "@opencode/plugin"
+}
+
+func (d *discovery) neededBySDK(modules tree.Place) []string {
+	names := []string{sdk}
+	for i := 0; i < len(names); i++ {
+		for _, member := range d.resolver.Manifest(d.Join(modules, names[i]+"/package.json")).Get("dependencies").Entries() {
+			if !slices.Contains(names, member.Key) {
+				names = append(names, member.Key)
+			}
+		}
+	}
+	return names
+}

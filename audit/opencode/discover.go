@@ -1,0 +1,230 @@
+package opencode
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"integrity/audit/imports"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// ruleFiles are put before the model from whichever folder they stand in.
+var ruleFiles = []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}
+
+// Scope says which assets to find.
+type Scope struct {
+	// Project is everything at and below the tree's root.
+	Project bool
+	// Global is everything that reaches the project from outside it.
+	Global bool
+	// Above are the folders around projects that count as global, besides the home folder.
+	Above []tree.Place
+	// Guard adds the project's dcg config, which decides what the guard blocks.
+	Guard bool
+	// Lock is the project's own lock, which is not a nested one wherever it lies.
+	Lock tree.Place
+}
+
+type discovery struct {
+	*tree.Tree
+	resolver *imports.Resolver
+	Inventory
+	items map[lockfile.Key]*Item
+	// folders are those in which OpenCode could be opened: the root, and each that has configuration.
+	folders    []tree.Place
+	configDirs []tree.Place
+	// seen holds each file or folder that was already read in some role.
+	seen map[string]bool
+	// owner is the folder whose configuration is being read, and nested says that it is not the root.
+	owner  tree.Place
+	nested bool
+}
+
+// Discover finds what OpenCode would load. Errors are kept by the tree.
+func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *Inventory {
+	d := &discovery{Tree: t, resolver: resolver, items: map[lockfile.Key]*Item{}, seen: map[string]bool{}}
+	d.folders, d.owner = []tree.Place{t.Project()}, t.Project()
+	if scope.Project {
+		d.project(scope)
+	}
+	if scope.Global {
+		d.owner, d.nested = t.Project(), false
+		d.global(scope.Above)
+	}
+	// Only now are all the folders known that a relative path can start from.
+	for _, config := range d.Configs {
+		d.declare(config)
+	}
+	d.separateSpecs()
+	d.Items = slices.SortedFunc(maps.Values(d.items), func(a, b *Item) int { return a.Compare(b.Key) })
+	d.readFrontmatter()
+	d.Supplied = d.supplied
+	return &d.Inventory
+}
+
+func (d *discovery) project(scope Scope) {
+	var mu sync.Mutex
+	var nested, locks []tree.Place
+	d.Survey(func(dir tree.Place, entries []tree.Entry) bool {
+		if dir.Path == d.Root {
+			return true
+		}
+		list := &nested
+		if has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) && !d.Ignores(dir.Child(lockfile.FileName)) {
+			list = &locks
+		} else if !slices.ContainsFunc(entries, func(e tree.Entry) bool { return isConfiguration(e.Name) }) {
+			return true
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		*list = append(*list, dir)
+		return list == &nested
+	})
+	byName := func(a, b tree.Place) int { return strings.Compare(a.Name, b.Name) }
+	d.folder(d.Project())
+	if scope.Guard {
+		d.plainFile(lockfile.Config, d.Project().Child(".dcg.toml"))
+	}
+	d.nested = true
+	for _, dir := range slices.SortedFunc(slices.Values(nested), byName) {
+		// Counted only if it yields something, lest a file that git ignores change the lock.
+		before := len(d.seen)
+		if d.owner = dir; d.folder(dir) && len(d.seen) > before {
+			d.folders = append(d.folders, dir)
+		}
+	}
+	d.NestedLocks = slices.SortedFunc(slices.Values(locks), byName)
+	for _, dir := range d.NestedLocks {
+		lock := dir.Child(lockfile.FileName)
+		d.item(lockfile.Config, lock.Name).addSource(Source{Place: lock})
+	}
+}
+
+func has(entries []tree.Entry, name string) bool {
+	_, found := slices.BinarySearchFunc(entries, name, func(e tree.Entry, name string) int { return strings.Compare(e.Name, name) })
+	return found
+}
+
+func isConfiguration(name string) bool {
+	switch name {
+	case "opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc", ".opencode", ".claude", ".agents":
+		return true
+	}
+	return slices.Contains(ruleFiles, name)
+}
+
+// folder reads what OpenCode takes from a folder that it is opened in or below.
+// It reports false for a config folder, which is no place to be opened in.
+func (d *discovery) folder(dir tree.Place) bool {
+	for _, name := range ruleFiles {
+		d.plainFile(lockfile.Instruction, dir.Child(name))
+	}
+	d.configFiles(dir)
+	d.configDir(dir.Child(".opencode"))
+	d.externalSkills(dir)
+	return dir.Base() != ".opencode"
+}
+
+// configDir reads a folder such as .opencode.
+func (d *discovery) configDir(dir tree.Place) {
+	if !d.enter(dir, tree.Dir, "config folder") {
+		return
+	}
+	d.configDirs = append(d.configDirs, dir)
+	d.configFiles(dir)
+	d.dependencies(dir)
+	for _, plural := range []string{"", "s"} {
+		d.pluginFolder(dir.Child("plugin" + plural))
+		d.toolFolder(dir.Child("tool" + plural))
+		d.markdownFolder(lockfile.Agent, dir.Child("agent"+plural), true)
+		d.markdownFolder(lockfile.Agent, dir.Child("mode"+plural), false)
+		d.markdownFolder(lockfile.Command, dir.Child("command"+plural), true)
+		d.skillRoot(dir.Child("skill"+plural), false, nil)
+	}
+}
+
+// enter reports whether a place where OpenCode looks holds something of a kind, for the first time in a role.
+func (d *discovery) enter(place tree.Place, kind tree.Kind, role string) bool {
+	route, key := d.Resolve(place), role+"\x00"+place.Path
+	if d.seen[key] || route.Kind == tree.Missing && len(route.Links) == 0 || d.hidden(place) {
+		return false
+	}
+	if len(route.Links) > 0 {
+		d.link(place)
+	}
+	if route.Kind == tree.Special {
+		d.warn(place.Name, 0, "not a regular file, so it is not opened")
+	}
+	if route.Kind == kind {
+		d.seen[key] = true
+	}
+	return route.Kind == kind
+}
+
+// hidden holds for nested configuration that git ignores. At the top level nothing is hidden.
+func (d *discovery) hidden(place tree.Place) bool { return d.nested && d.Ignores(place) }
+
+// link locks a link that OpenCode would follow, if its end is not in every clone. What lies behind it
+// comes and goes with the machine, so the link is an asset by itself that stays the same.
+func (d *discovery) link(place tree.Place) {
+	dangling := d.Is(place, tree.Missing)
+	if _, isLink := d.LinkTarget(place); !isLink || !dangling && d.Carries(place) && d.CarriesLink(place) && !d.Personal {
+		return
+	}
+	item := d.item(lockfile.Config, place.Name)
+	if dangling && len(item.Links) == 0 {
+		d.warn(place.Name, 0, "the link leads nowhere, so OpenCode loads nothing from it")
+	}
+	item.addSource(Source{Place: place, Link: true})
+	addNew(&item.Links, place)
+}
+
+// walk is Tree.Walk over what is not hidden, with links locked on the way.
+func (d *discovery) walk(root tree.Place, visit func(tree.Found) bool) {
+	d.Walk(root, func(found tree.Found) bool {
+		if d.hidden(found.Place) {
+			return false
+		}
+		if found.IsLink {
+			d.link(found.Place)
+		}
+		return visit(found)
+	})
+}
+
+func (d *discovery) item(kind lockfile.Kind, id string) *Item {
+	key := lockfile.Key{Kind: kind, ID: id}
+	if d.items[key] == nil {
+		d.items[key] = &Item{Key: key}
+	}
+	return d.items[key]
+}
+
+// found records that a file or a folder is an item's, because of where it lies.
+func (d *discovery) found(kind lockfile.Kind, id string, place tree.Place) *Item {
+	item := d.item(kind, id)
+	item.addSource(Source{Place: place})
+	addNew(&item.Content, place)
+	return item
+}
+
+// plainFile locks a file, if it is there, under its own name.
+func (d *discovery) plainFile(kind lockfile.Kind, place tree.Place) {
+	if d.enter(place, tree.File, "file") {
+		d.found(kind, place.Name, place)
+	}
+}
+
+func (d *discovery) warn(path string, line int, format string, args ...any) {
+	d.Warnings = append(d.Warnings, Warning{path, line, fmt.Sprintf(format, args...)})
+}
+
+// opened returns the folders in which OpenCode would read a config.
+func (d *discovery) opened(config *Config) []tree.Place {
+	return slices.DeleteFunc(slices.Clone(d.folders), func(dir tree.Place) bool { return !config.Folder.Contains(dir) })
+}

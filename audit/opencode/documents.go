@@ -1,0 +1,176 @@
+package opencode
+
+import (
+	"cmp"
+	"strings"
+
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+const skillFile = "SKILL.md"
+
+// markdownFolder finds agents or commands. The id is the path below the folder, less ".md".
+func (d *discovery) markdownFolder(kind lockfile.Kind, dir tree.Place, recursive bool) {
+	if !d.enter(dir, tree.Dir, string(kind)) {
+		return
+	}
+	d.walk(dir, func(found tree.Found) bool {
+		if id, ok := strings.CutSuffix(found.Name[len(dir.Name)+1:], ".md"); ok && found.Kind == tree.File {
+			addNew(&d.found(kind, id, found.Place).Documents, found.Place)
+		}
+		return recursive && !d.isGitFolder(found)
+	})
+}
+
+// isGitFolder keeps a walk out of the repository of a folder that was cloned into place.
+func (d *discovery) isGitFolder(found tree.Found) bool {
+	return found.Base() == ".git" && d.Is(found.Child("HEAD"), tree.File) && d.Is(found.Child("objects"), tree.Dir)
+}
+
+func (d *discovery) externalSkills(dir tree.Place) {
+	for _, name := range []string{".claude", ".agents"} {
+		if tool := dir.Child(name); len(d.Resolve(tool).Links) > 0 && !d.hidden(tool) {
+			d.link(tool)
+		}
+		d.skillRoot(dir.Child(name).Child("skills"), true, nil)
+	}
+}
+
+// skillRoot finds the skills below a folder: V1's at any depth, even one inside another, and V2's loose files.
+// namedBy is the config entry that gave the folder, if one did.
+func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declaration) {
+	if !d.enter(root, tree.Dir, "skills") {
+		return
+	}
+	add := func(id string, content, document tree.Place) {
+		item := d.item(lockfile.Skill, id)
+		item.addSource(sourceOf(d.Tree, content, namedBy))
+		addNew(&item.Content, content)
+		addNew(&item.Documents, document)
+	}
+	// folders[n] is the folder whose entries have depth n+1; inSkill is the depth of the outermost skill around them.
+	folders, inSkill := []tree.Place{root}, -1
+	if d.Is(root.Child(skillFile), tree.File) {
+		inSkill = 0
+	}
+	d.Walk(root, func(found tree.Found) bool {
+		name := found.Base()
+		if folders = folders[:found.Depth]; found.Depth <= inSkill {
+			inSkill = -1
+		}
+		if found.IsLink && inSkill < 0 && !d.hidden(found.Place) {
+			d.link(found.Place) // inside a skill, links are part of its content
+		}
+		switch dir := folders[found.Depth-1]; {
+		case found.Kind == tree.Dir:
+			if strings.HasPrefix(name, ".") && (!dotFolders || d.isGitFolder(found)) || inSkill < 0 && d.hidden(found.Place) {
+				return false
+			}
+			if folders = append(folders, found.Place); inSkill < 0 && hasSkillFile(d.List(found.Place)) {
+				inSkill = found.Depth
+			}
+			return true
+		case found.Kind != tree.File:
+		case name == skillFile:
+			add(dir.Base(), dir, found.Place)
+		case found.Depth == 1 && inSkill < 0 && strings.HasSuffix(name, ".md") && name[0] != '.' && !d.hidden(found.Place):
+			add(strings.TrimSuffix(name, ".md"), found.Place, found.Place)
+		}
+		return false
+	})
+}
+
+func hasSkillFile(entries []tree.Entry) bool {
+	for _, entry := range entries {
+		if entry.Name == skillFile {
+			return entry.Kind == tree.File
+		}
+	}
+	return false
+}
+
+// sourceOf says why a path that a config may have named is loaded.
+// If git does not carry the config, the path is loaded only where the config is.
+func sourceOf(t *tree.Tree, place tree.Place, namedBy *Declaration) Source {
+	if namedBy != nil && !t.Carries(namedBy.Config.Place) {
+		return Source{Place: namedBy.Config.Place, Line: namedBy.Line}
+	}
+	return Source{Place: place}
+}
+
+func isURL(text string) bool {
+	return strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://")
+}
+
+// fetched notes an entry that is a URL.
+func fetched(item *Item, config *Config, written string) bool {
+	if !isURL(written) && !isURL(config.Expand(written)) {
+		return false
+	}
+	item.Unlockable = append(item.Unlockable, "what OpenCode fetches from "+cmp.Or(Origin(written), "a URL"))
+	return true
+}
+
+// skillSources reads the `skills` key. Its paths start from the folder that OpenCode is opened in.
+func (d *discovery) skillSources(item *Item, decl Declaration) {
+	config, value := decl.Config, decl.Value
+	for _, list := range [][]string{value.Strings(), value.Inherited("paths").Strings(), value.Inherited("urls").Strings()} {
+		for _, written := range list {
+			if fetched(item, config, written) || config.Expand(written) == "" {
+				continue
+			}
+			for _, dir := range d.opened(config) {
+				d.skillRoot(d.locate(config, dir, written), false, &decl)
+			}
+			d.noteIfMissing(item, decl, d.locate(config, config.Folder, written), "")
+		}
+	}
+}
+
+// instructions reads the key of that name. A relative pattern is tried in every
+// folder from the one that OpenCode is opened in up to the root of the repository.
+func (d *discovery) instructions(item *Item, decl Declaration) {
+	config := decl.Config
+	var dirs []tree.Place
+	seen := map[string]bool{}
+	for _, dir := range d.opened(config) {
+		for ; !seen[dir.Path] && d.Top().Contains(dir); dir = d.Parent(dir) {
+			seen[dir.Path], dirs = true, append(dirs, dir)
+		}
+	}
+	for _, written := range decl.Value.Strings() {
+		if fetched(item, config, written) {
+			continue
+		}
+		// The folder is named as written; only the rest is a pattern.
+		cut := strings.LastIndexAny(written[:globStart(written)], `/\`) + 1
+		if globStart(written) == len(written) {
+			cut = len(written)
+		}
+		for _, dir := range dirs {
+			base := d.locate(config, dir, cmp.Or(written[:cut], "."))
+			matches := d.Glob(base, config.Expand(written[cut:]))
+			if cut == len(written) && d.Is(base, tree.File) {
+				matches = []tree.Place{base}
+			}
+			for _, file := range matches {
+				found := d.item(lockfile.Instruction, file.Name)
+				found.addSource(sourceOf(d.Tree, file, &decl))
+				addNew(&found.Content, file)
+			}
+		}
+	}
+}
+
+// globStart is the offset of the first wildcard outside a reference, or the length of the text.
+func globStart(text string) int {
+	for i := 0; i < len(text); i++ {
+		if rest := text[i:]; (strings.HasPrefix(rest, "{env:") || strings.HasPrefix(rest, "{file:")) && strings.Contains(rest, "}") {
+			i += strings.Index(rest, "}")
+		} else if strings.IndexByte("*?[{", text[i]) >= 0 {
+			return i
+		}
+	}
+	return len(text)
+}

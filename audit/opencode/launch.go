@@ -1,0 +1,263 @@
+package opencode
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/audit/imports"
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+)
+
+var (
+	// wrappers run the command that follows their own options.
+	wrappers = []string{"env", "cross-env", "exec", "command", "nohup", "nice", "time", "timeout", "stdbuf", "sudo", "setsid", "call"}
+	shells   = []string{"sh", "bash", "zsh", "dash", "ksh", "ash", "source", "."}
+	// jsRunners take a script and then arguments for it.
+	jsRunners = []string{"node", "nodejs", "bun", "deno", "tsx", "ts-node", "ts-node-esm", "vite-node", "jiti", "esno", "nodemon"}
+	// otherRunners do the same for languages whose imports are not followed.
+	otherRunners = []string{"ruby", "perl", "php", "lua", "rscript", "elixir", "julia", "fish", "pwsh", "powershell", "java", "dotnet"}
+	// fetchers run something that is not in the project, or not yet built.
+	fetchers = []string{"uvx", "pipx", "docker", "podman", "dnx", "nix", "cargo", "mvn", "gradle", "jbang"}
+	// preloads are the options of a JavaScript runner that name more code.
+	preloads = []string{"-r", "--require", "--import", "--preload", "--loader", "--experimental-loader"}
+	// valueOptions take the next word, which is then not the script.
+	valueOptions = []string{
+		"--env-file", "--env-file-if-exists", "--tsconfig", "--config", "--import-map", "--conditions", "--project", "--directory", "--cwd",
+		"--prefix", "--dir", "-C", "-P", "-p", "--package", "--with", "--with-requirements", "--python", "--from", "--extra", "--group",
+		"-cp", "-classpath", "-W", "-X", "-I", "-o", "--filter", "-ExecutionPolicy",
+	}
+	scriptExtensions = []string{".py", ".sh", ".bash", ".rb", ".pl", ".php", ".ps1", ".jar", ".cmd", ".bat"}
+)
+
+// launcher works out which files of the project a command line runs. Data files and folders among its arguments are not wanted.
+type launcher struct {
+	*discovery
+	item   *Item
+	config *Config
+	// environment is what the declaration adds.
+	environment *jsonc.Value
+	// expected is set in the config's own folder, where a script that is not there is worth a note.
+	expected bool
+	// visited holds the scripts that were already read, since they can call each other.
+	visited map[string]bool
+}
+
+// launch adds what the `command` of a server, a formatter or a language server runs.
+func (d *discovery) launch(item *Item, config *Config, entry *jsonc.Value) {
+	environment := entry.Inherited("environment")
+	if environment == nil {
+		environment = entry.Inherited("env")
+	}
+	d.launchFrom(item, config, commandWords(entry.Inherited("command")), entry.Inherited("cwd").Str(), environment)
+}
+
+func (d *discovery) launchFrom(item *Item, config *Config, words []string, cwd string, environment *jsonc.Value) {
+	l := &launcher{discovery: d, item: item, config: config, environment: environment, visited: map[string]bool{}}
+	for _, dir := range d.opened(config) {
+		if l.expected = dir == config.Folder; cwd != "" {
+			dir = l.locate(config, dir, cwd)
+		}
+		l.nodeOptions(dir, strings.Fields(environment.Get("NODE_OPTIONS").Str()))
+		l.command(dir, words)
+	}
+}
+
+func programName(word string) string {
+	name := strings.ToLower(baseName(word))
+	if slices.Contains([]string{".exe", ".cmd", ".bat"}, path.Ext(name)) {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return name
+}
+
+func (l *launcher) command(dir tree.Place, words []string) {
+	if len(words) == 0 || l.Err() != nil {
+		return
+	}
+	l.program(dir, words[0])
+	switch name, args := programName(words[0]), words[1:]; {
+	case slices.Contains(wrappers, name):
+		isOption := func(word string) bool {
+			return strings.HasPrefix(word, "-") || strings.Contains(word, "=") || strings.Trim(word, "0123456789smh") == "" && word != "sh"
+		}
+		for len(args) > 0 && isOption(args[0]) {
+			args = args[1:]
+		}
+		l.command(dir, args)
+	case slices.Contains(shells, name) || name == "cmd":
+		l.shell(dir, name, args)
+	case slices.Contains([]string{"npx", "bunx", "pnpx"}, name):
+		l.packageRunner(dir, name, args)
+	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, name) && l.packageManager(dir, name, args):
+	case slices.Contains(jsRunners, name):
+		l.javascript(dir, args)
+	case strings.HasPrefix(name, "python") || name == "py":
+		l.python(dir, args)
+	case slices.Contains([]string{"uv", "poetry", "pipenv", "pdm", "hatch"}, name) || name == "uvx" && isLocalPath(optionValue(args, "--from")):
+		l.pythonRunner(dir, args)
+	case name == "go":
+		l.goRun(dir, args)
+	case slices.Contains(fetchers, name):
+		l.unlockable("what " + name + " fetches or builds")
+	case slices.Contains(otherRunners, name):
+		if rest := operands(args, "run", "exec"); len(rest) > 0 {
+			l.script(dir, rest[0])
+		}
+	default:
+		l.unknownProgram(dir, words)
+	}
+}
+
+// unknownProgram may be a wrapper or a runner of which nothing is known.
+func (l *launcher) unknownProgram(dir tree.Place, words []string) {
+	for i, word := range words[1:] {
+		name := programName(word)
+		if slices.Contains(slices.Concat(jsRunners, shells[:4], []string{"python", "python3", "npx", "uv"}), name) || words[i] == "--" && strings.Contains(word, "/") {
+			l.command(dir, words[i+1:])
+			return
+		}
+	}
+	if rest := operands(words[1:], "run", "dev", "exec", "start"); len(rest) > 0 && !strings.ContainsAny(words[0], `/\`) && isScript(rest[0]) {
+		l.script(dir, rest[0])
+	}
+}
+
+func isScript(word string) bool {
+	return imports.IsCode(word) || slices.Contains(scriptExtensions, path.Ext(word))
+}
+
+func isLocalPath(word string) bool { return strings.HasPrefix(word, ".") || tree.IsAbsolute(word) }
+
+// operands drops the options, and any of the given subcommands, from the front of a command line.
+func operands(args []string, subcommands ...string) []string {
+	for len(args) > 0 {
+		switch word := args[0]; {
+		case slices.Contains(valueOptions, word) || slices.Contains(preloads, word):
+			args = args[min(2, len(args)):]
+		case strings.HasPrefix(word, "-") || slices.Contains(subcommands, word) || strings.Trim(word, "0123456789") == "":
+			args = args[1:]
+		default:
+			return args
+		}
+	}
+	return nil
+}
+
+// optionValues returns the values of options written as "--name value" or "--name=value".
+func optionValues(args []string, names ...string) (values []string) {
+	for i, word := range args {
+		if name, value, joined := strings.Cut(word, "="); slices.Contains(names, name) && joined {
+			values = append(values, value)
+		} else if slices.Contains(names, word) && i+1 < len(args) {
+			values = append(values, args[i+1])
+		}
+	}
+	return values
+}
+
+func optionValue(args []string, names ...string) string {
+	return append(optionValues(args, names...), "")[0]
+}
+
+// within applies an option that changes the working folder.
+func (l *launcher) within(dir tree.Place, args []string, options ...string) tree.Place {
+	if value := optionValue(args, options...); value != "" {
+		return l.locate(l.config, dir, value)
+	}
+	return dir
+}
+
+// searchPath returns the folders of the project in a variable such as PATH.
+func (l *launcher) searchPath(dir tree.Place, variable string) (dirs []tree.Place) {
+	list := jsonc.ExpandEnv(l.environment.Get(variable).Str(), func(string) string { return "" })
+	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ';' }) {
+		if place := l.locate(l.config, dir, entry); l.Top().Contains(place) && !tree.IsAnchored(place.Name) {
+			dirs = append(dirs, place)
+		}
+	}
+	return dirs
+}
+
+// program locks the first word of a command, if it is a file of the project. The machine's own programs are not the project's.
+func (l *launcher) program(dir tree.Place, word string) {
+	var places []tree.Place
+	if strings.ContainsAny(word, `/\`) || jsonc.HasReference(word) {
+		places = append(places, l.locate(l.config, dir, word))
+	} else {
+		for _, folder := range l.searchPath(dir, "PATH") {
+			places = append(places, folder.Child(word))
+		}
+	}
+	for _, place := range places {
+		if real := l.Real(place); l.Top().Contains(real) || l.Personal && isScript(place.Name) {
+			l.runs(dir, place, len(places) == 1 && strings.ContainsAny(word, `/\`) && !tree.IsAnchored(place.Name))
+		} else if l.Top().Contains(place) && l.CarriesLink(place) {
+			addNew(&l.item.Links, place)
+		}
+	}
+}
+
+// script locks the file that a runner is given.
+func (l *launcher) script(dir tree.Place, word string) {
+	word, _ = imports.FileURL(word)
+	if strings.Contains(word, "://") || strings.HasPrefix(word, "npm:") || strings.HasPrefix(word, "jsr:") {
+		l.unlockable("a script that is fetched")
+		return
+	}
+	l.runs(dir, l.locate(l.config, dir, word), isScript(word) && !strings.ContainsAny(word, " ="))
+}
+
+// runs locks a file that is executed, and what it goes on to load.
+func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
+	if !l.Is(file, tree.File) {
+		if noteIfAbsent && l.expected && l.Is(file, tree.Missing) && !l.Carries(file) {
+			l.item.Missing = append(l.item.Missing, file.Name)
+		}
+		return
+	}
+	if l.visited[dir.Path+"\x00"+file.Path] {
+		return
+	}
+	l.visited[dir.Path+"\x00"+file.Path] = true
+	addNew(&l.item.Entries, file) // the closure parses only what is JavaScript
+	head, _ := l.Read(file, 128)
+	shebang, _, _ := strings.Cut(string(head), "\n")
+	if !strings.HasPrefix(shebang, "#!") {
+		shebang = ""
+	}
+	switch ext := filepath.Ext(file.Path); {
+	case ext == ".py" || strings.Contains(shebang, "python"):
+		l.pythonImports(file, []tree.Place{l.Parent(file)})
+	case ext == ".sh" || ext == ".bash" || strings.Contains(shebang, "sh"):
+		text, _ := l.Read(file, maxScriptSize)
+		expected := l.expected
+		l.expected = false
+		l.shellText(dir, string(text), l.Parent(file))
+		l.expected = expected
+	}
+}
+
+func (l *launcher) unlockable(what string) {
+	if l.expected {
+		l.item.Unlockable = append(l.item.Unlockable, what)
+	}
+}
+
+func (l *launcher) goRun(dir tree.Place, args []string) {
+	dir = l.within(dir, args, "-C")
+	rest := operands(args, "run")
+	if len(rest) == 0 || !isLocalPath(rest[0]) && path.Ext(rest[0]) != ".go" {
+		l.unlockable("what go fetches")
+		return
+	}
+	l.unlockable("the Go packages that the program imports")
+	target := l.locate(l.config, dir, rest[0])
+	for _, file := range append(l.Glob(target, "*.go"), target) {
+		if l.Is(file, tree.File) && !strings.HasSuffix(file.Name, "_test.go") {
+			addNew(&l.item.Content, file)
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package opencode
+
+import (
+	"slices"
+	"strings"
+
+	"integrity/audit/imports"
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+)
+
+func (l *launcher) nodeOptions(dir tree.Place, args []string) {
+	for _, module := range optionValues(args, preloads...) {
+		if isLocalPath(module) || strings.HasPrefix(module, "file:") {
+			l.module(dir, module)
+		}
+	}
+}
+
+func (l *launcher) javascript(dir tree.Place, args []string) {
+	rest := operands(args, "run", "watch", "serve")
+	options := args[:len(args)-len(rest)]
+	dir = l.within(dir, options, "--cwd")
+	l.nodeOptions(dir, options)
+	switch {
+	case len(rest) == 0:
+	case slices.Contains(options, "-e") || slices.Contains(options, "--eval"):
+		// Inline code is in the digest already. The files that it names are found by their quotes.
+		for _, word := range strings.FieldsFunc(rest[0], func(r rune) bool { return strings.ContainsRune("\"'`", r) }) {
+			if strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
+				l.module(dir, word)
+			}
+		}
+	default:
+		l.module(dir, rest[0])
+	}
+}
+
+// module is script for a runner that also takes a path with no extension, or a folder.
+func (l *launcher) module(dir tree.Place, word string) {
+	l.script(dir, word)
+	word, _ = imports.FileURL(word)
+	if place := l.locate(l.config, dir, word); l.Is(place, tree.Dir) || len(l.resolver.Candidates(place)) > 0 {
+		addNew(&l.item.Entries, place)
+	}
+}
+
+// packageRunner reads npx and its kin, which prefer what the project has installed to a download.
+func (l *launcher) packageRunner(dir tree.Place, runner string, args []string) {
+	rest := operands(args)
+	if len(rest) == 0 {
+		return
+	}
+	name, version := SplitSpec(rest[0])
+	switch {
+	case slices.Contains(jsRunners, name):
+		l.javascript(dir, rest[1:])
+	case isLocalPath(rest[0]):
+		l.script(dir, rest[0])
+		l.binaries(l.locate(l.config, dir, rest[0]))
+	case version != "latest" && l.installedProgram(dir, name):
+	default:
+		l.unlockable("what " + runner + " fetches")
+		l.unknownProgram(dir, rest)
+	}
+}
+
+func (l *launcher) binaries(pkg tree.Place) {
+	manifest := l.resolver.Manifest(pkg.Child("package.json"))
+	bin := manifest.Get("bin")
+	if bin == nil {
+		return
+	}
+	l.item.Steering = append(l.item.Steering, imports.NewSteer(manifest, "bin", bin))
+	for _, target := range append([]jsonc.Member{{Value: bin}}, bin.Entries()...) {
+		if target.Value.Is(jsonc.String) {
+			l.script(pkg, target.Value.Text)
+		}
+	}
+}
+
+// installedProgram locks the program of that name in the project's node_modules, if there is one.
+func (l *launcher) installedProgram(dir tree.Place, name string) bool {
+	for ; name != "" && l.Top().Contains(dir); dir = l.Parent(dir) {
+		modules := dir.Child("node_modules")
+		if pkg := l.Join(modules, name); l.resolver.Manifest(pkg.Child("package.json")).Get("bin") != nil {
+			l.binaries(pkg)
+			return true
+		}
+		// Only a link: the launchers that Windows and pnpm write hold paths of the machine.
+		if bin := l.Join(modules, ".bin/"+name); l.Real(bin) != bin && l.Is(bin, tree.File) {
+			addNew(&l.item.Entries, l.Real(bin))
+			return true
+		}
+		if dir.Path == l.Parent(dir).Path {
+			break
+		}
+	}
+	return false
+}
+
+// packageManager reads `npm run x` and its kin. It reports false for bun used as a plain runner.
+func (l *launcher) packageManager(dir tree.Place, manager string, args []string) bool {
+	dir = l.within(dir, args, "--prefix", "--cwd", "--dir", "-C")
+	rest := operands(args, "run", "run-script")
+	if len(rest) == 0 {
+		return false
+	}
+	if slices.Contains([]string{"x", "exec", "dlx"}, rest[0]) {
+		l.packageRunner(dir, manager, rest[1:])
+		return true
+	}
+	manifest := l.resolver.Manifest(dir.Child("package.json"))
+	for manifest == nil && l.Top().Contains(l.Parent(dir)) && l.Parent(dir).Path != dir.Path {
+		dir = l.Parent(dir)
+		manifest = l.resolver.Manifest(dir.Child("package.json"))
+	}
+	if manifest.Get("scripts", rest[0]) == nil {
+		if manager != "bun" {
+			l.packageRunner(dir, manager, rest)
+		}
+		return manager != "bun"
+	}
+	for _, name := range []string{"pre" + rest[0], rest[0], "post" + rest[0]} {
+		if script := manifest.Get("scripts", name); script != nil {
+			l.item.Steering = append(l.item.Steering, imports.NewSteer(manifest, "scripts."+name, script))
+			l.shellText(dir, script.Str())
+		}
+	}
+	return true
+}

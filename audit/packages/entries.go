@@ -1,0 +1,81 @@
+// Package packages reads what npm records of an installed tree.
+package packages
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"integrity/audit/jsonc"
+	"integrity/audit/opencode"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// RootKey is the entry of a tree that says which package OpenCode starts, when the spec does not.
+const RootKey = "package.json"
+
+// kept are the parts of npm's entry that it takes to install the same tree again.
+// The address is not among them: it names the machine's registry, and may hold a token.
+var kept = []string{
+	"name", "version", "integrity", "bin", "os", "cpu", "libc", "optional", "peer", "inBundle", "bundleDependencies", "hasInstallScript",
+	"dependencies", "optionalDependencies", "peerDependencies", "peerDependenciesMeta",
+}
+
+func readJSON(t *tree.Tree, file tree.Place) gjson.Result {
+	text, _ := t.Read(file, lockfile.MaxSize)
+	return gjson.ParseBytes(bytes.TrimPrefix(text, []byte("\ufeff")))
+}
+
+// Entries returns npm's entry for each package that the lock in a wrapper folder lists, installed or not.
+func Entries(t *tree.Tree, wrapper tree.Place) lockfile.Packages {
+	entries := lockfile.Packages{}
+	readJSON(t, wrapper.Child("package-lock.json")).Get("packages").ForEach(func(path, entry gjson.Result) bool {
+		if strings.HasPrefix(path.Str, "node_modules/") {
+			entries[path.Str] = lockfile.Package{Entry: withoutAddress(entry)}
+		}
+		return true
+	})
+	return entries
+}
+
+func withoutAddress(entry gjson.Result) json.RawMessage {
+	members := map[string]any{}
+	for _, key := range kept {
+		value := entry.Get(key)
+		if !value.Exists() || strings.Count(value.Raw, "{")+strings.Count(value.Raw, "[") > jsonc.MaxNesting {
+			continue
+		}
+		members[key] = value.Value()
+		if edges, ok := members[key].(map[string]any); ok {
+			for name, edge := range edges {
+				if spec, ok := edge.(string); ok && strings.Contains(spec, "://") {
+					edges[name] = opencode.ShownSpec(spec)
+				}
+			}
+		}
+	}
+	return marshal(members)
+}
+
+func marshal(members map[string]any) json.RawMessage {
+	text, _ := lockfile.MarshalJSON(members) // what was read from JSON can be written as JSON
+	return text
+}
+
+// FromManifest is the entry of a package that no npm lock describes: its version, if it states one.
+func FromManifest(t *tree.Tree, pkg tree.Place) json.RawMessage {
+	if version := readJSON(t, pkg.Child("package.json")).Get("version").Str; version != "" {
+		return marshal(map[string]any{"version": version})
+	}
+	return nil
+}
+
+// Root returns the name of the package that OpenCode loads from a wrapper folder when the
+// spec has no name, and the entry by which a tree holds it to that.
+func Root(t *tree.Tree, wrapper tree.Place) (name string, entry lockfile.Package) {
+	name = readJSON(t, wrapper.Child(RootKey)).Get("dependencies.@keys.0").Str
+	return name, lockfile.Package{Digest: jsonc.Digest(name), Entry: marshal(map[string]any{"name": name})}
+}

@@ -1,0 +1,132 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"integrity/audit"
+	"integrity/lockfile"
+	"integrity/scan/secret"
+)
+
+// byAsset groups the entries that are about one asset, which stand next to each other.
+func byAsset(drift []audit.Drift) (groups [][]audit.Drift) {
+	for i, d := range drift {
+		if i == 0 || d.Key() != drift[i-1].Key() || d.Project != drift[i-1].Project {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], d)
+	}
+	return groups
+}
+
+// drift prints a block for each asset. With a history it shows the changed lines too, and names every file.
+func (p Printer) drift(drift []audit.Drift, history *audit.History) {
+	for _, group := range byAsset(drift) {
+		head := group[0]
+		_, s := changeStyle(head.Change)
+		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, Safe(string(head.Kind)+" "+head.ID)), p.paint(dim, place(head.Path, head.Line)))
+		var hints []string
+		for _, d := range group {
+			p.detail(d, head, history)
+			p.paths(d, history)
+			if d.Hint != "" && !slices.Contains(hints, d.Hint) {
+				hints = append(hints, d.Hint)
+			}
+		}
+		for _, hint := range hints {
+			p.line("    %s", p.paint(dim, "hint: "+hint))
+		}
+		p.line("")
+	}
+}
+
+func (p Printer) item(change lockfile.Change, text, note string) {
+	sign, s := changeStyle(change)
+	if note != "" {
+		note = "  " + p.paint(dim, note)
+	}
+	p.line("    %s %s%s", p.paint(s, sign), Safe(text), note)
+}
+
+func (p Printer) detail(d, head audit.Drift, history *audit.History) {
+	if d.Change != lockfile.Changed && history != nil {
+		for _, field := range history.Fields(d) {
+			p.item(d.Change, field.Name, "")
+			p.lines(field.Texts, false)
+		}
+	}
+	if d.Detail == "" {
+		return
+	}
+	note := ""
+	if d.Path != head.Path || d.Line != head.Line {
+		note = place(d.Path, d.Line)
+	}
+	p.item(d.DetailChange, d.Detail, note)
+	if history != nil {
+		p.lines(history.Field(d), false)
+	}
+}
+
+func (p Printer) paths(d audit.Drift, history *audit.History) {
+	const mostNamed = 10
+	if history == nil && d.Change != lockfile.Changed {
+		return
+	}
+	for i, change := range d.Paths {
+		switch {
+		case history != nil:
+			texts := history.File(d, change)
+			p.item(change.Change, change.Path, Safe(texts.Withheld))
+			p.lines(texts, change.Change == lockfile.Changed)
+		case i < mostNamed:
+			p.item(change.Change, change.Path, "")
+		case i == mostNamed:
+			p.line("      %s", p.paint(dim, fmt.Sprintf("and %d more", len(d.Paths)-mostNamed)))
+		}
+	}
+}
+
+// lines prints a unified diff. Secrets are masked first, so that neither side of a line leaks one.
+func (p Printer) lines(texts audit.Texts, numbered bool) {
+	const context = 2
+	before, after := withFinalNewline(secret.Mask(texts.Old)), withFinalNewline(secret.Mask(texts.New))
+	if before == after {
+		if texts.Old != texts.New {
+			p.line("        %s", p.paint(dim, "only a secret, or the last line's end, differs"))
+		}
+		return
+	}
+	diff, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context)
+	if err != nil {
+		return // the edits were made from this very text
+	}
+	for _, hunk := range diff.Hunks {
+		if numbered {
+			p.line("        %s", p.paint(cyan, fmt.Sprintf("@@ line %d", hunk.ToLine)))
+		}
+		for _, line := range hunk.Lines {
+			sign, s := "│", dim
+			switch line.Kind {
+			case udiff.Delete:
+				sign, s = "-", red
+			case udiff.Insert:
+				sign, s = "+", green
+			default:
+			}
+			text := strings.ReplaceAll(strings.TrimSuffix(line.Content, "\n"), "\t", "    ")
+			p.line("        %s", p.paint(s, strings.TrimSuffix(sign+" "+Safe(text), " ")))
+		}
+	}
+}
+
+func withFinalNewline(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}

@@ -1,0 +1,251 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"integrity/audit"
+	"integrity/lockfile"
+)
+
+// Audit prints the inventory, a table per class, then what was found and how it stands to the lock.
+func (p Printer) Audit(r *audit.Result) {
+	status := map[lockfile.Key]lockfile.Change{}
+	for _, d := range r.Drift {
+		if r.Locked && d.Project == "" {
+			status[d.Key()] = d.Change
+		}
+	}
+	for _, kind := range lockfile.Kinds {
+		var rows [][]cell
+		for _, a := range r.Assets {
+			if a.Kind == kind {
+				_, s := changeStyle(status[a.Key])
+				rows = append(rows, []cell{
+					{Safe(a.ID), plain}, {a.Digest().Short(), dim}, {Safe(contents(a)), plain},
+					{strings.Join(a.Capabilities, ", "), cyan}, {where(a), dim}, {string(status[a.Key]), s},
+				})
+			}
+		}
+		if len(rows) > 0 {
+			p.line("%s %s", p.paint(bold, kind.Class()), p.paint(dim, fmt.Sprintf("(%d)", len(rows))))
+			p.table(rows)
+			p.line("")
+		}
+	}
+	p.unverified(r.Unverified)
+	p.verdict(r, nil)
+}
+
+// where is left out when it only repeats the id.
+func where(a *audit.Asset) string {
+	path, line := a.Where()
+	if path == strings.TrimPrefix(a.ID, "./") {
+		return ""
+	}
+	if others := len(a.Sources) - 1; others > 0 {
+		return fmt.Sprintf("%s +%d", place(path, line), others)
+	}
+	return place(path, line)
+}
+
+// contents says in a few words what an asset consists of.
+func contents(a *audit.Asset) string {
+	parts := []string{cmp.Or(a.Version, strings.TrimPrefix(strings.TrimPrefix(a.Spec, a.ID), "@")), a.Program, a.Origin}
+	add := func(n int, noun string) {
+		if n > 0 {
+			parts = append(parts, count(n, noun))
+		}
+	}
+	add(len(a.Files), "file")
+	add(len(a.Links), "link")
+	add(len(a.Packages)+len(a.Tree), "package")
+	add(len(a.Captured.List(lockfile.PartTool)), "tool")
+	if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) == 0 {
+		fields := len(a.SettingValues())
+		for _, source := range a.Fields {
+			fields += len(source)
+		}
+		add(fields, "field")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Check prints the drift. With strict it also lists what could have been verified and was not.
+func (p Printer) Check(r *audit.Result, strict bool) {
+	if strict && r.Locked {
+		p.unverified(slices.DeleteFunc(slices.Clone(r.Unverified), func(u audit.Unverified) bool { return u.Reason == audit.Unlockable }))
+	}
+	p.verdict(r, nil)
+	if n := r.Unverifiable(); strict && r.Locked && n > 0 {
+		p.line("%s --strict: %s could have been verified and %s not", p.paint(red, "✗"), count(n, "item"), verb(n, "was", "were"))
+	}
+}
+
+// Diff is Check with the changed lines.
+func (p Printer) Diff(r *audit.Result) { p.verdict(r, r.History()) }
+
+var nextStep = map[audit.Reason]string{
+	audit.Absent:      "install or build it; `integrity install` does so for package plugins",
+	audit.NoDigest:    "install or build it, then lock; `integrity install` fetches package plugins without running them",
+	audit.NotCaptured: "`integrity lock --live` starts the servers and lists their tools",
+}
+
+func (p Printer) unverified(entries []audit.Unverified) {
+	if len(entries) == 0 {
+		return
+	}
+	var rows [][]cell
+	var hints []string
+	for _, u := range entries {
+		rows = append(rows, []cell{{string(u.Reason), yellow}, {Safe(string(u.Kind) + " " + u.ID), plain}, {Safe(u.Message), dim}})
+		if hint := string(u.Reason) + ": " + nextStep[u.Reason]; nextStep[u.Reason] != "" && !slices.Contains(hints, hint) {
+			hints = append(hints, hint)
+		}
+	}
+	p.line("%s %s", p.paint(bold, "unverified"), p.paint(dim, fmt.Sprintf("(%d)", len(rows))))
+	p.table(rows)
+	for _, hint := range hints {
+		p.line("  %s", p.paint(dim, hint))
+	}
+	p.line("")
+}
+
+// verdict ends a report: the drift, the findings, one line on how things stand, and what to run next.
+func (p Printer) verdict(r *audit.Result, history *audit.History) {
+	lock := Safe(r.Project.LockPlace.Name)
+	if r.Locked {
+		p.drift(r.Drift, history)
+	}
+	p.Findings(r.Findings)
+	switch n := len(byAsset(r.Drift)); {
+	case !r.Locked:
+		p.line("%s there is no %s; %s found%s", p.paint(yellow, "!"), lock, count(total(r), "asset"), p.coverage(r))
+		p.line("  lock them:  %s lock", p.Command)
+	case n == 0:
+		p.line("%s %s %s %s%s", p.paint(green, "✓"), count(total(r), "asset"), verb(total(r), "matches", "match"), lock, p.coverage(r))
+	default:
+		p.line("%s %s %s from %s%s", p.paint(red, "✗"), count(n, "asset"), verb(n, "differs", "differ"), lock, p.coverage(r))
+		if history == nil {
+			p.line("  review:   %s diff", p.Command)
+		}
+		p.approveHints(r.Drift)
+	}
+}
+
+func total(r *audit.Result) int {
+	n := len(r.Assets)
+	for _, nested := range r.Nested {
+		n += total(nested)
+	}
+	return n
+}
+
+// coverage counts what the verdict does not speak for.
+func (p Printer) coverage(r *audit.Result) string {
+	var parts []string
+	for _, reason := range []audit.Reason{audit.Absent, audit.NoDigest, audit.NotCaptured, audit.Unlockable} {
+		n := 0
+		for _, u := range r.Unverified {
+			if u.Reason == reason {
+				n++
+			}
+		}
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, reason))
+		}
+	}
+	var notes []string
+	if len(parts) > 0 {
+		notes = append(notes, fmt.Sprintf("%d unverified: %s", len(r.Unverified), strings.Join(parts, ", ")))
+	}
+	if r.NotCovered > 0 {
+		notes = append(notes, count(r.NotCovered, "global asset")+" not covered")
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return p.paint(dim, " ("+strings.Join(notes, "; ")+")")
+}
+
+// approveHints gives one `lock` command for each lock that has drifted.
+func (p Printer) approveHints(drift []audit.Drift) {
+	const mostNamed = 4
+	var projects []string
+	selectors, byName := map[string][]string{}, map[string][]string{}
+	for _, group := range byAsset(drift) {
+		d := group[0]
+		if d.Unapprovable {
+			continue
+		}
+		if selectors[d.Project] == nil {
+			projects = append(projects, d.Project)
+		}
+		selectors[d.Project] = append(selectors[d.Project], ShellWord(d.Key().String()))
+		if slices.ContainsFunc(group, func(d audit.Drift) bool { return d.Cached }) {
+			byName[d.Project] = append(byName[d.Project], ShellWord(d.Key().String()))
+		}
+	}
+	for _, project := range projects {
+		command, words := p.Command, selectors[project]
+		if project != "" {
+			command += " -C " + ShellWord(project)
+		}
+		if len(words) > mostNamed {
+			// Another version of a package is adopted only when it is selected.
+			if words = nil; len(byName[project]) > 0 {
+				words = []string{"'*'"}
+			}
+		}
+		p.line("  approve:  %s", strings.Join(append([]string{command, "lock"}, words...), " "))
+	}
+}
+
+// Lock prints what was approved, or why nothing was.
+func (p Printer) Lock(u *audit.Update) {
+	lock := Safe(u.Project.LockPlace.Name)
+	if u.Refused {
+		n := len(u.Blocking())
+		p.Findings(u.Findings)
+		p.line("%s %s is unchanged: %s %s review", p.paint(red, "✗"), lock, count(n, "new high finding"), verb(n, "needs", "need"))
+		p.line("  to accept %s, run the command again with --accept-findings", verb(n, "it", "them"))
+		return
+	}
+	p.approved(u.Approved)
+	p.Findings(u.Findings)
+	if n := len(u.Project.Locked.Assets); u.Written {
+		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(u.Result))
+	} else {
+		p.line("%s %s is up to date with %s%s", p.paint(green, "✓"), lock, count(n, "asset"), p.coverage(u.Result))
+	}
+	if n := len(byAsset(u.Drift)); n > 0 {
+		p.line("")
+		p.drift(u.Drift, nil)
+		p.line("%s %s still %s from the lock", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
+		p.approveHints(u.Drift)
+	}
+}
+
+// approved gives each asset one line.
+func (p Printer) approved(drift []audit.Drift) {
+	var rows [][]cell
+	for _, group := range byAsset(drift) {
+		d := group[0]
+		var details []string
+		for _, d := range group[:min(len(group), 3)] {
+			if _, detail, ok := strings.Cut(d.Message, " changed: "); ok && d.Change == lockfile.Changed {
+				details = append(details, detail)
+			}
+		}
+		if len(group) > len(details) && len(details) > 0 {
+			details = append(details, "…")
+		}
+		_, s := changeStyle(d.Change)
+		rows = append(rows, []cell{{string(d.Change), s}, {Safe(string(d.Kind) + " " + d.ID), plain}, {Safe(strings.Join(details, ", ")), dim}})
+	}
+	if p.table(rows); len(rows) > 0 {
+		p.line("")
+	}
+}

@@ -1,0 +1,117 @@
+package audit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"integrity/audit/opencode"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+func realDirectory(dir string) (string, error) {
+	real, err := filepath.Abs(dir)
+	if err == nil {
+		real, err = filepath.EvalSymlinks(real)
+	}
+	if err == nil {
+		if info, statErr := os.Stat(real); statErr != nil || !info.IsDir() {
+			err = cmp.Or(statErr, errors.New("not a folder"))
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot open %s: %w", dir, cause(err))
+	}
+	return real, nil
+}
+
+// cause drops the operation and the path from a file-system error, for a message that has its own.
+func cause(err error) error {
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		return pathErr.Err
+	}
+	return err
+}
+
+// machine settles the home folder and the environment.
+func machine(options Options) (layout tree.Layout) {
+	env := options.Env
+	if env == nil {
+		env = os.Getenv
+	}
+	layout.Env = env
+	if options.Home == "" {
+		home, _ := os.UserHomeDir() // with no home there are no caches and nothing global
+		if layout.Home = cmp.Or(env("HOME"), home); layout.Home != "" {
+			layout.Home = resolved(layout.Home)
+		}
+		return layout
+	}
+	home := resolved(options.Home)
+	layout.Home, layout.Env = home, func(name string) string {
+		if name == "HOME" || name == "USERPROFILE" {
+			return home
+		}
+		return env(name)
+	}
+	return layout
+}
+
+// resolved makes a path absolute and follows its links, as far as it can.
+func resolved(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	return path
+}
+
+// personal moves a layout to OpenCode's global config folder, where the user's own lock lives.
+func personal(layout tree.Layout) tree.Layout {
+	layout.Root, layout.Repo, layout.Personal = resolved(opencode.UserDirs(layout.Home, layout.Env).Config), nil, true
+	return layout
+}
+
+func exists(path ...string) bool {
+	_, err := os.Lstat(filepath.Join(path...))
+	return err == nil
+}
+
+// findRoot returns the nearest folder with a lock, up to the top of the repository; else that top; else start.
+func findRoot(start, top, lockFlag string) string {
+	for dir := start; ; dir = filepath.Dir(dir) {
+		if exists(dir, lockfile.FileName) || filepath.IsLocal(lockFlag) && exists(dir, lockFlag) || namesItsLock(dir) {
+			return dir
+		}
+		if dir == top || dir == filepath.Dir(dir) {
+			return cmp.Or(top, start)
+		}
+	}
+}
+
+// namesItsLock reports whether a folder's settings put its lock somewhere else.
+func namesItsLock(dir string) bool {
+	if !exists(dir, SettingsID) {
+		return false
+	}
+	t := tree.New(tree.Layout{Root: dir}, tree.NewDisk(nil))
+	layer, err := readSettings(t, t.Join(t.Project(), SettingsID))
+	return err == nil && layer.Lockfile != ""
+}
+
+func foldersAbove(root, top string) (above []string) {
+	for dir := root; dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		above = append(above, dir)
+		if top != "" && len(dir) >= len(top) && exists(dir, lockfile.FileName) {
+			above = nil // that lock covers this folder and those between
+		}
+	}
+	return above
+}

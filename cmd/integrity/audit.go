@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+	"integrity/audit/report"
+)
+
+func (a *app) auditCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "audit",
+		Usage: "list what OpenCode would load, with findings and drift (the default)",
+		Description: `Needs no lock and changes nothing. With --strict it exits 1 on drift, on a missing lock,
+and on a high finding that was not accepted.
+
+  integrity audit --include plugins,mcp
+  integrity audit --json --output audit.json`,
+		Action: a.audit,
+	}
+}
+
+func (a *app) audit(_ context.Context, cmd *cli.Command) error {
+	f := formats[*audit.Result]{formatText: asText(report.Printer.Audit), formatJSON: resultAsJSON}
+	return a.report(cmd, (*audit.Project).Audit, f, func(r *audit.Result) bool {
+		return cmd.Bool("strict") && (!r.OK() || len(r.Blocking()) > 0)
+	})
+}

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+	"integrity/audit/report"
+)
+
+func (a *app) checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "check",
+		Usage: "compare with the lock; exit 1 on any change",
+		Description: `Reads every byte, runs nothing and uses no network. Exits 0 if all matches, 1 on drift or
+with no lock, and 2 if it could not tell.
+
+  integrity check
+  integrity check --strict --ignore 'skill:draft-*'`,
+		Action: a.check,
+	}
+}
+
+func (a *app) check(_ context.Context, cmd *cli.Command) error {
+	strict := cmd.Bool("strict")
+	f := formats[*audit.Result]{
+		formatText: asText(func(p report.Printer, r *audit.Result) { p.Check(r, strict) }),
+		formatJSON: resultAsJSON,
+	}
+	return a.report(cmd, (*audit.Project).Check, f, func(r *audit.Result) bool { return !r.OK() || strict && r.Unverifiable() > 0 })
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+	"integrity/audit/settings"
+)
+
+// sharedFlags may stand before or after the command.
+func sharedFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "directory", Aliases: []string{"C"}, Usage: "act on the project around `DIR`", TakesFile: true},
+		&cli.StringFlag{Name: "home", Usage: "take `DIR` for the home folder", TakesFile: true},
+		&cli.StringFlag{Name: "lockfile", Usage: "use `FILE` as the lock, relative to the project", TakesFile: true},
+		&cli.StringFlag{Name: "format", Value: formatText, Usage: "write the report as `FORMAT`: text, json, sarif or markdown"},
+		&cli.BoolFlag{Name: "json", Usage: "short for --format json"},
+		&cli.StringFlag{Name: "output", Usage: "write the report to `FILE`", TakesFile: true},
+		&cli.StringSliceFlag{Name: "include", Usage: "look only at `CLASSES`, such as plugins,mcp,skills"},
+		&cli.StringSliceFlag{Name: "ignore", Usage: "leave out `SELECTOR`: id, kind:id or path:GLOB"},
+		&cli.BoolFlag{Name: "include-global", Usage: "put your global assets in the project's lock"},
+		&cli.BoolFlag{Name: "global", Usage: "use your own lock, of your global assets"},
+		&cli.BoolFlag{Name: "strict", Usage: "make audit fail as check does, and check fail on what it could not verify"},
+	}
+}
+
+// projectOptions reads the shared flags.
+func projectOptions(cmd *cli.Command) (audit.Options, error) {
+	options := audit.Options{
+		Directory: cmd.String("directory"), Home: cmd.String("home"), Lockfile: cmd.String("lockfile"), Global: cmd.Bool("global"),
+		Narrow: settings.Filter{Ignore: cmd.StringSlice("ignore")},
+	}
+	if cmd.IsSet("include-global") {
+		options.IncludeGlobal = new(cmd.Bool("include-global"))
+	}
+	for _, classes := range cmd.StringSlice("include") {
+		for class := range strings.SplitSeq(classes, ",") {
+			class = strings.TrimSpace(class)
+			if err := settings.CheckClass(class); err != nil {
+				return options, fmt.Errorf("--include %s: %w", class, err)
+			}
+			options.Narrow.Include = append(options.Narrow.Include, class)
+		}
+	}
+	return options, checkSelectors(options.Narrow.Ignore)
+}
+
+func checkSelectors(selectors []string) error {
+	for _, selector := range selectors {
+		if err := settings.CheckSelector(selector); err != nil {
+			return fmt.Errorf("selector %q: %w", selector, err)
+		}
+	}
+	return nil
+}
+
+// withProject opens the project for some work, and shows a progress bar if that takes long.
+func withProject[T any](a *app, cmd *cli.Command, work func(*audit.Project) (T, error), then func(T) error) error {
+	options, err := projectOptions(cmd)
+	if err != nil {
+		return err
+	}
+	options.Progress = &audit.Progress{}
+	a.stopProgress = a.showProgress(options.Progress)
+	defer a.stopProgress()
+	project, err := audit.Open(options)
+	if err != nil {
+		return err
+	}
+	defer project.Close()
+	outcome, err := work(project)
+	if err != nil {
+		return err
+	}
+	a.stopProgress()
+	return then(outcome)
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+	"integrity/audit/report"
+)
+
+func (a *app) lockCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "lock",
+		Usage:     "approve what is there now, and write the lock",
+		ArgsUsage: "[SELECTOR...]",
+		Description: `A selector is id or kind:id, with * and ?, or path:GLOB. With none, everything is approved.
+
+  integrity lock
+  integrity lock skill:deploy 'mcp:*'
+  integrity lock --global`,
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "accept-findings", Usage: "lock in spite of new high findings, and record them"},
+			&cli.BoolFlag{Name: "force", Usage: "replace a lock that cannot be read"},
+		},
+		Action: a.lock,
+	}
+}
+
+func (a *app) lock(_ context.Context, cmd *cli.Command) error {
+	f := formats[*audit.Update]{
+		formatText: asText(report.Printer.Lock),
+		formatJSON: func(p report.Printer, u *audit.Update) error { return report.LockJSON(p.Out, u) },
+	}
+	options := audit.LockOptions{Selectors: cmd.Args().Slice(), AcceptFindings: cmd.Bool("accept-findings"), Force: cmd.Bool("force")}
+	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
+		return err
+	}
+	if a.canAsk() {
+		options.Confirm = func(blocking []audit.Finding) bool {
+			a.stopProgress()
+			printer(cmd, a.stderr, wantsColour(a.stderr)).Findings(blocking)
+			return a.confirm("Accept these findings and lock?")
+		}
+	}
+	return withProject(a, cmd, func(p *audit.Project) (*audit.Update, error) { return p.Lock(options) }, func(u *audit.Update) error {
+		a.warn(cmd, u.Warnings)
+		return cmp.Or(f.write(a, cmd, u), failIf(u.Refused))
+	})
+}
