@@ -1,0 +1,3 @@
+import { basename } from "node:path";
+
+export const isEnvFile = (path) => basename(path).startsWith(".env");
