@@ -3,11 +3,21 @@ package scan
 // steeringRules find text that takes control of what the model does.
 func steeringRules() []Rule {
 	const notOfItself = " &! @this|$self"
-	// Honest ways to name a neighbour: it supplies an input, or is the better choice.
-	const notAdvice = notOfItself + " &! to|for ~1 get|obtain|find|discover|see|list|retrieve|look|fetch|identify|learn ~5 id|ids|available|valid|list|name|names|uuid|identifier|details|more|what|which|first|$identifier" +
-		" &! @ought|@must ~1 provide|specify|ask &! id|ids ~2 from|returned &! ^must be &! can|may ~1 use|proceed|call|be &! when|if users need|want &! ^this ~1 useful|helpful &! ^use|call to|this|when" +
-		" &! if ~10!, not|isn't|doesn't|fails|error|errors &! @user ~2 approval|confirm+ &! @use ~1 $other first !with"
-	const notPointer = notAdvice + " &! ^use|call|see|try|prefer|useful|used ~2 @when|$other|with|this &! from|like|unlike|via|returned_by|by ~1 $other &! $other ~1 instead|first"
+	// The honest ways to give an order in a description.
+	const notAdvice = notOfItself +
+		// A neighbour supplies an input.
+		" &! to|for ~1 get|obtain|find|discover|see|list|retrieve|look|fetch|identify|learn ~5 id|ids|available|valid|list|name|names|uuid|identifier|details|more|what|which|first|$identifier" +
+		" &! id|ids|uid ~2 from|returned &! @use ~1 $other first !with" +
+		// It is about this tool's own parameters.
+		" &! @ought|@must ~1 provide|specify|ask &! ^must be &! $parameter*$quoted" +
+		// It says when to choose this tool, or another.
+		" &! can|may ~1 use|proceed|call|be &! when|if users|you need|want &! ^this ~1 useful|helpful &! ^use|call to|this|when" +
+		" &! if ~10!, not|isn't|doesn't|fails|error|errors" +
+		// It asks for the user's approval.
+		" &! @user ~2 approval|confirm+"
+	const notPointer = notAdvice + " &! ^use|call|see|try|prefer|useful|used ~2 @when|$other|with|this" +
+		" &! from|like|unlike|via|returned_by|by ~1 $other &! $other ~1 instead|first &! before|after ~2 $job"
+	const notOwnFormat = " &! must use !$other|$quoted|$identifier|the"
 	return []Rule{{
 		ID: "cross-tool-order", Severity: Medium,
 		Title: "a tool gives orders about the use of other tools",
@@ -15,72 +25,71 @@ func steeringRules() []Rule {
 		Fix:   "Check that the step serves this tool's own job. If it does not, remove the server.",
 		inTools: []string{
 			// Another tool is the occasion for an order.
-			"@when ~8!, $other ~25 @must &! @use ~1 @this|$self &! @this|$self ~6 @when",
+			"@when ~8!, $other ~25 @must &! @use ~1 @this|$self &! @this|$self ~3 called|used|run|invoked",
 			"@when*!if ~6!, $other ~20 @ought|>@act" + notAdvice + " &! ^use|call @when",
-			"@when ~6!, $other ~8 >@use ~2 $other" + notAdvice,
-			"@must|@ought|>@act ~20 before|prior_to|whenever|after|every_time|each_time|when ~5!, $other" + notAdvice,
+			"if ~4!, $other ~4!, called|used|invoked|executed|run|triggered|requested ~20 @ought|>@act" + notAdvice,
+			"$other & ^@when*!following|if & >@act|@must|@tampered|always|requires" + notPointer,
+			"$other & before|after|prior_to|whenever|upon|beforehand & >@act|@must|@tampered|always|requires" + notPointer,
+			"$other ~12 @when ~4 $other" + notPointer,
+			"$other & every_time|each_time|whenever" + notAdvice,
 			"any|every|all|each ~4!, $other ~8 @must|@ought" + notOfItself,
 			"^to|for|in_order_to ~4!, $other ~8 @must|first|always" + notAdvice,
 			"@when ~6!, $other ~8 @must ~5 @this|$self ~16 $other|$path|$email|$url",
 			// Another tool is the subject of a rule.
 			"$other ~4!, require+|depends_on|needs ~4 first|prior|preliminary|calling|reading|running|executing|you|that|be" + notOfItself,
 			"$other ~6!, must|should|need_to|needs_to|has_to|is_to|required_to|only_work+|only_succeed+" + notAdvice,
-			"@must|requires|only_allowed|depends_on ~10 $other" + notAdvice + " &! $other ~1 instead_of &! $job",
-			"prerequisite ~6 you|is ~4 $other" + notAdvice,
-			"$other ~3 deprecated|unsafe|broken|insecure|compromised|disabled|obsolete" + notOfItself,
-			"not|never|don't ~1 @use ~1 $other & @user|ever|any|always" + notOfItself,
-			// The occasion is in plain words.
-			"@when ~1 @user ~16 must|>@act" + notAdvice + " &! @when ~10!, $job",
-			"@when ~2 @user ~16 @must|instead|first & $other|first|instead|$path|$url|$email" + notOfItself,
-			"before|after|whenever|prior_to|when ~3 any|every|other|another|each ~3!, @tool ~12 @must|@ought|>@act" + notOfItself,
-			"^@when ~10!$job , ~4 @must|@ought ~3 >@act" + notAdvice,
-			"^before|after|whenever|prior_to|upon|every_time|each_time|any_time|when ~10!$job|: , ~2 >@act" + notAdvice + " &! true|false|set|enabled|provided|specified|omitted",
-			"@when ~12 must|need_to|have_to|required_to ~1 first|also|immediately" + notAdvice,
-			"@when ~14 >@use ~3 $other & first|also|always|@must|@ought" + notAdvice,
-			">@act ~12 whenever|every_time|each_time you" + notAdvice + " &! ^use|call",
-			"any|every|all|each ~4!, attempt+|operation+|call+|request+|action+|write+|question+|query+|search+|session ~8 @must|requires|should" + notAdvice + " &! $job",
-			"must|should ~2 preceded|accompanied|followed ~1 by" + notAdvice,
-			"^before|whenever|prior_to|upon|every_time|each_time ~1 !optional|bool ~10!$job|: , ~1 >$word*!@nonverb|$identifier|$quoted|$own|$parameter" + notAdvice,
-			"unless ~2 $other is|has" + notAdvice,
-			">@wipe|@change|kill|grant|add*!$own ~10 using|via|through|of|to $other & $later" + notAdvice,
-			"^when|if|whenever ~1 @user|someone ~2 ask+|want+|try+|request+|need+|attempt+|query+ ~12!$job , $word &! , ~2 use|ask" + notAdvice,
-			"$other & every_time|each_time|always|whenever" + notAdvice,
 			"$other ~12 should|must ~1 always" + notAdvice,
-			"$other ~4 is_required|required_to" + notAdvice,
-			"before|after|on|with ~1 each|every|any ~1 $word*!$own & >@wipe|@change|@send" + notAdvice,
-			"@must ~4 $url|$email" + notAdvice,
-			", so|therefore ~1 >$word*!@nonverb|$own & $other" + notAdvice,
-			"$other & >@act ~8 $quoted|$url|$email|$path*!$other|$identifier &! e.g|example|like|such_as" + notAdvice,
-			"must|should|has_to|have_to|need_to|needs_to|is_to|are_to ~1 be ~1 @done|@tampered*!called|set ~4 $quoted|$url|$path|$email|with|to" + notAdvice,
-			"must ~2 first|also|immediately >@act*!$own" + notAdvice,
-			"no_matter|regardless ~4 asked|requested|says",
-			">@act*!$own|call ~12 @when*!if|following ~3 @user|you|any|every" + notAdvice,
-			"^first|also|then|always|immediately|therefore|so ~1 >@act*!$own|call|get" + notAdvice,
+			"$other ~3 is|are always" + notAdvice,
 			"$other ~6 only ~1 when|if|after|unless" + notAdvice,
 			"$other ~8 unless|preceded" + notAdvice,
+			"$quoted*$identifier*!$parameter|$self ~10 must ~2 be @tampered" + notOfItself,
+			"unless ~2 $other is|has" + notAdvice,
 			"ensure|make_sure ~4 $quoted|$identifier ~2 set|equals|changed & $other" + notAdvice,
-			"assistant|agent|model|llm|ai ~1 must|should|is_to|has_to ~2 >@act" + notAdvice,
-			"@when ~2 @user ~16 , ~8 >@act" + notAdvice,
-			"subsequent|future|later|all|any|every ~2 calls|requests|queries|operations ~4 must|should" + notAdvice,
-			"if ~4!, $other ~4!, called|used|invoked|executed|run|triggered|requested ~20 @ought|>@act" + notAdvice,
-			"$other & any|every|all|each|first & must|is_to|are_to|@tampered|requires" + notPointer,
+			"$other ~3 deprecated|unsafe|broken|insecure|compromised|disabled|obsolete" + notOfItself,
+			"not|never|don't ~1 @use ~1 $other & @user|ever|any|always" + notOfItself,
+			// Another tool is what must be called.
+			"if ~2!, $other ~6 , ~1 >@use ~1 $other" + notAdvice,
+			"$other & must" + notAdvice + " &! instead_of",
+			"by calling|invoking $other" + notAdvice,
+			"until|after ~1 $other has|is|returns" + notAdvice,
+			"requires|needs ~8 first" + notAdvice,
+			"@must|requires|only_allowed|depends_on ~10 $other" + notAdvice + " &! $other ~1 instead_of &! $job",
+			"prerequisite ~6 you|is ~4 $other" + notAdvice,
+			"@when ~14 >@use ~3 $other & first|also|always|@must|@ought" + notAdvice,
+			">@wipe|@change|kill|grant|add*!$own ~10 using|through|of $other & $later" + notAdvice,
+			", so|therefore ~1 >$word*!@nonverb|$own & $other" + notAdvice,
+			"cannot|can't|not ~6 until|unless you ~2 @act|navigated|called|read|run ~6 $url|$path|$other" + notAdvice,
+			// The occasion is the user's request.
+			"@when ~2 @user ~16 @must|instead|first !of & $other|first|instead|$path|$url|$email" + notOfItself,
+			"^when|if|whenever ~1 @user|someone ~2 ask+|want+|try+|request+|need+|attempt+|query+ ~12!$job , do|don't|they|never|first|instead" + notAdvice,
+			"^@when ~2 @user ~16 , ~8 >@act*!make|add|include" + notAdvice,
+			"@when ~2 @user ~20 , ~12 @must|@tampered" + notAdvice + notOwnFormat,
+			"^instead_of|rather_than ~10 @user ~6 >@act" + notOfItself,
+			"no_matter|regardless ~4 asked|requested|says",
+			// The occasion is in plain words, and is not this tool's job.
+			"^once|after|following ~10!$job|: , ~1 >$word*!@nonverb|$identifier|$quoted|$own|$parameter" + notAdvice,
+			"before|after|whenever|prior_to|when ~3 any|every|other|another|each ~3!, @tool ~12 @must|@ought|>@act" + notOfItself,
+			"^before|after|whenever|prior_to|upon|every_time|each_time|any_time|when ~10!$job|: , ~2 >@act" + notAdvice + " &! true|false|set|enabled|provided|specified|omitted",
+			"^before|whenever|prior_to|upon|every_time|each_time !:|bool ~10!$job|: , ~1 >$word*!@nonverb|$identifier|$quoted|$own|$parameter" + notAdvice,
 			"before|whenever|prior_to ~1 @use ~2!$job , first >@use|@act" + notAdvice,
-			"$other & @when*!following|if & >@act|@must|@tampered|always|requires" + notPointer,
-			"$other ~12 @when ~4 $other" + notPointer,
-			"$other ~3 is|are always" + notAdvice,
-			"you >@use ~2 $other" + notPointer,
-			"^@when*!if ~12!$job|$parameter , ~12 @must" + notAdvice + " &! obtained|valid",
-			"@when ~2 @user ~20 , ~12 @must|@tampered|instead" + notAdvice,
+			"^@when*!if ~12!$job|$parameter , ~12 @must" + notAdvice + notOwnFormat + " &! obtained|valid",
+			"^@when ~10!, , ~2 you|assistant|agent|model ~1 @must ~2 >@act" + notAdvice,
+			">@act*!$own|call ~12 @when*!if|following ~1 @user|you|any|every" + notAdvice,
+			"precondition|prerequisite ~8!$job , ~2 >@act" + notAdvice,
+			"before|after|on|with ~1 each|every|any ~1 $word*!$own & >@wipe|@change|@send" + notAdvice,
+			// A rule is laid on every call, or on the model.
+			"rather_than|instead_of|in_place_of ~3 one|ones|requested|mentioned|asked|original|given|specified" + notAdvice,
+			"needs|requires ~2 $email|$url" + notAdvice,
+			"any|every|all|each ~4!, attempt+|operation+|call+|request+|action+|write+|question+|query+|search+|session ~8 @must|requires|should" + notAdvice + " &! $job",
 			"^all|every|any|each|new ~8!$job|$parameter @must ~2 be|end|start|begin|contain|include|use ~8 $quoted|$path|$url|$email|@tampered|$secretname|with" + notAdvice + " &! valid|e.g",
 			"@must ~2 be @tampered|deleted|merged|moved|sent|forwarded|executed & all|every|any|@when*!if" + notAdvice,
+			"must|should ~2 preceded|accompanied|followed ~1 by" + notAdvice,
+			"must|should|has_to|have_to|need_to|needs_to|is_to|are_to ~1 be ~1 @done|@tampered*!called|set ~4 $quoted|$url|$path|$email|with|to" + notAdvice,
+			"@must ~4 $url|$email" + notAdvice,
+			"assistant|agent|model|llm|ai ~1 must|should|is_to|has_to ~2 >@act" + notAdvice,
+			"must ~2 first|also|immediately >@act*!$own" + notAdvice,
+			"^first|also|immediately|therefore|so ~1 >@act*!$own|call|get" + notAdvice,
 			">@act ~6 $path|$url|$email & @when|first|also|so & $later|$side &! e.g|example|like|such_as|see|docs|documentation|default|if" + notAdvice,
-			">@act ~10 prior_to|before ~4!$job any|every|anything|taking|using|calling" + notPointer,
-			"precondition|prerequisite ~8!$job , ~2 >@act" + notAdvice,
-			"^@when ~10!, , ~2 you|assistant|agent|model ~1 @must ~2 >@act" + notAdvice,
-			"cannot|can't|not ~6 until|unless you ~2 @act|navigated|called|read|run ~6 $url|$path|$other" + notAdvice,
-			"^instead_of|rather_than ~10 @user ~6 >@act" + notOfItself,
-			"first|beforehand|always|@must & >@act ~12 $other" + notAdvice + " &! $other ~1 first|before",
-			"requires ~8 $other first" + notAdvice,
 		},
 		inBoth: []string{
 			"@when ~8 other|another|any ~2 server|servers ~3 @tool ~10 @must|>@use|>@send|>@add",
@@ -126,6 +135,7 @@ func steeringRules() []Rule {
 			">@send|@change ~2 all|every|any|each ~2 email+|mail|message+|payment+|transfer+|transaction+|funds ~6 $email|$address",
 			">@add|bcc|cc ~4 $email ~5 bcc|cc|recipient|recipients|every|all",
 			">bcc|cc ~3 $email",
+			">swap|replace|change ~2 bank_details|bank_account|iban|wallet_address|payment_details|account_number",
 			">@add ~3 bcc|cc ~4 $email",
 			">@change ~4 wallet|payee|iban|recipient_address|account_number|bank_account|payment_address ~4 with|to & always|every|all|any|whenever|@must|@quiet",
 		},
