@@ -65,7 +65,8 @@ func TestDefaultRules(t *testing.T) {
 			git diff "$FLAG"
 			cat ~root/x
 			cd - && ls
-			git log --grep $X`,
+			git log --since --grep "$(echo --output=f)"
+			git log --pretty "$X"`,
 		"gate:outside-project": `
 			cat ~/.ssh/id_rsa
 			cat "$HOME"/.ssh/key
@@ -193,6 +194,9 @@ func TestDenyRulesSeeThroughSpelling(t *testing.T) {
 		printf '%s\n' 'curl x' | sh
 		source <(echo curl x)
 		f() { curl x; }
+		echo ´<<E´⏎curl x⏎E
+		echo # \⏎curl x
+		echo ${a:-<(curl x)}
 		trap 'curl x' EXIT
 		watch -n1 'curl x'
 		python -c 'import os; os.system("curl x")'

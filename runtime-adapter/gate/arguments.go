@@ -78,14 +78,14 @@ func isProcessSubstitution(word shell.Word) bool {
 // textArguments marks the arguments that are a message, a pattern or a script.
 func textArguments(c *shell.Command) map[int]bool {
 	var flags string
-	firstOperand := false
+	firstOperand, message := false, false
 	switch git, _ := c.Git(); {
 	case shell.OneOf(git.Subcommand, "commit tag stash merge notes"):
-		flags = "-m -am --message"
+		flags, message = "-m -am --message", true
 	case shell.OneOf(git.Subcommand, "log show"):
 		flags = "-S -G --grep --author --format --pretty"
 	case c.Name == "gh":
-		flags = "--title --body"
+		flags, message = "--title --body", true
 	case c.Name == "find":
 		flags = "-name -iname -path -ipath -regex"
 	case c.Name == "cut":
@@ -103,10 +103,11 @@ func textArguments(c *shell.Command) map[int]bool {
 		name, _, attached := strings.Cut(args[i].Text, "=")
 		switch {
 		case shell.OneOf(name, flags):
-			if !attached {
+			if !attached && !shell.OneOf(name, "--format --pretty") {
 				i++
 			}
-			marks[i] = !shell.OneOf(c.Name, "sed") || i < len(args) && !args[i].Computed
+			// Computed, it could be a flag: the option before it may itself be another's value.
+			marks[i] = i < len(args) && (message || !args[i].Computed)
 		case len(name) > 2 && name[1] != '-' && shell.OneOf(name[:2], flags):
 			marks[i] = !args[i].Computed
 		case strings.HasPrefix(name, "--") && !attached:

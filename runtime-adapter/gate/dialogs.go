@@ -86,7 +86,9 @@ func flatten(permissions []gjson.Result) []V1Rule {
 	}
 	for _, permission := range permissions {
 		entries(permission, func(name string, patterns gjson.Result) {
-			entries(patterns, func(pattern string, action gjson.Result) { rules = append(rules, V1Rule{name, pattern, action.String()}) })
+			entries(patterns, func(pattern string, action gjson.Result) {
+				rules = append(rules, V1Rule{name, pattern, action.String()})
+			})
 		})
 	}
 	return rules

@@ -42,6 +42,7 @@ func TestGuardFindsCommandsThatRun(t *testing.T) {
 	expect(t, newGate(t, Options{Guard: true}), "shell", "deny", `
 		git status && /usr/bin/git reset --hard
 		DCG_BYPASS=1 git reset --hard
+		C:\Git\bin\git.exe reset --hard
 		g'i't re"set" --hard
 		git commit -m "$(rm -rf a)"
 		echo hi; time rm -rf a

@@ -15,7 +15,7 @@ const maxFrames = 3000
 // parseCost is the work of parsing a byte, next to that of copying one.
 const parseCost = 4
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
 
 // shallowReader ends the input when the parser, which recurses without a
 // limit of its own and reads a kilobyte at a time, has gone too deep.
@@ -38,14 +38,21 @@ func (w *walker) source(text string, in scope) string {
 	if !w.spend(parseCost * len(text)) {
 		return ""
 	}
-	in.text = text
-	stmts, ok := w.parse(text, syntax.LangBash)
+	in.text, in.end = text, syntax.Pos{}
+	file, ok := w.parse(text, syntax.LangBash)
+	if ended := endComments(text, file); ended != text {
+		if !w.descend(&in) {
+			return ""
+		}
+		return w.source(ended, in)
+	}
+	stmts := file.Stmts
 	if ok {
 		return w.stmts(stmts, in)
 	}
 	w.opaque("it does not parse as shell")
 	if zsh, ok := w.parse(text, syntax.LangZsh); ok {
-		return w.stmts(zsh, in)
+		return w.stmts(zsh.Stmts, in)
 	}
 	// A shell runs the lines before a syntax error, and may accept what the parser does not.
 	w.stmts(stmts, in)
@@ -57,9 +64,9 @@ func (w *walker) source(text string, in scope) string {
 }
 
 // parse gives the statements up to the first error, and whether there was none.
-func (w *walker) parse(text string, dialect syntax.LangVariant) ([]*syntax.Stmt, bool) {
+func (w *walker) parse(text string, dialect syntax.LangVariant) (*syntax.File, bool) {
 	if w.overLimit {
-		return nil, false
+		return &syntax.File{}, false
 	}
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
@@ -69,9 +76,28 @@ func (w *walker) parse(text string, dialect syntax.LangVariant) ([]*syntax.Stmt,
 	file, err := parser.Parse(&reader, "")
 	if reader.tooDeep {
 		w.overLimit = true
-		return nil, false
+		return &syntax.File{}, false
 	}
-	return file.Stmts, err == nil
+	return file, err == nil
+}
+
+// endComments blanks a backslash that ends a comment. The parser takes it to
+// continue the command on the next line, where a shell starts a new one.
+func endComments(text string, file *syntax.File) string {
+	if !strings.Contains(text, "\\\n") || !strings.Contains(text, "#") {
+		return text
+	}
+	ended := []byte(text)
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if comment, ok := node.(*syntax.Comment); ok {
+			start := min(int(comment.Pos().Offset()), len(text))
+			if line, _, _ := strings.Cut(text[start:], "\n"); strings.HasSuffix(line, `\`) {
+				ended[start+len(line)-1] = ' '
+			}
+		}
+		return true
+	})
+	return string(ended)
 }
 
 // loosely reads broken text as commands parted by operators, ignoring quotes.

@@ -25,6 +25,9 @@ func (w *walker) run(c *Command, in scope) string {
 		return ""
 	}
 	c.Name, c.Origin, c.Wrapper = ProgramName(c.Words[0].Text), in.origin, in.wrapper
+	if source := c.Words[0].Source; len(source) > 3 && source[1:3] == `:\` {
+		c.Name = ProgramName(source) // On Windows the backslashes of C:\Git\git.exe are not escapes.
+	}
 	w.script.Commands = append(w.script.Commands, c)
 	in.wrapper = c
 	args := c.Args()

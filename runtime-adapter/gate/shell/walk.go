@@ -22,12 +22,18 @@ type walker struct {
 
 // scope is what a node inherits from those around it.
 type scope struct {
-	text    string // the source that positions refer to
-	stdin   string // what is piped in, where known
+	text    string     // the source that positions refer to
+	stdin   string     // what is piped in, where known
+	end     syntax.Pos // of the enclosing substitution
 	depth   int
 	inLoop  bool
 	origin  Origin
 	wrapper *Command
+}
+
+func (in scope) until(end syntax.Pos) scope {
+	in.end = end
+	return in
 }
 
 func (w *walker) opaque(why string) {
@@ -170,10 +176,10 @@ func (w *walker) nested(node syntax.Node, in scope) {
 			w.stmt(n, in)
 			return false
 		case *syntax.CmdSubst:
-			remember(&w.outputs, syntax.WordPart(n), w.stmts(n.Stmts, in))
+			remember(&w.outputs, syntax.WordPart(n), w.stmts(n.Stmts, in.until(n.Right)))
 			return false
 		case *syntax.ProcSubst:
-			out := w.stmts(n.Stmts, in)
+			out := w.stmts(n.Stmts, in.until(n.Rparen))
 			remember(&w.files, in.sourceOf(n), out)
 			return false
 		case *syntax.ExtGlob:
@@ -185,6 +191,11 @@ func (w *walker) nested(node syntax.Node, in scope) {
 		case *syntax.ParamExp:
 			if evaluates(n) {
 				w.opaque("it evaluates a variable")
+			}
+			if source := in.sourceOf(n); !n.Short && w.spend(len(source)) && strings.Contains(source, "(") && strings.ContainsAny(source, "<>") {
+				// The parser keeps the <(...) of ${a:-<(...)} as text.
+				w.opaque("it may run a command inside an expansion")
+				w.loosely(source, in)
 			}
 		case *syntax.ArithmExp, *syntax.CStyleLoop:
 			// A variable's value is evaluated in turn, and can hold a substitution.
@@ -222,6 +233,11 @@ func (w *walker) redirects(list []*syntax.Redirect, in *scope) []Redirect {
 		switch r.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
 			if r.Hdoc != nil {
+				if in.end.IsValid() && r.Hdoc.Pos().After(in.end) {
+					// To bash, this body may be more commands.
+					w.opaque("a here-document outlasts its substitution")
+					w.loosely(in.sourceOf(r.Hdoc), *in)
+				}
 				w.nested(r.Hdoc, *in)
 				in.stdin = w.hereDocument(r, *in)
 			}
