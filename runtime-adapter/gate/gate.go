@@ -170,7 +170,7 @@ func (g *Gate) CheckGuard(ctx context.Context, tool, command string) Verdict {
 }
 
 func (g *Gate) checkResource(ctx context.Context, request Request, resource string) Verdict {
-	verdict := untouched("the allowlist is off")
+	verdict := untouched("nothing speaks against it")
 	if request.Action != rule.Shell && g.options.Allowlist {
 		verdict = g.checkAction(request, resource)
 	}
