@@ -62,6 +62,8 @@ type view struct {
 	layer settings.Layer
 	// narrow leaves things out of this run alone.
 	narrow []settings.Filter
+	// approving is set when the look is for a new lock.
+	approving bool
 }
 
 func (v view) narrowsOut(a *lockfile.Asset) bool {

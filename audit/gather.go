@@ -56,7 +56,7 @@ func (r *Result) choose(v view) {
 			judged.Names = a.Old.Names
 		}
 		switch {
-		case covered.Excludes(&judged):
+		case covered.Excludes(&judged) || v.approving && covered.Excludes(a.Asset):
 		case !v.narrowsOut(&judged):
 			r.Assets = append(r.Assets, a)
 		case a.Old != nil:

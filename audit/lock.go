@@ -41,7 +41,7 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 		return nil, p.LockErr
 	}
 	// New settings take effect with the lock that approves them.
-	v := view{layer: p.layers.locked, narrow: []settings.Filter{p.options.Narrow}}
+	v := view{layer: p.layers.locked, narrow: []settings.Filter{p.options.Narrow}, approving: true}
 	approvesSettings := options.picks(&lockfile.Asset{Key: SettingsKey, Names: []string{"settings"}}) &&
 		(p.options.Narrow.Include == nil || slices.Contains(p.options.Narrow.Include, lockfile.Config.Class()))
 	if p.Tree.Personal || p.Locked == nil || approvesSettings && !p.settingsAbsent() {

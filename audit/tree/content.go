@@ -122,6 +122,7 @@ func (c *Content) entry(place Place, kind Kind, carried bool, at standing) {
 	pkg := ""
 	if at.inModules && kind != Dir {
 		pkg = c.packageOf(place)
+		carried = carried || c.tree.Repo == nil // with no git to ask, a package in lines came from an archive of the repository
 	}
 	if inPackage := pkg != "" || at.inModules && kind == Dir; !at.installed && !inPackage && (!carried || kind == Special) {
 		c.Installed, at.installed = append(c.Installed, place.Name), true
