@@ -105,6 +105,9 @@ func changes(old *lockfile.Asset, a *Asset, movedIn string) (drift []Drift) {
 	if old.Spec == a.Spec {
 		drift = append(drift, treeDrift(old, a)...)
 	}
+	if len(drift) > 0 {
+		drift[0].noteGains(old, a)
+	}
 	return drift
 }
 

@@ -160,6 +160,9 @@ func (a *Asset) approvedState(drifted, selected bool) *lockfile.Asset {
 	if locked := a.lockedTree(); !selected && next.Tree.OtherVersions(locked) {
 		next.Tree, next.Version = locked, a.Old.Version
 	}
+	if !drifted && a.Old != nil {
+		next.Capabilities = a.Old.Capabilities
+	}
 	// What a newer scanner says of an unchanged asset is recorded only if it had to be accepted.
 	if a.Item != nil && (drifted || slices.ContainsFunc(a.findings, func(f Finding) bool { return f.Severity == scan.High && !f.Accepted })) {
 		next.Accepted = acceptance(a.findings)

@@ -73,6 +73,10 @@ type Asset struct {
 	Closure imports.Closure
 	// Copies are what OpenCode's caches hold of a package plugin.
 	Copies []*Copy
+	// Uses shows each of its capabilities, if it was examined.
+	Uses []Use
+	// Offered counts the tools in a saved list that was vetted.
+	Offered int
 
 	// absent is the installed content that the lock has and this machine lacks.
 	absent   []string
@@ -117,6 +121,8 @@ type Drift struct {
 	// Path and Line are where the asset, or the field, is declared.
 	Path string `json:"path"`
 	Line int    `json:"line"`
+	// Gained are the capabilities that the lock does not have for the asset. Only its first entry has them.
+	Gained []Use `json:"gained,omitempty"`
 	// Project is the folder whose own lock this is about, if it is a nested one.
 	Project string `json:"project,omitempty"`
 
@@ -144,6 +150,10 @@ type Finding struct {
 	Message  string        `json:"message"`
 	Path     string        `json:"path"`
 	Line     int           `json:"line"`
+	// Column counts characters from 1, and is 0 where only the line is known.
+	Column int `json:"column,omitempty"`
+	// Excerpt is the text that was found, with secrets masked and invisible characters escaped.
+	Excerpt string `json:"excerpt,omitempty"`
 	// Accepted says that the lock records this very hit.
 	Accepted bool `json:"accepted,omitempty"`
 	// Fingerprint tells this hit from others of its rule in its file, wherever it moves.

@@ -18,7 +18,7 @@ import (
 type Hit struct {
 	Rule     string
 	Severity Severity
-	// Line and Column count from 1, the column in characters. A hit on a whole file is at 1:1.
+	// Line and Column count from 1, the column in characters. A hit on a whole file has column 0.
 	Line, Column int
 	// Excerpt is one short line that is safe to show: secrets masked, invisible characters escaped.
 	Excerpt string
@@ -30,7 +30,7 @@ type Hit struct {
 func NewHit(rule, evidence string) Hit {
 	r, _ := Lookup(rule)
 	masked := strings.Join(strings.Fields(secret.Mask(evidence)), " ")
-	return Hit{Rule: rule, Severity: r.Severity, Line: 1, Column: 1, Excerpt: excerpt(masked), Fingerprint: fingerprint(rule, masked)}
+	return Hit{Rule: rule, Severity: r.Severity, Line: 1, Excerpt: excerpt(masked), Fingerprint: fingerprint(rule, masked)}
 }
 
 func fingerprint(rule, evidence string) string {
@@ -72,7 +72,7 @@ func hits(source string, matches []match) []Hit {
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.at, b.at) })
 	var out []Hit
 	seen, count, rest := map[string]bool{}, map[string]int{}, map[string]int{}
-	line, column, counted := 1, 1, 0
+	cursor := NewCursor(source)
 	for _, m := range matches {
 		evidence := cmp.Or(m.decoded, source[m.start:m.end])
 		if last, full := rest[m.rule]; full {
@@ -88,12 +88,7 @@ func hits(source string, matches []match) []Hit {
 		if m.decoded == "" && m.at-m.start > excerptLead {
 			hit.Excerpt = excerptFrom(evidence, m.at-m.start)
 		}
-		passed := source[counted:m.at]
-		if end := strings.LastIndexByte(passed, '\n'); end >= 0 {
-			line, column, passed = line+strings.Count(passed, "\n"), 1, passed[end+1:]
-		}
-		column, counted = column+utf8.RuneCountInString(passed), m.at
-		hit.Line, hit.Column = line, column
+		hit.Line, hit.Column = cursor.Advance(m.at)
 		if count[m.rule]++; count[m.rule] > mostHits {
 			hit.Excerpt, rest[m.rule] = "this and more: "+hit.Excerpt, len(out)
 		}
@@ -113,4 +108,23 @@ func excerptFrom(evidence string, offset int) string {
 		from++
 	}
 	return "..." + excerpt(strings.Join(strings.Fields(masked[from:]), " "))
+}
+
+// Cursor turns rising offsets into lines and columns, reading the text once.
+type Cursor struct {
+	text                 string
+	offset, line, column int
+}
+
+// NewCursor returns a cursor at the start of text.
+func NewCursor(text string) *Cursor { return &Cursor{text: text, line: 1, column: 1} }
+
+// Advance moves to an offset, which must not lie before the last one.
+func (c *Cursor) Advance(offset int) (line, column int) {
+	passed := c.text[c.offset:offset]
+	if end := strings.LastIndexByte(passed, '\n'); end >= 0 {
+		c.line, c.column, passed = c.line+strings.Count(passed, "\n"), 1, passed[end+1:]
+	}
+	c.column, c.offset = c.column+utf8.RuneCountInString(passed), offset
+	return c.line, c.column
 }

@@ -2,15 +2,18 @@ package scan
 
 import (
 	"bytes"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 )
 
+// sample is how much of a file tells whether it is text.
+const sample = 1024
+
 // isBinary reports whether data is not text. A script with a stray NUL is still text.
 func isBinary(data []byte) bool {
-	const sample = 1024
 	head := data[:min(len(data), sample)]
 	controls := 0
 	for _, c := range head {
@@ -22,7 +25,8 @@ func isBinary(data []byte) bool {
 }
 
 // opaque reports a file that can run or unpack, but that nobody can review.
-func opaque(extension string, data []byte) []Hit {
+func opaque(name string, data []byte) []Hit {
+	extension := strings.ToLower(path.Ext(name))
 	starts := func(magics ...string) bool {
 		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) })
 	}

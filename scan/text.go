@@ -1,8 +1,8 @@
 package scan
 
 import (
+	"bytes"
 	"path"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -11,7 +11,7 @@ import (
 	"integrity/scan/plain"
 )
 
-// MaxSize is the size of the largest file that is scanned. A larger one is a [TooLarge] finding.
+// MaxSize is the size of the largest file that should be scanned. A larger one is a [TooLarge] finding.
 const MaxSize = 32 << 20
 
 // kind is what a text is for, which decides the rules that apply to it.
@@ -24,39 +24,50 @@ const (
 	program                 // code that OpenCode runs, whose strings may well quote attacks
 )
 
-// File scans a file of a skill, an agent, a command or instructions. The name's
-// extension and the content decide how it is read.
-func File(name string, data []byte) []Hit { return file(name, data, script) }
+// File scans a file of a skill. The name's extension and the content decide how it is read.
+func File(name string, data []byte) []Hit {
+	switch extension := strings.ToLower(path.Ext(name)); {
+	case path.Base(name) == "SKILL.md":
+		return Document(name, data)
+	case oneOf(extension, ".md .mdx .mdc .markdown .txt .rst .adoc .prompt"),
+		// A model is as likely to be sent to these for its orders.
+		oneOf(extension, ".yaml .yml .html .htm .tmpl .j2 ") && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!")):
+		return Instructions(name, data)
+	default:
+		return code(name, data, script)
+	}
+}
 
 // Program scans the code of a plugin, a custom tool or a server.
-func Program(name string, data []byte) []Hit { return file(name, data, program) }
+func Program(name string, data []byte) []Hit { return code(name, data, program) }
+
+// Document scans a skill, an agent or a command, whose frontmatter OpenCode parses.
+func Document(name string, data []byte) []Hit {
+	return append(executableFrontmatter(Text(data)), Instructions(name, data)...)
+}
+
+// Instructions scans a file that reaches the model as text, whatever bytes it holds.
+func Instructions(name string, data []byte) []Hit {
+	return append(opaque(name, data), Prose(Text(data))...)
+}
 
 // Prose scans text that is meant to instruct a model, such as a prompt in a config.
 func Prose(text string) []Hit {
 	return hits(text, append(subject{kind: prose}.scan(text), preambles(text)...))
 }
 
-func file(name string, data []byte, codeKind kind) []Hit {
-	if len(data) > MaxSize {
-		return []Hit{NewHit(TooLarge, "")}
-	}
-	extension := strings.ToLower(path.Ext(name))
-	isProse := slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".prompt"}, extension)
-	found := opaque(extension, data)
-	if len(data) > 1 && (data[0] >= 0xfe || data[0] == 0xef) {
-		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input becomes U+FFFD, not an error
-	}
-	if !isProse && isBinary(data) {
+// Text reads bytes as UTF-8, or as what their byte order mark says.
+func Text(data []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input becomes U+FFFD, not an error
+	return string(text)
+}
+
+func code(name string, data []byte, of kind) []Hit {
+	found, text := opaque(name, data), Text(data)
+	if isBinary([]byte(text[:min(len(text), sample)])) {
 		return found
 	}
-	text := string(data)
-	if isProse {
-		return slices.Concat(found, executableFrontmatter(text), Prose(text))
-	}
-	if codeKind == script && oneOf(extension, ".yaml .yml .html .htm .tmpl .j2 ") && !strings.HasPrefix(text, "#!") {
-		codeKind = prose // a model is as likely to be sent to these for its orders
-	}
-	matches := append(subject{kind: codeKind}.scan(text), stolenAndSent(text)...)
+	matches := append(subject{kind: of}.scan(text), stolenAndSent(text)...)
 	if path.Base(name) == "package.json" {
 		matches = append(matches, installScripts(text)...)
 	}

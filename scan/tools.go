@@ -105,7 +105,7 @@ func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 	var path []string
 	add := func(text gjson.Result, hits []Hit) {
 		for _, hit := range hits {
-			found = append(found, ToolHit{hit, name, strings.Join(path, "."), text.Index})
+			found = append(found, ToolHit{hit, name, NewHit(hit.Rule, strings.Join(path, ".")).Excerpt, text.Index})
 		}
 	}
 	read := func(text gjson.Result, isName bool) {

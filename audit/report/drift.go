@@ -37,6 +37,11 @@ func (p Printer) drift(drift []audit.Drift, history *audit.History) {
 				hints = append(hints, d.Hint)
 			}
 		}
+		if head.Change == lockfile.Added {
+			p.gains(head, "uses")
+		} else {
+			p.gains(head, "now uses")
+		}
 		for _, hint := range hints {
 			p.line("    %s", p.paint(dim, "hint: "+hint))
 		}

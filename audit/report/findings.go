@@ -1,23 +1,109 @@
 package report
 
 import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
 	"integrity/audit"
 	"integrity/scan"
 )
 
 var severityStyle = map[scan.Severity]style{scan.High: red, scan.Medium: yellow, scan.Low: dim}
 
-// Findings prints findings in the order given.
+// Findings prints findings in the order given, and then what to do about each rule. Low ones are only counted, unless asked for.
 func (p Printer) Findings(findings []audit.Finding) {
+	var rules []string
+	low := 0
 	for _, f := range findings {
+		if f.Severity == scan.Low && !p.ShowLow {
+			low++
+			continue
+		}
 		accepted := ""
 		if f.Accepted {
 			accepted = p.paint(dim, "  accepted")
+		} else if !slices.Contains(rules, f.Rule) {
+			rules = append(rules, f.Rule)
 		}
 		p.line("%s  %s  %s%s", p.paint(severityStyle[f.Severity], string(f.Severity)), p.paint(bold, f.Rule), Safe(string(f.Kind)+" "+f.ID), accepted)
-		p.line("    %s: %s", p.paint(dim, place(f.Path, f.Line)), Safe(f.Message))
+		at := place(f.Path, f.Line)
+		if f.Column > 0 {
+			at = fmt.Sprintf("%s:%d:%d", Safe(f.Path), f.Line, f.Column)
+		}
+		p.line("    %s: %s", p.paint(dim, at), Safe(f.Message))
+		if f.Excerpt != "" {
+			p.line("    %s %s", p.paint(dim, "│"), Safe(f.Excerpt))
+		}
+	}
+	if len(rules) > 0 {
+		p.line("")
+	}
+	for _, id := range rules {
+		rule, _ := scan.Lookup(id)
+		p.line("%s", p.paint(dim, id+": "+rule.Why+" "+rule.Fix))
+	}
+	if low > 0 {
+		p.line("%s", p.paint(dim, count(low, "low finding")+" not shown; --show-low lists "+verb(low, "it", "them")))
 	}
 	if len(findings) > 0 {
 		p.line("")
 	}
+}
+
+// capabilities lists where each capability of each asset shows.
+func (p Printer) capabilities(assets []*audit.Asset) {
+	var rows [][]cell
+	for _, a := range assets {
+		name := Safe(string(a.Kind) + " " + a.ID)
+		for _, use := range a.Uses {
+			rows, name = append(rows, []cell{{name, plain}, {use.Capability, cyan}, {Safe(use.Place()), dim}}), ""
+		}
+	}
+	if len(rows) > 0 {
+		p.line("%s", p.paint(bold, "capabilities"))
+		p.table(rows)
+		p.line("")
+	}
+}
+
+// gains prints the capabilities that came with a change.
+func (p Printer) gains(d audit.Drift, words string) {
+	for _, use := range d.Gained {
+		p.line("    %s", strings.TrimSpace(p.paint(yellow, "! "+words+" "+use.Capability)+"  "+p.paint(dim, Safe(use.Place()))))
+	}
+}
+
+// Scan prints what was vetted and what was found.
+func (p Printer) Scan(r *audit.Result) {
+	var rows [][]cell
+	for _, a := range r.Assets {
+		what := contents(a)
+		if a.Content == nil {
+			what = count(a.Offered, "tool")
+		}
+		rows = append(rows, []cell{{Safe(string(a.Kind) + " " + a.ID), plain}, {Safe(what), plain}, {Safe(a.Sources[0]), dim}})
+	}
+	p.line("%s", p.paint(bold, "scanned"))
+	p.table(rows)
+	p.line("")
+	p.capabilities(r.Assets)
+	p.Findings(r.Findings)
+	if !r.Alarming() {
+		p.line("%s no medium or high finding", p.paint(green, "✓"))
+		return
+	}
+	counts := map[scan.Severity]int{}
+	for _, f := range r.Findings {
+		counts[f.Severity]++
+	}
+	p.line("%s %d high, %d medium", p.paint(red, "✗"), counts[scan.High], counts[scan.Medium])
+}
+
+// ScanJSON is JSON for what was vetted, where ok says that no finding is medium or high.
+func ScanJSON(w io.Writer, r *audit.Result) error {
+	doc := newDocument(r)
+	doc.OK = !r.Alarming()
+	return WriteJSON(w, doc)
 }

@@ -26,6 +26,7 @@ type jsonAsset struct {
 	Sum  hash.Digest `json:"digest"`
 	Path string      `json:"path"`
 	Line int         `json:"line"`
+	Uses []audit.Use `json:"uses,omitempty"`
 	*lockfile.Asset
 }
 
@@ -34,7 +35,7 @@ func list[T any](items []T) []T { return append([]T{}, items...) }
 func newDocument(r *audit.Result) document {
 	assets := make([]jsonAsset, len(r.Assets))
 	for i, a := range r.Assets {
-		assets[i] = jsonAsset{Sum: a.Digest(), Asset: a.Asset}
+		assets[i] = jsonAsset{Sum: a.Digest(), Uses: a.Uses, Asset: a.Asset}
 		assets[i].Path, assets[i].Line = a.Where()
 	}
 	doc := document{

@@ -51,6 +51,8 @@ func ShellWord(text string) string {
 type Printer struct {
 	Out    io.Writer
 	Colour bool
+	// ShowLow lists the low findings, which are otherwise only counted.
+	ShowLow bool
 	// Command is how the reader would start integrity again on the same lock, such as "integrity --global".
 	Command string
 }

@@ -35,6 +35,7 @@ func (p Printer) Audit(r *audit.Result) {
 			p.line("")
 		}
 	}
+	p.capabilities(r.Assets)
 	p.unverified(r.Unverified)
 	p.verdict(r, nil)
 }

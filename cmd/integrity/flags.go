@@ -23,6 +23,7 @@ func sharedFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "ignore", Usage: "leave out `SELECTOR`: id, kind:id or path:GLOB"},
 		&cli.BoolFlag{Name: "include-global", Usage: "put your global assets in the project's lock"},
 		&cli.BoolFlag{Name: "global", Usage: "use your own lock, of your global assets"},
+		&cli.BoolFlag{Name: "show-low", Usage: "list the low findings, instead of counting them"},
 		&cli.BoolFlag{Name: "strict", Usage: "make audit fail as check does, and check fail on what it could not verify"},
 	}
 }

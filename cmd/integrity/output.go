@@ -74,7 +74,7 @@ func printer(cmd *cli.Command, out io.Writer, colour bool) report.Printer {
 	if cmd.Bool("global") {
 		command += " --global"
 	}
-	return report.Printer{Out: out, Colour: colour, Command: command}
+	return report.Printer{Out: out, Colour: colour, ShowLow: cmd.Bool("show-low"), Command: command}
 }
 
 // warn prints the warnings, unless the report carries them.

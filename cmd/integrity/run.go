@@ -73,6 +73,7 @@ func (a *app) commands() []*cli.Command {
 		a.lockCommand(),
 		a.checkCommand(),
 		a.diffCommand(),
+		a.scanCommand(),
 		a.gateCommand(),
 		a.versionCommand(),
 	}

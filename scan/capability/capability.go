@@ -27,8 +27,14 @@ type Use struct {
 // Report is what one file does.
 type Report struct {
 	Uses []Use // in order of capability
-	// Imports holds the literal specifiers that a JavaScript or TypeScript file loads.
-	Imports []string
+	// PluginIDs are the ids that a JavaScript or TypeScript file gives to what look like OpenCode plugins.
+	PluginIDs []PluginID
+}
+
+// PluginID is the literal id of a plugin.
+type PluginID struct {
+	Value string
+	Line  int
 }
 
 // Of reads JavaScript, TypeScript, Python or a shell script, by its extension or
@@ -48,19 +54,31 @@ func Of(name string, data []byte) Report {
 	case among(extension, ".sh .bash .zsh"), strings.Contains(interpreter, "sh"):
 		c.shell()
 	}
-	report := Report{Imports: c.imports}
+	report := Report{PluginIDs: c.pluginIDs()}
 	for capability, offset := range c.first {
-		report.Uses = append(report.Uses, Use{capability, 1 + strings.Count(c.source[:offset], "\n")})
+		report.Uses = append(report.Uses, Use{capability, c.line(offset)})
 	}
 	slices.SortFunc(report.Uses, func(a, b Use) int { return strings.Compare(a.Capability, b.Capability) })
 	return report
 }
 
 type collector struct {
-	source  string
-	tokens  []token
-	first   map[string]int // capability to offset
-	imports []string
+	source   string
+	tokens   []token
+	lineEnds []int
+	first    map[string]int // capability to offset
+}
+
+func (c *collector) line(offset int) int {
+	if c.lineEnds == nil {
+		end := 0
+		for line := range strings.Lines(c.source) {
+			end += len(line)
+			c.lineEnds = append(c.lineEnds, end)
+		}
+	}
+	before, _ := slices.BinarySearch(c.lineEnds, offset+1)
+	return before + 1
 }
 
 func (c *collector) use(capability string, offset int) {

@@ -56,9 +56,9 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-func TestLinesAndImports(t *testing.T) {
-	got := Of("a.js", []byte("import a from './a.js'\r\n/*\n*/ `\n`\nfetch(1)\nfetch(require('b'))"))
-	if !slices.Equal(got.Uses, []Use{{Network, 5}}) || !slices.Equal(got.Imports, []string{"./a.js", "b"}) {
+func TestLinesAndPluginIDs(t *testing.T) {
+	got := Of("a.js", []byte("import a from './a.js'\r\n/*\n*/ `\n`\nfetch(1)\nconst id = 'p'; f({ id: 'no' }); export default { id, async setup() { fetch(2) } }"))
+	if !slices.Equal(got.Uses, []Use{{Network, 5}}) || !slices.Equal(got.PluginIDs, []PluginID{{"p", 6}}) {
 		t.Errorf("got %+v", got)
 	}
 }

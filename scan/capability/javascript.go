@@ -180,9 +180,7 @@ func (c *collector) specifier(i int, aliases map[string]string) {
 	default:
 		return
 	}
-	specifier := c.meaning(i)
-	c.imports = append(c.imports, specifier)
-	module, _, _ := strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
+	module, _, _ := strings.Cut(strings.TrimPrefix(c.meaning(i), "node:"), "/")
 	c.useAt(modules.find(module), i)
 	if module == "http:" || module == "https:" {
 		c.useAt(Network, i)
