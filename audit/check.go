@@ -42,9 +42,14 @@ func (p *Project) verify(examineAll bool) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.options.Live != nil {
+		if err := r.checkLive(); err != nil {
+			return nil, err
+		}
+	}
 	drifted := map[lockfile.Key]bool{}
 	for _, drift := range r.Drift {
-		drifted[drift.Key()] = r.Locked
+		drifted[drift.Owner()] = r.Locked
 	}
 	r.examine(func(a *Asset) bool { return examineAll || drifted[a.Key] })
 	if !examineAll {
@@ -93,7 +98,7 @@ func (p *Project) includesGlobal(layer settings.Layer) bool {
 // look discovers, hashes and compares.
 func (p *Project) look(v view) (*Result, error) {
 	t := p.Tree
-	r := &Result{Project: p, Locked: p.Locked != nil, resolver: imports.NewResolver(t)}
+	r := &Result{Project: p, Locked: p.Locked != nil, resolver: imports.NewResolver(t), view: v}
 	scope := opencode.Scope{Project: !t.Personal, Global: t.Personal || p.includesGlobal(v.layer), Guard: settings.IsOn(v.layer.Guard), Lock: p.LockPlace}
 	var globalWarnings []Warning
 	var counting sync.WaitGroup

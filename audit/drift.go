@@ -31,9 +31,9 @@ func compareAssets(lock *lockfile.Lock, assets []*Asset, leftOut []*lockfile.Ass
 	moved := lockfile.Reordered(lock, now)
 	for _, a := range assets {
 		if old := lock.Find(a.Key); old == nil {
-			drift = append(drift, whole(a, lockfile.Added))
+			drift = append(append(drift, whole(a, lockfile.Added)), captureDrift(nil, a)...)
 		} else {
-			drift = append(drift, changes(old, a, moved[a.Key])...)
+			drift = append(drift, slices.Concat(changes(old, a, moved[a.Key]), captureDrift(old.Captured, a))...)
 		}
 	}
 	for _, old := range lock.All() {
@@ -41,7 +41,7 @@ func compareAssets(lock *lockfile.Lock, assets []*Asset, leftOut []*lockfile.Ass
 			drift = append(drift, whole(&Asset{Asset: old}, lockfile.Removed))
 		}
 	}
-	slices.SortStableFunc(drift, func(a, b Drift) int { return a.Key().Compare(b.Key()) })
+	sortDrift(drift)
 	return drift
 }
 

@@ -51,20 +51,26 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := options.checkSelectors(r); err != nil {
-		return nil, err
-	}
-	r.examine(func(a *Asset) bool { return options.picks(a.Asset) || options.picksFileOf(a.Asset) })
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Accepted })
-	if err := p.Tree.Err(); err != nil {
+	tools, err := r.splitToolSelectors(&options)
+	if err = cmp.Or(err, options.checkSelectors(r)); err != nil {
 		return nil, err
 	}
 	update := &Update{Result: r}
-	if blocking := r.Blocking(); len(blocking) > 0 && !options.AcceptFindings && (options.Confirm == nil || !options.Confirm(blocking)) {
-		update.Refused = true
+	update.Refused, err = r.refuses(options, func(a *Asset) bool { return options.picks(a.Asset) || options.picksFileOf(a.Asset) })
+	// No server runs before the findings in its code are accepted.
+	var asked []*Asset
+	if err == nil && !update.Refused && p.options.Live != nil {
+		if asked, err = r.captureForLock(options, tools); err == nil {
+			update.Refused, err = r.refuses(options, func(a *Asset) bool { return slices.Contains(asked, a) })
+		}
+	}
+	if err != nil {
+		return nil, err
+	} else if update.Refused {
 		return update, nil
 	}
 	next := r.nextLock(options, approvesSettings)
+	r.dropStaleCaptures(next, asked)
 	next.IncludeGlobal = p.includesGlobal(v.layer)
 	if update.Written, err = p.write(next, approvesSettings); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", p.LockPlace.Name, cause(err))
@@ -75,6 +81,22 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 		r.Findings[i].Accepted = true
 	}
 	return update, nil
+}
+
+// refuses examines the wanted assets, and reports whether a high finding that is new since the last call stays unaccepted.
+func (r *Result) refuses(options LockOptions, wanted func(*Asset) bool) (bool, error) {
+	settled := map[Finding]bool{}
+	for _, f := range r.Blocking() {
+		settled[f] = true
+	}
+	r.Findings = nil
+	r.examine(wanted)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Accepted })
+	if err := r.Project.Tree.Err(); err != nil {
+		return false, err
+	}
+	blocking := slices.DeleteFunc(r.Blocking(), func(f Finding) bool { return settled[f] })
+	return len(blocking) > 0 && !options.AcceptFindings && (options.Confirm == nil || !options.Confirm(blocking)), nil
 }
 
 // settingsAbsent reports whether the locked settings come from a file that git does not carry and this machine lacks.
@@ -115,7 +137,7 @@ func (o LockOptions) checkSelectors(r *Result) error {
 func (r *Result) nextLock(options LockOptions, approvesSettings bool) *lockfile.Lock {
 	drifted, done := map[lockfile.Key]bool{}, map[lockfile.Key]bool{}
 	for _, drift := range r.Drift {
-		drifted[drift.Key()] = true
+		drifted[drift.Owner()] = true
 	}
 	picks := func(a *lockfile.Asset) bool {
 		if a.Key == SettingsKey {

@@ -35,6 +35,8 @@ type Options struct {
 	Env func(name string) string
 	// IsAdapter, if set, recognises the source of integrity's own plugin, which alone may have its id. Otherwise its file name does.
 	IsAdapter func(source []byte) bool
+	// Live, if set, has the MCP servers asked for their tools.
+	Live *Live
 	// Progress, if set, is kept up to date while files are hashed.
 	Progress *Progress
 	// Remember, if set, stands around the hashing of each file, and may answer without calling read.

@@ -91,7 +91,7 @@ func (r *Result) listUnverified(a *Asset, v view) {
 	for _, what := range distinct(slices.Concat(a.Item.Unlockable, a.Closure.Unlockable)) {
 		r.unverified(a, Unlockable, "%s", what)
 	}
-	if a.Kind == lockfile.MCP && a.Captured == nil {
+	if a.Kind == lockfile.MCP && a.Captured == nil && len(a.Item.Starts()) > 0 {
 		r.unverified(a, NotCaptured, "its tools were never listed")
 	}
 }

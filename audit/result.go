@@ -21,6 +21,9 @@ type Result struct {
 	Findings   []Finding
 	Unverified []Unverified
 	Warnings   []Warning
+	// Asked counts the servers that answered a live look. Unanswered are those that did not, and are in Unverified too.
+	Asked      int
+	Unanswered []Unverified
 	// NotCovered counts the global assets that this lock leaves out.
 	NotCovered int
 	// Nested are the results for the folders that have their own lock.
@@ -33,10 +36,11 @@ type Result struct {
 	baseline *lockfile.Lock
 	leftOut  []*lockfile.Asset
 	resolver *imports.Resolver
+	view     view
 }
 
 // OK reports whether there is a lock and everything matches it.
-func (r *Result) OK() bool { return r.Locked && len(r.Drift) == 0 }
+func (r *Result) OK() bool { return r.Locked && len(r.Drift) == 0 && len(r.Unanswered) == 0 }
 
 // Unverifiable counts what could have been verified and was not.
 func (r *Result) Unverifiable() (count int) {
@@ -132,6 +136,9 @@ type Drift struct {
 	Paths        []lockfile.PathChange `json:"-"`
 	// Cached says that Paths are install paths in one of OpenCode's caches, not names in the project.
 	Cached bool `json:"-"`
+	// Offer is set when what differs is what a server offers, and Server is then that server's id.
+	Offer  *lockfile.OfferChange `json:"-"`
+	Server string                `json:"-"`
 	// Hint is a way out other than approving the change.
 	Hint string `json:"-"`
 	// Unapprovable says that Lock cannot clear it.

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"reflect"
 	"slices"
 
 	"integrity/hash"
@@ -116,6 +118,48 @@ func (d *Descriptor) Matches(other *Descriptor) bool {
 		(d.ExtraDigest == nil || other.ExtraDigest == nil || *d.ExtraDigest == *other.ExtraDigest)
 }
 
+// Members returns the decoded members but for the name. The extra ones are left out when other,
+// the descriptor that they will be compared with, did not have them in sight. Either may be nil.
+func (d *Descriptor) Members(other *Descriptor) map[string]any {
+	members := map[string]any{}
+	if d == nil {
+		return members
+	}
+	// A raw member is valid JSON or empty, and an empty one leaves its target as it is.
+	if other == nil || other.ExtraDigest != nil {
+		_ = json.Unmarshal(d.Extra, &members)
+	}
+	all := map[string]any{}
+	maps.Copy(all, members)
+	for name, raw := range map[string]json.RawMessage{"inputSchema": d.InputSchema, "outputSchema": d.OutputSchema} {
+		var schema any
+		if json.Unmarshal(raw, &schema) == nil {
+			all[name] = schema
+		}
+	}
+	if d.Description != "" {
+		all["description"] = d.Description
+	}
+	return all
+}
+
+// Differing names the members in which two descriptors differ. As the names of the extra
+// members are the server's text, those go by "extra" unless the protocol defines them.
+func (d *Descriptor) Differing(other *Descriptor) (names []string) {
+	was, is := d.Members(other), other.Members(d)
+	for _, name := range []string{"description", "inputSchema", "outputSchema", "arguments", "title", "annotations"} {
+		if !reflect.DeepEqual(was[name], is[name]) {
+			names = append(names, name)
+		}
+		delete(was, name)
+		delete(is, name)
+	}
+	if len(names) == 0 || !reflect.DeepEqual(was, is) {
+		names = append(names, "extra")
+	}
+	return names
+}
+
 // Validate checks a capture that was read from a lock. Reviewers read the text and the check reads
 // the digest, so a lock in which the two disagree would approve wording that nobody saw.
 // The error gives a position rather than a name, which is the server's text.
@@ -167,6 +211,18 @@ func Union(captures ...*Capture) *Capture {
 	return union
 }
 
+// With returns a capture that has other's entries where takes accepts their name, and c's elsewhere.
+func (c *Capture) With(other *Capture, takes func(part Part, name string) bool) *Capture {
+	mixed := &Capture{}
+	for _, part := range Parts() {
+		*mixed.list(part) = slices.Concat(
+			slices.DeleteFunc(slices.Clone(c.List(part)), func(d Descriptor) bool { return takes(part, d.Name) }),
+			slices.DeleteFunc(slices.Clone(other.List(part)), func(d Descriptor) bool { return !takes(part, d.Name) }),
+		)
+	}
+	return Union(mixed)
+}
+
 // storedOrder puts a descriptor that lacks the second digest after its fuller twins, which absorb it.
 func storedOrder(a, b Descriptor) int {
 	extra := func(d Descriptor) []byte {
@@ -188,6 +244,22 @@ func (c *Capture) Compare(served *Capture, host Host, parts ...Part) []OfferChan
 	var changes []OfferChange
 	for _, part := range parts {
 		changes = append(changes, compareOffers(part, c.List(part), served.List(part), host)...)
+	}
+	return changes
+}
+
+// Changes is Compare for a capture that is a union too: an entry is removed only if no host is offered it.
+func (c *Capture) Changes(now *Capture) (changes []OfferChange) {
+	for _, part := range Parts() {
+		start := len(changes)
+		for _, host := range []Host{HostV1, HostV2} {
+			// Each change is reported once, as the first host that it concerns sees it.
+			changes = append(changes, slices.DeleteFunc(c.Compare(now, host, part), func(change OfferChange) bool {
+				return cmp.Or(change.Served, change.Locked).Hosts[0] != host
+			})...)
+		}
+		own := changes[start:]
+		slices.SortStableFunc(own, func(a, b OfferChange) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return changes
 }

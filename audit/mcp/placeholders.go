@@ -33,6 +33,16 @@ func NewPlaceholders(project, home string, secrets []string) Placeholders {
 	}
 	p.addPath("{project}", project)
 	p.addPath("{home}", home)
+	return p.WithProject()
+}
+
+// WithProject returns placeholders in which these folders are {project} too, so that a server
+// that names the folder it runs in says the same wherever OpenCode is opened.
+func (p Placeholders) WithProject(folders ...string) Placeholders {
+	p.swaps = slices.Clone(p.swaps)
+	for _, folder := range folders {
+		p.addPath("{project}", folder)
+	}
 	// The project is usually inside home, and one secret may contain another.
 	slices.SortStableFunc(p.swaps, func(a, b swap) int { return cmp.Compare(len(b.text), len(a.text)) })
 	return p

@@ -31,6 +31,10 @@ func (p Printer) drift(drift []audit.Drift, history *audit.History) {
 		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, Safe(string(head.Kind)+" "+head.ID)), p.paint(dim, place(head.Path, head.Line)))
 		var hints []string
 		for _, d := range group {
+			if d.Offer != nil && history != nil {
+				p.offer(d.Offer)
+				continue
+			}
 			p.detail(d, head, history)
 			p.paths(d, history)
 			if d.Hint != "" && !slices.Contains(hints, d.Hint) {

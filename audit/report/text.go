@@ -15,7 +15,9 @@ func (p Printer) Audit(r *audit.Result) {
 	status := map[lockfile.Key]lockfile.Change{}
 	for _, d := range r.Drift {
 		if r.Locked && d.Project == "" {
-			status[d.Key()] = d.Change
+			if status[d.Owner()] = d.Change; d.Offer != nil {
+				status[d.Owner()] = lockfile.Changed
+			}
 		}
 	}
 	for _, kind := range lockfile.Kinds {
@@ -121,16 +123,19 @@ func (p Printer) verdict(r *audit.Result, history *audit.History) {
 		p.drift(r.Drift, history)
 	}
 	p.Findings(r.Findings)
+	p.unanswered(r.Unanswered)
 	switch n := len(byAsset(r.Drift)); {
 	case !r.Locked:
 		p.line("%s there is no %s; %s found%s", p.paint(yellow, "!"), lock, count(total(r), "asset"), p.coverage(r))
 		p.line("  lock them:  %s lock", p.Command)
+	case n == 0 && len(r.Unanswered) > 0:
+		p.line("%s %s did not answer; all else matches %s%s", p.paint(yellow, "?"), count(len(r.Unanswered), "server"), lock, p.coverage(r))
 	case n == 0:
 		p.line("%s %s %s %s%s", p.paint(green, "✓"), count(total(r), "asset"), verb(total(r), "matches", "match"), lock, p.coverage(r))
 	default:
 		p.line("%s %s %s from %s%s", p.paint(red, "✗"), count(n, "asset"), verb(n, "differs", "differ"), lock, p.coverage(r))
 		if history == nil {
-			p.line("  review:   %s diff", p.Command)
+			p.line("  review:   %s diff%s", p.Command, liveIfNeeded(r.Drift))
 		}
 		p.approveHints(r.Drift)
 	}
@@ -159,6 +164,9 @@ func (p Printer) coverage(r *audit.Result) string {
 		}
 	}
 	var notes []string
+	if r.Asked > 0 {
+		notes = append(notes, count(r.Asked, "server")+" asked")
+	}
 	if len(parts) > 0 {
 		notes = append(notes, fmt.Sprintf("%d unverified: %s", len(r.Unverified), strings.Join(parts, ", ")))
 	}
@@ -184,7 +192,7 @@ func (p Printer) approveHints(drift []audit.Drift) {
 		if selectors[d.Project] == nil {
 			projects = append(projects, d.Project)
 		}
-		selectors[d.Project] = append(selectors[d.Project], ShellWord(d.Key().String()))
+		selectors[d.Project] = slices.Compact(append(selectors[d.Project], ShellWord(d.Owner().String())))
 		if slices.ContainsFunc(group, func(d audit.Drift) bool { return d.Cached }) {
 			byName[d.Project] = append(byName[d.Project], ShellWord(d.Key().String()))
 		}
@@ -200,7 +208,7 @@ func (p Printer) approveHints(drift []audit.Drift) {
 				words = []string{"'*'"}
 			}
 		}
-		p.line("  approve:  %s", strings.Join(append([]string{command, "lock"}, words...), " "))
+		p.line("  approve:  %s", strings.Join(append([]string{command, "lock" + liveIfNeeded(drift)}, words...), " "))
 	}
 }
 
@@ -216,6 +224,7 @@ func (p Printer) Lock(u *audit.Update) {
 	}
 	p.approved(u.Approved)
 	p.Findings(u.Findings)
+	p.unanswered(u.Unanswered)
 	if n := len(u.Project.Locked.Assets); u.Written {
 		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(u.Result))
 	} else {

@@ -18,6 +18,7 @@ and on a high finding that was not accepted.
 
   integrity audit --include plugins,mcp
   integrity audit --json --output audit.json`,
+		Flags:  []cli.Flag{liveFlag("compare their tools with the lock")},
 		Action: a.audit,
 	}
 }

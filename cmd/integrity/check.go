@@ -13,11 +13,13 @@ func (a *app) checkCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "check",
 		Usage: "compare with the lock; exit 1 on any change",
-		Description: `Reads every byte, runs nothing and uses no network. Exits 0 if all matches, 1 on drift or
-with no lock, and 2 if it could not tell.
+		Description: `Reads every byte, and without --live runs nothing and uses no network. Exits 0 if all matches,
+1 on drift or with no lock, and 2 if it could not tell.
 
   integrity check
+  integrity check --live
   integrity check --strict --ignore 'skill:draft-*'`,
+		Flags:  []cli.Flag{liveFlag("compare their tools with the lock")},
 		Action: a.check,
 	}
 }

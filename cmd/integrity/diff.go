@@ -17,6 +17,7 @@ func (a *app) diffCommand() *cli.Command {
 
   integrity diff
   integrity diff --include skills`,
+		Flags:  []cli.Flag{liveFlag("show how their tools changed")},
 		Action: a.diff,
 	}
 }

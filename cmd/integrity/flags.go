@@ -64,7 +64,7 @@ func withProject[T any](a *app, cmd *cli.Command, work func(*audit.Project) (T, 
 	if err != nil {
 		return err
 	}
-	options.Progress = &audit.Progress{}
+	options.Progress, options.Live = &audit.Progress{}, a.live(cmd)
 	a.stopProgress = a.showProgress(options.Progress)
 	defer a.stopProgress()
 	project, err := audit.Open(options)

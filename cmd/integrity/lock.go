@@ -19,9 +19,11 @@ func (a *app) lockCommand() *cli.Command {
 
   integrity lock
   integrity lock skill:deploy 'mcp:*'
+  integrity lock --live mcp:docs
   integrity lock --global`,
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "accept-findings", Usage: "lock in spite of new high findings, and record them"},
+			liveFlag("lock their tools, prompts and instructions"),
 			&cli.BoolFlag{Name: "force", Usage: "replace a lock that cannot be read"},
 		},
 		Action: a.lock,

@@ -99,6 +99,10 @@ func (a *app) report(cmd *cli.Command, look func(*audit.Project) (*audit.Result,
 		if err := f.write(a, cmd, r); err != nil {
 			return err
 		}
+		// Drift is an answer, even if a server gave none.
+		if len(r.Unanswered) > 0 && (len(r.Drift) == 0 || !fails(r)) {
+			return exitCode(exitUnknown)
+		}
 		return failIf(fails(r))
 	})
 }

@@ -1,0 +1,179 @@
+package opencode
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"time"
+
+	"integrity/audit/jsonc"
+	"integrity/audit/mcp"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// Start is one way in which OpenCode starts or contacts an MCP server. It holds secrets, and is never shown.
+type Start struct {
+	mcp.Server
+	Hosts []lockfile.Host
+}
+
+// Starts lists how the two hosts would run an MCP item, opened in each folder that declares it.
+// It is empty for a server that is switched off, or that both would drop.
+func (item *Item) Starts() (starts []Start) {
+	var folders []tree.Place
+	for _, decl := range item.Declarations {
+		addNew(&folders, decl.Config.Folder)
+	}
+	for _, folder := range folders {
+		for _, host := range []lockfile.Host{lockfile.HostV1, lockfile.HostV2} {
+			server, ok := serverFrom(item.effectiveEntry(folder, host), folder.Path)
+			if !ok {
+				continue
+			}
+			if i := slices.IndexFunc(starts, func(s Start) bool { return reflect.DeepEqual(s.Server, server) }); i >= 0 {
+				starts[i].Hosts = append(starts[i].Hosts, host)
+			} else {
+				starts = append(starts, Start{server, []lockfile.Host{host}})
+			}
+		}
+	}
+	return starts
+}
+
+// entry is a server's declaration in V1's spelling, with its references replaced.
+type entry = map[string]any
+
+// effectiveEntry combines the declarations that apply in a folder: V1 merges them, and V2 takes the last that is whole.
+func (item *Item) effectiveEntry(folder tree.Place, host lockfile.Host) entry {
+	declarations := slices.DeleteFunc(slices.Clone(item.Declarations), func(decl Declaration) bool {
+		return !lockfile.Within(filepath.ToSlash(folder.Path), filepath.ToSlash(decl.Config.Folder.Path)) || decl.Path[0] != "mcp"
+	})
+	slices.SortStableFunc(declarations, func(a, b Declaration) int { return slices.Compare(loadRank(a, host), loadRank(b, host)) })
+	effective := entry{}
+	for i, decl := range declarations {
+		next := entryOf(decl, host)
+		_, whole := serverFrom(merged(next, entry{"enabled": true}), "")
+		switch {
+		case host == lockfile.HostV2 && whole:
+			effective = next
+		case host == lockfile.HostV2:
+		case i+1 < len(declarations) && declarations[i+1].Config == decl.Config: // the other spelling of one file wins whole
+		case whole:
+			effective = merged(effective, next)
+		case next["enabled"] != nil:
+			effective["enabled"] = next["enabled"]
+		}
+	}
+	return effective
+}
+
+// loadRank orders declarations as a host loads them, the winner last.
+func loadRank(decl Declaration, host lockfile.Host) []int {
+	config, flag := decl.Config, map[bool]int{true: 1}
+	inProject, inDotFolder := !tree.IsAnchored(config.Name), config.Dir.Path != config.Folder.Path
+	depth := len(config.Folder.Path)
+	if host == lockfile.HostV1 && inDotFolder {
+		depth = -depth
+	}
+	if !inProject {
+		return []int{0}
+	}
+	return []int{1, flag[inDotFolder], depth, flag[filepath.Ext(config.Path) == ".jsonc"], flag[isV2Spelling(decl) == (host == lockfile.HostV2)]}
+}
+
+func isV2Spelling(decl Declaration) bool { return len(decl.Path) > 2 }
+
+func entryOf(decl Declaration, host lockfile.Host) entry {
+	member := decl.Value.Get
+	if host == lockfile.HostV2 {
+		member = func(keys ...string) *jsonc.Value { return decl.Value.Inherited(keys[0]) }
+	}
+	e := entry{}
+	for _, key := range []string{"type", "command", "cwd", "environment", "url", "headers", "timeout", "codemode", "protocol", "enabled", "disabled"} {
+		if value := member(key); value != nil {
+			e[key] = expanded(decl.Config, value)
+		}
+	}
+	// Each spelling has its own switch, and the other's is ignored.
+	if isV2Spelling(decl) {
+		delete(e, "enabled")
+		if off, ok := e["disabled"].(bool); ok {
+			e["enabled"] = !off
+		}
+	} else {
+		delete(e, "protocol")
+	}
+	return e
+}
+
+// expanded is a value as encoding/json would give it, had the references been replaced first.
+func expanded(config *Config, value *jsonc.Value) any {
+	switch value.Kind {
+	case jsonc.String:
+		return config.Expand(value.Text)
+	case jsonc.Array:
+		items := make([]any, len(value.Items))
+		for i, item := range value.Items {
+			items[i] = expanded(config, item)
+		}
+		return items
+	case jsonc.Object:
+		object := entry{}
+		for _, member := range value.Members {
+			object[config.Expand(member.Key)] = expanded(config, member.Value)
+		}
+		return object
+	default:
+		var scalar any
+		_ = json.Unmarshal([]byte(config.Expand(value.Text)), &scalar) // a bare reference to an unset variable gives nothing
+		return scalar
+	}
+}
+
+// merged lays over on base as V1 does: objects by member, and everything else whole.
+func merged(base, over entry) entry {
+	result := entry{}
+	for _, layer := range []entry{base, over} {
+		for key, value := range layer {
+			below, _ := result[key].(entry)
+			if object, ok := value.(entry); ok {
+				value = merged(below, object)
+			}
+			result[key] = value
+		}
+	}
+	return result
+}
+
+// serverFrom reports false for an entry that is off or not valid.
+func serverFrom(e entry, dir string) (mcp.Server, bool) {
+	var fields struct {
+		Type, Cwd, URL, Protocol string
+		Command                  []string
+		Environment, Headers     map[string]string
+		Enabled, CodeMode        *bool
+	}
+	if text, err := json.Marshal(e); err != nil || json.Unmarshal(text, &fields) != nil || fields.Enabled != nil && !*fields.Enabled {
+		return mcp.Server{}, false
+	}
+	server := mcp.Server{Dir: dir, Timeout: timeoutOf(e["timeout"]), Protocol: fields.Protocol}
+	if fields.Type == "local" {
+		server.Command, server.Cwd, server.Environment = fields.Command, fields.Cwd, fields.Environment
+		return server, len(server.Command) > 0
+	}
+	server.URL, server.Headers, server.NoCodeMode = fields.URL, fields.Headers, fields.CodeMode != nil && !*fields.CodeMode
+	return server, fields.Type == "remote" && e["url"] != nil
+}
+
+// timeoutOf reads milliseconds, or V2's object, of which the longer of the two that concern us counts.
+func timeoutOf(value any) time.Duration {
+	if object, ok := value.(entry); ok {
+		startup, catalog := timeoutOf(object["startup"]), timeoutOf(object["catalog"])
+		return max(cmp.Or(startup, mcp.DefaultTimeout), catalog)
+	}
+	milliseconds, _ := value.(float64)
+	return time.Duration(min(milliseconds, float64(24*time.Hour/time.Millisecond))) * time.Millisecond
+}
