@@ -163,6 +163,12 @@ func (p *Package) V1Dir(dirs Dirs) string {
 	return filepath.Join(dirs.Cache, "packages", legalPath(key))
 }
 
+// V1Dirs is V1Dir and, for a bare name, the folder without "@latest": the V2 loader inside V1 installs
+// a second copy there at the first prompt, and runs it too.
+func (p *Package) V1Dirs(dirs Dirs) []string {
+	return slices.Compact([]string{p.V1Dir(dirs), filepath.Join(dirs.Cache, "packages", legalPath(p.Spec))})
+}
+
 // V2Dir is the folder that holds V2's generations of a spec.
 func (p *Package) V2Dir(dirs Dirs) string {
 	key := p.Spec
@@ -216,6 +222,8 @@ func (p *Package) Caches(t *tree.Tree) (caches []Cache) {
 	if generation := Generation(t, place(p.V2Dir(dirs))); generation != "" {
 		caches = append(caches, Cache{lockfile.HostV2, filepath.Join(p.V2Dir(dirs), generation)})
 	}
-	caches = append(caches, Cache{lockfile.HostV1, p.V1Dir(dirs)})
+	for _, dir := range p.V1Dirs(dirs) {
+		caches = append(caches, Cache{lockfile.HostV1, dir})
+	}
 	return slices.DeleteFunc(caches, func(c Cache) bool { return len(t.List(place(c.Dir).Child("node_modules"))) == 0 })
 }
