@@ -127,20 +127,20 @@ func (d *Descriptor) Members(other *Descriptor) map[string]any {
 	}
 	// A raw member is valid JSON or empty, and an empty one leaves its target as it is.
 	if other == nil || other.ExtraDigest != nil {
-		_ = json.Unmarshal(d.Extra, &members)
+		var extra map[string]any
+		_ = json.Unmarshal(d.Extra, &extra)
+		maps.Copy(members, extra)
 	}
-	all := map[string]any{}
-	maps.Copy(all, members)
 	for name, raw := range map[string]json.RawMessage{"inputSchema": d.InputSchema, "outputSchema": d.OutputSchema} {
 		var schema any
 		if json.Unmarshal(raw, &schema) == nil {
-			all[name] = schema
+			members[name] = schema
 		}
 	}
 	if d.Description != "" {
-		all["description"] = d.Description
+		members["description"] = d.Description
 	}
-	return all
+	return members
 }
 
 // Differing names the members in which two descriptors differ. As the names of the extra

@@ -25,6 +25,11 @@ func (d *discovery) server(item *Item, decl Declaration) {
 	case kind == "local" && len(command.List()) == 0 || kind == "remote" && entry.Inherited("url") == nil:
 		warn(`there is no "command" or "url", so OpenCode drops the entry`)
 	}
+	if isV2Spelling(decl) && entry.Get("enabled") != nil {
+		warn(`under "servers", V2 ignores "enabled"; write "disabled"`)
+	} else if !isV2Spelling(decl) && entry.Get("disabled") != nil {
+		warn(`outside "servers", V2 ignores "disabled"; write "enabled"`)
+	}
 	if entry.Inherited("env") != nil {
 		warn(`OpenCode ignores "env"; name it "environment"`)
 	}

@@ -97,13 +97,21 @@ func entryOf(decl Declaration, host lockfile.Host) entry {
 			e[key] = expanded(decl.Config, value)
 		}
 	}
-	// Each spelling has its own switch, and the other's is ignored.
-	if isV2Spelling(decl) {
+	if common := decl.Config.Doc.Root.Get("mcp", "timeout"); e["timeout"] == nil && common != nil && common.Inherited("type") == nil {
+		e["timeout"] = expanded(decl.Config, common)
+	}
+	// Each spelling has its own switch. V1 obeys the other's too, and V2 does not.
+	switch {
+	case host == lockfile.HostV1:
+	case isV2Spelling(decl):
 		delete(e, "enabled")
-		if off, ok := e["disabled"].(bool); ok {
-			e["enabled"] = !off
-		}
-	} else {
+	default:
+		delete(e, "disabled")
+	}
+	if off, ok := e["disabled"].(bool); ok && e["enabled"] != false {
+		e["enabled"] = !off
+	}
+	if !isV2Spelling(decl) {
 		delete(e, "protocol")
 	}
 	return e
