@@ -58,6 +58,7 @@ func (p *Project) verify(examineAll bool) (*Result, error) {
 	if err := p.Tree.Err(); err != nil {
 		return nil, err
 	}
+	r.explainStaging(v)
 	return r, r.verifyNested(examineAll)
 }
 

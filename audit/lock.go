@@ -31,12 +31,25 @@ type Update struct {
 	Approved []Drift
 	// Refused says that a high finding was not accepted, and so nothing was written.
 	Refused bool
+	// Merged says that the old lock was the merge of the two sides of a conflict.
+	Merged bool
 	// Written is false if the file already said the same.
 	Written bool
 }
 
 // Lock writes the lock. If it fails, the old lock is as it was.
 func (p *Project) Lock(options LockOptions) (*Update, error) {
+	if p.Staged() {
+		if err := p.useWorkTreeLock(); err != nil {
+			return nil, err
+		}
+	}
+	conflicted := errors.Is(p.LockErr, lockfile.ErrConflicted)
+	if conflicted {
+		if err := p.mergeLock(); err != nil && !options.Force {
+			return nil, err
+		}
+	}
 	if p.LockErr != nil && !options.Force {
 		return nil, p.LockErr
 	}
@@ -55,7 +68,7 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 	if err = cmp.Or(err, options.checkSelectors(r)); err != nil {
 		return nil, err
 	}
-	update := &Update{Result: r}
+	update := &Update{Result: r, Merged: conflicted && p.LockErr == nil}
 	update.Refused, err = r.refuses(options, func(a *Asset) bool { return options.picks(a.Asset) || options.picksFileOf(a.Asset) })
 	// No server runs before the findings in its code are accepted.
 	var asked []*Asset

@@ -31,6 +31,8 @@ type Options struct {
 	IncludeGlobal *bool
 	// Global opens the user's own lock instead of the project's.
 	Global bool
+	// Staged reads the assets, the settings and the lock from git's index.
+	Staged bool
 	// Env defaults to os.Getenv.
 	Env func(name string) string
 	// IsAdapter, if set, recognises the source of integrity's own plugin, which alone may have its id. Otherwise its file name does.
@@ -73,6 +75,9 @@ func Open(options Options) (*Project, error) {
 	layout, top := machine(options), git.FindRoot(start)
 	layout.Root = findRoot(start, top, options.Lockfile)
 	p := &Project{options: options, above: foldersAbove(layout.Root, top)}
+	if options.Staged {
+		return p.openStaged(layout, start, top)
+	}
 	if options.Global {
 		if layout.Home == "" {
 			return nil, errors.New("the home folder is not known; set HOME or pass --home")
@@ -155,7 +160,10 @@ func (p *Project) readLock(t *tree.Tree) error {
 		_, err = io.Copy(&text, io.LimitReader(file, lockfile.MaxSize))
 		_ = file.Close()
 	}
-	if err != nil {
+	if errors.Is(err, tree.ErrUnmerged) {
+		p.LockErr = lockfile.ErrConflicted
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("cannot read %s: %w", p.LockPlace.Name, cause(err))
 	}
 	p.LockText = text.String()
@@ -175,6 +183,8 @@ func (e *LockError) Error() string {
 	next := "restore it from git, or replace it with `integrity lock --force`"
 	if errors.Is(e.Err, lockfile.ErrNewer) {
 		next = "upgrade integrity"
+	} else if errors.Is(e.Err, lockfile.ErrConflicted) {
+		next = "run `integrity lock` to merge its two sides, then `git add` it"
 	}
 	return fmt.Sprintf("%s: %v; %s", e.Path, e.Err, next)
 }

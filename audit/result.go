@@ -15,6 +15,8 @@ type Result struct {
 	Project *Project
 	// Locked says whether there was a lock to compare with. Without one, everything is Added.
 	Locked bool
+	// LockUnstaged says that the staged files match the lock in the work tree, which is itself not staged.
+	LockUnstaged bool
 	// Assets are in the order of their keys.
 	Assets     []*Asset
 	Drift      []Drift

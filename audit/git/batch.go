@@ -94,8 +94,20 @@ func (r *Repo) Ignored(paths []string) ([]bool, error) {
 // Blob returns the content that an object name such as "HEAD:path" or an id stands for.
 // It reports false if there is no such file, or if the file is larger than limit.
 func (r *Repo) Blob(name string, limit int64) (data []byte, found bool, err error) {
+	found, err = r.readBlob(name, func(size int64, content io.Reader) (err error) {
+		if size <= limit {
+			data = make([]byte, size)
+			_, err = io.ReadFull(content, data)
+		}
+		return err
+	})
+	return data, found && data != nil, err
+}
+
+// readBlob hands a file's content to read, which need not take all of it.
+func (r *Repo) readBlob(name string, read func(size int64, content io.Reader) error) (found bool, err error) {
 	if strings.ContainsAny(name, "\r\n") {
-		return nil, false, nil
+		return false, nil
 	}
 	err = r.blobs.ask(name+"\n", func(out *bufio.Reader) error {
 		header, err := out.ReadString('\n')
@@ -110,15 +122,14 @@ func (r *Repo) Blob(name string, limit int64) (data []byte, found bool, err erro
 		if err != nil {
 			return fmt.Errorf("unexpected reply: %w", err)
 		}
-		if found = fields[1] == "blob" && size <= limit; found {
-			data = make([]byte, size)
-			if _, err := io.ReadFull(out, data); err != nil {
+		content := &io.LimitedReader{R: out, N: size}
+		if found = fields[1] == "blob"; found {
+			if err := read(size, content); err != nil {
 				return err
 			}
-			size = 0
 		}
-		_, err = io.CopyN(io.Discard, out, size+1)
+		_, err = io.CopyN(io.Discard, out, content.N+1)
 		return err
 	})
-	return data, found && err == nil, err
+	return found && err == nil, err
 }

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
+	"io"
 	"slices"
 	"strings"
 )
@@ -33,14 +35,29 @@ func (e Entry) Unmerged() bool { return !strings.HasSuffix(e.info, " 0") }
 
 // Holds reports whether the entry's content is exactly data.
 func (e Entry) Holds(data []byte) bool {
+	sum := e.newSum("blob", int64(len(data)))
+	sum.Write(data)
+	return objectID(sum) == e.Object()
+}
+
+// HoldsStream is Holds for content that is too large to keep.
+func (e Entry) HoldsStream(size int64, content io.Reader) bool {
+	sum := e.newSum("blob", size)
+	_, err := io.Copy(sum, content)
+	return err == nil && objectID(sum) == e.Object()
+}
+
+// newSum starts the id of an object in the entry's repository.
+func (e Entry) newSum(kind string, size int64) hash.Hash {
 	sum := sha1.New() //nolint:gosec // git names objects by it
 	if len(e.Object()) == 2*sha256.Size {
 		sum = sha256.New()
 	}
-	_, _ = fmt.Fprintf(sum, "blob %d\x00", len(data))
-	sum.Write(data)
-	return hex.EncodeToString(sum.Sum(nil)) == e.Object()
+	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, size)
+	return sum
 }
+
+func objectID(sum hash.Hash) string { return hex.EncodeToString(sum.Sum(nil)) }
 
 func parseIndex(listing string) []Entry {
 	entries := make([]Entry, 0, strings.Count(listing, "\x00"))

@@ -6,6 +6,8 @@ package report
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -45,6 +47,15 @@ func ShellWord(text string) string {
 		return "?" // it holds a NUL, which no argument can; as a selector this at least does no harm
 	}
 	return Safe(quoted)
+}
+
+// fromHere spells a path from the working directory, for a command that the reader may paste.
+func fromHere(path string) string {
+	here, _ := os.Getwd() // without it, the path stays absolute
+	if short, err := filepath.Rel(here, path); err == nil {
+		return short
+	}
+	return path
 }
 
 // Printer writes reports for people. Errors in writing are the writer's to keep.

@@ -125,6 +125,9 @@ func (p Printer) verdict(r *audit.Result, history *audit.History) {
 	p.Findings(r.Findings)
 	p.unanswered(r.Unanswered)
 	switch n := len(byAsset(r.Drift)); {
+	case r.LockUnstaged:
+		p.line("%s %s matches what is staged, but is not staged itself", p.paint(red, "✗"), lock)
+		p.line("  stage it:  git add %s", ShellWord(fromHere(r.Project.LockPlace.Path)))
 	case !r.Locked:
 		p.line("%s there is no %s; %s found%s", p.paint(yellow, "!"), lock, count(total(r), "asset"), p.coverage(r))
 		p.line("  lock them:  %s lock", p.Command)
@@ -221,6 +224,9 @@ func (p Printer) Lock(u *audit.Update) {
 		p.line("%s %s is unchanged: %s %s review", p.paint(red, "✗"), lock, count(n, "new high finding"), verb(n, "needs", "need"))
 		p.line("  to accept %s, run the command again with --accept-findings", verb(n, "it", "them"))
 		return
+	}
+	if u.Merged {
+		p.line("%s merged the two sides of the conflict in %s; `git add` it to mark it resolved", p.paint(green, "✓"), lock)
 	}
 	p.approved(u.Approved)
 	p.Findings(u.Findings)

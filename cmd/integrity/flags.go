@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
@@ -24,6 +26,7 @@ func sharedFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "include-global", Usage: "put your global assets in the project's lock"},
 		&cli.BoolFlag{Name: "global", Usage: "use your own lock, of your global assets"},
 		&cli.BoolFlag{Name: "show-low", Usage: "list the low findings, instead of counting them"},
+		&cli.BoolFlag{Name: "staged", Usage: "read what git has staged, in audit, check, diff and lock"},
 		&cli.BoolFlag{Name: "strict", Usage: "make audit fail as check does, and check fail on what it could not verify"},
 	}
 }
@@ -33,6 +36,11 @@ func projectOptions(cmd *cli.Command) (audit.Options, error) {
 	options := audit.Options{
 		Directory: cmd.String("directory"), Home: cmd.String("home"), Lockfile: cmd.String("lockfile"), Global: cmd.Bool("global"),
 		Narrow: settings.Filter{Ignore: cmd.StringSlice("ignore")},
+	}
+	// What runs or installs anything goes by the work tree, so a verdict on the index would say nothing of it.
+	options.Staged = cmd.Bool("staged")
+	if options.Staged && (cmd.Bool("live") || !slices.Contains([]string{cmd.Root().Name, "audit", "check", "diff", "lock"}, cmd.Name)) {
+		return options, errors.New("--staged works with audit, check, diff and lock, and not with --live")
 	}
 	if cmd.IsSet("include-global") {
 		options.IncludeGlobal = new(cmd.Bool("include-global"))

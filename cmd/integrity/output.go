@@ -71,8 +71,10 @@ func printer(cmd *cli.Command, out io.Writer, colour bool) report.Printer {
 			command += " " + flag + " " + report.ShellWord(value)
 		}
 	}
-	if cmd.Bool("global") {
-		command += " --global"
+	for _, flag := range []string{"global", "staged"} {
+		if cmd.Bool(flag) {
+			command += " --" + flag
+		}
 	}
 	return report.Printer{Out: out, Colour: colour, ShowLow: cmd.Bool("show-low"), Command: command}
 }

@@ -1,0 +1,211 @@
+package tree
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"integrity/audit/git"
+)
+
+// ErrUnmerged is the error of reading a file that has no staged content, since a merge left it in conflict.
+var ErrUnmerged = errors.New("git has it as unmerged; resolve the conflict and `git add` it")
+
+// largestHeld is the largest file that is read whole before it is used.
+const largestHeld = 4 << 20
+
+// Index is the files that the next commit would have. Whatever is untracked, or outside the repository, is Missing.
+//
+// Inflating a blob costs several times more than reading a file. So content comes from the work tree
+// wherever its bytes hash to the staged object's id, and from git only where they do not. No mtime is trusted.
+type Index struct {
+	repo    *git.Repo
+	disk    Disk
+	buffers sync.Pool
+}
+
+// NewIndex returns the staged files of a repository.
+func NewIndex(repo *git.Repo) *Index {
+	return &Index{repo: repo, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+}
+
+func (x *Index) gitPath(path string) string {
+	return filepath.ToSlash(strings.TrimPrefix(path[len(x.repo.Root):], separator))
+}
+
+func (x *Index) find(path string) (git.Entry, bool) {
+	if !inside(x.repo.Root, path) {
+		return git.Entry{}, false
+	}
+	return x.repo.Index.Find(x.gitPath(path))
+}
+
+// stagedKind takes a submodule for the empty folder that a fresh clone has.
+func stagedKind(entry git.Entry) Kind {
+	switch entry.Mode() {
+	case git.ModeLink:
+		return Link
+	case git.ModeSubmodule:
+		return Dir
+	default:
+		return File
+	}
+}
+
+// Kind implements Source.
+func (x *Index) Kind(path string) (Kind, error) {
+	if entry, ok := x.find(path); ok {
+		return stagedKind(entry), nil
+	}
+	if inside(path, x.repo.Root) || inside(x.repo.Root, path) && len(x.repo.Index.Below(x.gitPath(path))) > 0 {
+		return Dir, nil
+	}
+	return Missing, nil
+}
+
+// List implements Source.
+func (x *Index) List(dir string) (entries []Entry, _ error) {
+	if !inside(x.repo.Root, dir) {
+		return nil, nil
+	}
+	folder := x.gitPath(dir)
+	start := len(folder) + min(1, len(folder))
+	for rest := x.repo.Index.Below(folder); len(rest) > 0; {
+		name, _, isFolder := strings.Cut(rest[0].Path[start:], "/")
+		if isFolder {
+			entries, rest = append(entries, Entry{name, Dir}), rest[len(rest.Below(rest[0].Path[:start+len(name)])):]
+		} else {
+			entries, rest = append(entries, Entry{name, stagedKind(rest[0])}), rest[1:]
+		}
+	}
+	// The index sorts a folder as if it ended in a slash, and has an unmerged file once for each side.
+	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Name == b.Name }), nil
+}
+
+func (x *Index) staged(path string) (git.Entry, error) {
+	entry, ok := x.find(path)
+	switch {
+	case !ok:
+		return entry, fs.ErrNotExist
+	case entry.Unmerged():
+		return entry, ErrUnmerged
+	}
+	return entry, nil
+}
+
+// Readlink implements Source.
+func (x *Index) Readlink(path string) (string, error) {
+	entry, err := x.staged(path)
+	if err != nil {
+		return "", err
+	}
+	if target, err := os.Readlink(path); err == nil && entry.Holds([]byte(target)) {
+		return target, nil
+	}
+	blob := x.repo.OpenBlob(entry)
+	const longestTarget = 32 << 10
+	target, err := io.ReadAll(io.LimitReader(blob, longestTarget))
+	return string(target), errors.Join(err, blob.Close())
+}
+
+// Open implements Source.
+func (x *Index) Open(path string) (io.ReadCloser, error) {
+	entry, err := x.staged(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Lstat(path)
+	onDisk := err == nil && info.Mode().IsRegular()
+	if onDisk && info.Size() <= largestHeld {
+		if file := x.hold(entry, path, info.Size()); file != nil {
+			return file, nil
+		}
+	} else if onDisk && x.streams(path, func(file io.Reader) bool { return entry.HoldsStream(info.Size(), file) }) {
+		return x.disk.Open(path)
+	}
+	blob := x.repo.OpenBlob(entry)
+	content := bufio.NewReader(blob)
+	const longestPointer = 1024
+	head, err := content.Peek(longestPointer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if len(head) < longestPointer && bytes.HasPrefix(head, []byte("version https://git-lfs.github.com/spec/")) {
+		return x.behindPointer(path, string(head), onDisk)
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{content, blob}, nil
+}
+
+// behindPointer opens what a Git LFS pointer stands for, since that is what a checkout gets.
+func (x *Index) behindPointer(path, pointer string, onDisk bool) (io.ReadCloser, error) {
+	if onDisk && x.streams(path, func(file io.Reader) bool {
+		sum := sha256.New()
+		_, err := io.Copy(sum, file)
+		return err == nil && strings.Contains(pointer, "\noid sha256:"+hex.EncodeToString(sum.Sum(nil))+"\n")
+	}) {
+		return x.disk.Open(path)
+	}
+	return nil, errors.New("it is staged in Git LFS, and the work tree has other content; stage or stash that change")
+}
+
+// streams puts a file of the work tree to a test, which one that cannot be opened fails.
+func (x *Index) streams(path string, test func(io.Reader) bool) bool {
+	file, err := x.disk.Open(path)
+	if err != nil {
+		return false
+	}
+	passed := test(file)
+	return file.Close() == nil && passed
+}
+
+// hold returns the work tree's bytes if they are the staged ones, or would be with LF for CRLF. Else it returns nil.
+func (x *Index) hold(entry git.Entry, path string, size int64) io.ReadCloser {
+	buffer := x.buffers.Get().(*bytes.Buffer)
+	buffer.Grow(int(size))
+	data := buffer.AvailableBuffer()[:size]
+	if x.streams(path, func(file io.Reader) bool {
+		if _, err := io.ReadFull(file, data); err != nil || entry.Holds(data) {
+			return err == nil
+		}
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		return int64(len(data)) < size && entry.Holds(data)
+	}) {
+		return &held{*bytes.NewReader(data), buffer, &x.buffers}
+	}
+	x.buffers.Put(buffer)
+	return nil
+}
+
+// held is a file in a borrowed buffer.
+type held struct {
+	bytes.Reader
+	buffer *bytes.Buffer
+	lender *sync.Pool
+}
+
+func (h *held) Close() error {
+	h.lender.Put(h.buffer)
+	return nil
+}
+
+// Unmerged reports whether a merge left the file at a real path in conflict.
+func (t *Tree) Unmerged(real string) bool {
+	if !t.inRepository(real) {
+		return false
+	}
+	entry, ok := t.Repo.Index.Find(t.gitPath(real))
+	return ok && entry.Unmerged()
+}
