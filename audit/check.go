@@ -58,7 +58,7 @@ func (p *Project) verify(examineAll bool) (*Result, error) {
 	if err := p.Tree.Err(); err != nil {
 		return nil, err
 	}
-	r.explainStaging(v)
+	r.explainStaging()
 	return r, r.verifyNested(examineAll)
 }
 

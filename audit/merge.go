@@ -68,13 +68,13 @@ func (p *Project) conflictSides() (ancestor, ours, theirs *lockfile.Lock) {
 // judge compares the files with one side of a conflict.
 func (p *Project) judge(lock *lockfile.Lock) (lockfile.Side, error) {
 	side, trial := lockfile.Side{Lock: lock, Differs: map[lockfile.Key]bool{}}, *p
-	trial.Locked = lock
+	trial.Locked, trial.options.Live = lock, nil
 	r, err := trial.look(view{layer: p.layers.own(p.Tree)})
 	if err != nil {
 		return side, err
 	}
 	for _, drift := range r.Drift {
-		side.Differs[drift.Key()] = true
+		side.Differs[drift.Owner()] = true
 	}
 	return side, r.unresolvedFile()
 }

@@ -64,13 +64,13 @@ func (p *Project) useWorkTreeLock() error {
 }
 
 // explainStaging tells a forgotten `git add` from a change that nobody approved.
-func (r *Result) explainStaging(v view) {
+func (r *Result) explainStaging() {
 	if !r.Project.Staged() || r.OK() {
 		return
 	}
 	trial := *r.Project
 	if trial.useWorkTreeLock() == nil && trial.Locked != nil && trial.LockText != "" && trial.LockText != r.Project.LockText {
-		again, err := trial.look(view{layer: trial.layers.locked, narrow: v.narrow})
+		again, err := trial.look(view{layer: trial.layers.locked, narrow: r.view.narrow})
 		if r.LockUnstaged = err == nil && again.OK(); r.LockUnstaged {
 			r.Warnings = append(r.Warnings, Warning{Path: trial.LockPlace.Name, Message: "it matches what is staged, but is not staged itself; `git add` it"})
 			return

@@ -99,20 +99,9 @@ func (a *Asset) absorb(other *Asset) (contradicts bool) {
 	if len(a.Tree) == 0 {
 		a.Tree, a.Version = other.Tree, other.Version
 	}
-	if a.Captured = cmp.Or(a.Captured, other.Captured); other.Captured != nil && len(a.Captured.Since(other.Captured)) > 0 {
+	if a.Captured = cmp.Or(a.Captured, other.Captured); other.Captured != nil && len(a.Captured.Changes(other.Captured)) > 0 {
 		a.Captured, contradicts = Union(a.Captured, other.Captured), true
 	}
 	delta := Diff(a, other)
 	return contradicts || len(delta.Fields)+len(delta.Files)+len(delta.Packages) > 0 || len(other.Tree) > 0 && len(delta.Tree) > 0
-}
-
-// Since lists how a capture differs from an older one, for either host.
-func (c *Capture) Since(old *Capture) []OfferChange {
-	changes := old.Compare(c, HostV2)
-	for _, change := range old.Compare(c, HostV1) {
-		if change.Served == nil && !slices.Contains(change.Locked.Hosts, HostV2) {
-			changes = append(changes, change)
-		}
-	}
-	return changes
 }
