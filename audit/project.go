@@ -126,6 +126,7 @@ func (p *Project) load(t *tree.Tree) error {
 	}
 	if p.LockErr != nil {
 		p.Locked, p.LockErr = nil, &LockError{p.LockPlace.Name, p.LockErr}
+		p.layers.locked = p.layers.written // a broken lock must not switch the adapter's settings off
 	}
 	p.Settings = settings.Resolve(p.layers.user, p.layers.locked, p.layers.env)
 	return t.Err()

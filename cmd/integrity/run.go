@@ -75,6 +75,7 @@ func (a *app) commands() []*cli.Command {
 		a.diffCommand(),
 		a.scanCommand(),
 		a.gateCommand(),
+		a.adapterCommand(),
 		a.versionCommand(),
 	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // patience bounds every wait. It is long because it only matters when a test fails.
-const patience = 90 * time.Second
+const patience = 60 * time.Second
 
 // Object is a JSON object.
 type Object = map[string]any

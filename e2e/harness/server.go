@@ -46,7 +46,7 @@ func (s *Sandbox) Serve(version Version) *Server {
 		close(server.exited)
 	}()
 	s.T.Cleanup(func() {
-		if text := server.Log(); s.T.Failed() {
+		if text := regexp.MustCompile(`.*level=INFO.*\n`).ReplaceAllString(server.Log(), ""); s.T.Failed() {
 			s.T.Logf("end of OpenCode %s's log:\n%s", version, text[max(0, len(text)-1500):])
 		}
 		server.Kill()

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+	adapter "integrity/runtime-adapter"
+)
+
+func (a *app) adapterCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "adapter",
+		Usage: "install or remove the plugin that checks while OpenCode runs",
+		Description: `The plugin serves OpenCode V1 and V2. It warns of drift or, with {"mode": "enforce"} in
+integrity.json, holds it back, and it adds the command /integrity.
+
+  integrity adapter install
+  integrity adapter install --global`,
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			if cmd.Args().Present() {
+				return unknownCommand(cmd, cmd.Args().First())
+			}
+			return errors.New("adapter needs install or uninstall")
+		},
+		Commands: []*cli.Command{
+			{Name: "install", Usage: "write the plugin into the project, or with --global into your own config", Action: a.placeAdapter(adapter.Install, "installed", "is up to date")},
+			{Name: "uninstall", Usage: "remove the plugin", Action: a.placeAdapter(adapter.Uninstall, "removed", "is not there")},
+			{Name: "serve", Hidden: true, Usage: "answer the plugin", Action: a.serveAdapter},
+			{Name: "relay", Hidden: true, Usage: "stand between OpenCode V1 and an MCP server", Action: a.relay, Flags: []cli.Flag{
+				&cli.StringFlag{Name: "socket", Required: true}, &cli.StringFlag{Name: "server", Required: true}, &cli.BoolFlag{Name: "enforce"},
+			}},
+		},
+	}
+}
+
+func (a *app) placeAdapter(act func(*audit.Project) (adapter.Placed, error), done, idle string) cli.ActionFunc {
+	return func(_ context.Context, cmd *cli.Command) error {
+		if err := noArguments(cmd); err != nil {
+			return err
+		}
+		return withProject(a, cmd, act, func(placed adapter.Placed) error {
+			if !placed.Changed {
+				a.say("%s %s", placed.Name, idle)
+				return nil
+			}
+			a.say("%s %s", done, placed.Name)
+			if placed.NeedsLock {
+				a.say("approve that with `%s lock`", printer(cmd, nil, false).Command)
+			}
+			return nil
+		})
+	}
+}
+
+// untilSignal is the context of a process that lives as long as OpenCode.
+func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
+	debug.SetGCPercent(100) // unlike a command, it has time to collect and should stay small
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+}
+
+func (a *app) serveAdapter(ctx context.Context, _ *cli.Command) error {
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	return adapter.Serve(ctx, a.stdin, a.stdout)
+}
+
+func (a *app) relay(ctx context.Context, cmd *cli.Command) error {
+	if !cmd.Args().Present() {
+		return errors.New("relay needs the server's command")
+	}
+	ctx, stop := untilSignal(ctx)
+	defer stop()
+	relay := adapter.Relay{Socket: cmd.String("socket"), Server: cmd.String("server"), Enforce: cmd.Bool("enforce"), Command: cmd.Args().Slice()}
+	code, err := relay.Run(ctx, a.stdin, a.stdout, a.stderr)
+	if err != nil {
+		return err
+	}
+	return exitCode(code)
+}

@@ -1,0 +1,117 @@
+package adapter
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/lockfile"
+	"integrity/runtime-adapter/gate"
+)
+
+// toolCall is a call that the model has made and OpenCode has not run yet.
+type toolCall struct {
+	Tool    string         `json:"tool"`
+	Input   map[string]any `json:"input"`
+	Session string         `json:"session"`
+	Call    string         `json:"call"`
+}
+
+// text is the first of the named arguments that is a string.
+func (t toolCall) text(names ...string) string {
+	for _, name := range names {
+		if text, ok := t.Input[name].(string); ok {
+			return text
+		}
+	}
+	return ""
+}
+
+// callVerdict answers a toolCall.
+type callVerdict struct {
+	// Refuse is what the model reads instead of a result.
+	Refuse string `json:"refuse,omitempty"`
+}
+
+const (
+	refusedHeld      = "integrity holds this back because it does not match the lock; the user can review it with /integrity diff"
+	refusedTampering = "integrity refuses this: only the user may change the lock, integrity's settings or its adapter; ask them to run /integrity lock"
+)
+
+// before checks again the asset that a call uses, and in enforce keeps the model away from the lock.
+func (c *child) before(_ context.Context, call toolCall) (verdict callVerdict) {
+	v, held := c.view.Load(), false
+	for _, key := range c.assetsOf(v, call) {
+		v = c.fresh(key.Kind, key.ID)
+		held = held || v.drifted(key.Kind, key.ID)
+	}
+	switch {
+	case !v.enforces():
+	case held || c.offers.holdsTool(call.Tool):
+		verdict.Refuse = refusedHeld
+	case c.tampers(v, call):
+		verdict.Refuse = refusedTampering
+	}
+	if verdict.Refuse != "" {
+		c.trace.log("refused", "tool", modelSafe(call.Tool), "reason", verdict.Refuse)
+	}
+	return verdict
+}
+
+// assetsOf names the locked assets that a call may use.
+func (c *child) assetsOf(v *view, call toolCall) (keys []lockfile.Key) {
+	add := func(kind lockfile.Kind, name string) {
+		if len(v.find(kind, name)) > 0 {
+			keys = append(keys, lockfile.Key{Kind: kind, ID: name})
+		}
+	}
+	switch call.Tool {
+	case "skill":
+		add(lockfile.Skill, call.text("id"))
+		add(lockfile.Skill, call.text("name"))
+	case "task", "subagent":
+		add(lockfile.Agent, call.text("subagent_type"))
+		add(lockfile.Agent, call.text("agent"))
+	}
+	if server, ok := c.offers.owner(call.Tool); ok {
+		return append(keys, lockfile.Key{Kind: lockfile.MCP, ID: server})
+	}
+	// A file's tools are named after it, and so are those of a server that no one has listed for us.
+	for end := range len(call.Tool) + 1 {
+		if c.host == lockfile.HostV1 && (end == len(call.Tool) || call.Tool[end] == '_') {
+			add(lockfile.Tool, call.Tool[:end])
+			add(lockfile.MCP, call.Tool[:end])
+		}
+	}
+	return keys
+}
+
+func (c *child) tampers(v *view, call toolCall) bool {
+	var paths []string
+	switch call.Tool {
+	case "bash", "shell":
+		dir := call.text("workdir", "cwd")
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(c.directory, dir)
+		}
+		return gate.Tampers(call.text("command"), dir, v.protected)
+	case "write", "edit":
+		paths = []string{call.text("path"), call.text("filePath")}
+	case "patch", "apply_patch":
+		paths = patchedPaths(call.text("patchText"))
+	}
+	return slices.ContainsFunc(paths, func(path string) bool { return path != "" && gate.Protects(path, c.directory, v.protected) })
+}
+
+// patchedPaths lists the files that a patch adds, changes, deletes or moves to.
+func patchedPaths(patch string) (paths []string) {
+	for line := range strings.Lines(patch) {
+		if header, ok := strings.CutPrefix(strings.TrimSpace(line), "*** "); ok {
+			if _, path, ok := strings.Cut(header, ":"); ok {
+				paths = append(paths, strings.TrimSpace(path))
+			}
+		}
+	}
+	return paths
+}

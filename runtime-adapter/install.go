@@ -1,0 +1,118 @@
+package adapter
+
+import (
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"integrity/audit"
+)
+
+// Plugin is the source of the OpenCode plugin.
+//
+//go:embed plugin.js
+var Plugin string
+
+const (
+	// signature opens every release's plugin, and so tells our file from another of the same name.
+	signature = "// The integrity adapter for OpenCode"
+	// binarySlot is the one line that differs between installs.
+	binarySlot = `const INSTALLED_BINARY = "";`
+)
+
+// pluginIn is where the plugin lies in one of OpenCode's config folders. Both versions look there.
+func pluginIn(configFolder string) string {
+	return filepath.Join(configFolder, "plugins", "integrity.js")
+}
+
+// Placed is what Install or Uninstall did.
+type Placed struct {
+	// Name is the plugin's path as reports show it.
+	Name    string
+	Changed bool
+	// NeedsLock says that a change is drift, or leaves a project that has no lock yet.
+	NeedsLock bool
+}
+
+// locate returns the plugin's path in a project, or in the user's config folder if that is what was opened.
+func locate(p *audit.Project) (string, Placed) {
+	place := p.Tree.Move(p.Tree.Project(), pluginIn(filepath.Join(p.Tree.Root, ".opencode")))
+	if p.Tree.Personal {
+		place = p.Tree.Outside(pluginIn(p.Tree.Root))
+	}
+	return place.Path, Placed{Name: place.Name, NeedsLock: p.Locked != nil}
+}
+
+// Install writes the plugin. Only the user's own copy holds the binary's path: in a project
+// it would differ by machine, and let the project choose the program that checks it.
+func Install(p *audit.Project) (placed Placed, err error) {
+	path, placed := locate(p)
+	source := Plugin
+	if placed.NeedsLock = placed.NeedsLock || !p.Tree.Personal; p.Tree.Personal {
+		binary, err := os.Executable()
+		if err != nil {
+			return placed, err
+		}
+		quoted, _ := json.Marshal(binary) // a string always does
+		source = strings.Replace(source, binarySlot, "const INSTALLED_BINARY = "+string(quoted)+";", 1)
+	}
+	placed.Changed, err = write(path, source)
+	return placed, err
+}
+
+func write(path, source string) (changed bool, err error) {
+	old, err := readOurs(path)
+	if err != nil || old == source {
+		return false, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return false, err
+	}
+	// A running OpenCode imports the file as soon as it changes, so it must never see half of it.
+	staged := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = os.Remove(staged) }()
+	_, err = file.WriteString(source)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return false, err
+	}
+	return true, os.Rename(staged, path)
+}
+
+// Uninstall removes the plugin, if it is there.
+func Uninstall(p *audit.Project) (Placed, error) {
+	path, placed := locate(p)
+	if old, err := readOurs(path); err != nil || old == "" {
+		return placed, err
+	}
+	placed.Changed = true
+	return placed, os.Remove(path)
+}
+
+// readOurs returns the installed plugin with LF line ends, or "" if there is none.
+func readOurs(path string) (string, error) {
+	info, err := os.Lstat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	var data []byte
+	if err == nil && info.Mode().IsRegular() {
+		data, err = os.ReadFile(path)
+	}
+	if err != nil {
+		return "", err
+	}
+	source := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	if !strings.HasPrefix(source, signature) {
+		return "", fmt.Errorf("%s is not integrity's adapter and is left as it is; move it away first", path)
+	}
+	return source, nil
+}

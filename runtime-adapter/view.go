@@ -1,0 +1,231 @@
+package adapter
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"integrity/audit"
+	"integrity/audit/opencode"
+	"integrity/audit/settings"
+	"integrity/lockfile"
+)
+
+// view is what one check found, arranged for the questions that hooks ask. It never changes.
+type view struct {
+	began time.Time
+	// directory is the folder that OpenCode is opened in, and root the project around it.
+	directory, root string
+	settings        settings.Settings
+	// results are the project's, those of its folders with their own lock, and the user's if they keep a lock.
+	results []*audit.Result
+	// problems are why something could not be compared. With blind, not even what there is could be told.
+	problems []error
+	blind    bool
+	warnings []string
+	// tracePath is the absolute path of the trace, if the user has asked for one.
+	tracePath string
+	// protected are the files that only a person may change.
+	protected []string
+
+	// assets are by each name that OpenCode may know them by, and instruction files by their path.
+	assets map[lockfile.Key][]*entry
+	// unlocked are the kinds of which a changed config may have OpenCode fetch more from a URL.
+	unlocked map[lockfile.Kind]bool
+	dirs     opencode.Dirs
+}
+
+// entry is an asset of one lock.
+type entry struct {
+	*audit.Asset
+	result  *audit.Result
+	drifted bool
+}
+
+// look checks the project and the user's own lock. It fails only if not even the settings can be read.
+func look(options audit.Options, given settings.Layer, last *view) (*view, error) {
+	v := &view{began: time.Now(), directory: options.Directory, assets: map[lockfile.Key][]*entry{}, unlocked: map[lockfile.Kind]bool{}}
+	project, err := audit.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	defer project.Close()
+	v.root, v.settings = project.Tree.Root, tightened(project.Settings, given)
+	// Breaking or deleting the lock must not switch off what it had switched on.
+	if last != nil && project.Locked == nil && last.enforces() {
+		v.settings.Mode = settings.Enforce
+	}
+	v.dirs = opencode.UserDirs(project.Tree.Home, project.Tree.Env)
+	if name := v.settings.Trace; name != "" {
+		v.tracePath = project.Tree.Locate(project.Tree.Outside(v.dirs.Config), name, name).Path
+	}
+	v.check(project)
+	v.protect(project)
+
+	options.Global = true
+	if user, err := audit.Open(options); err != nil {
+		v.problems, v.blind = append(v.problems, err), true
+	} else {
+		defer user.Close()
+		if v.protected = append(v.protected, user.LockPlace.Path); user.Locked != nil || user.LockErr != nil {
+			v.check(user)
+		}
+	}
+	return v, nil
+}
+
+// tightened adds the options that OpenCode gave the plugin. Those in a locked config are in base
+// already; any others are unreviewed, and so may switch things on but not off.
+func tightened(base settings.Settings, given settings.Layer) settings.Settings {
+	extra := settings.Resolve(settings.Layer{}, given, settings.Layer{})
+	if extra.Mode == settings.Enforce {
+		base.Mode = settings.Enforce
+	}
+	if !base.Allowlist && extra.Allowlist {
+		base.Allowlist, base.Allow = true, extra.Allow
+	}
+	base.Guard = base.Guard || extra.Guard
+	for _, rule := range extra.Deny {
+		if !slices.Contains(base.Deny, rule) {
+			base.Deny = append(slices.Clip(base.Deny), rule)
+		}
+	}
+	return base
+}
+
+func (v *view) check(project *audit.Project) {
+	if project.LockErr != nil {
+		// Compared with no lock at all, the assets are still named, and so only they are held back.
+		v.problems, project.LockErr = append(v.problems, project.LockErr), nil
+	}
+	result, err := project.Check()
+	if err != nil {
+		v.problems, v.blind = append(v.problems, err), true
+		return
+	}
+	v.results = append(v.results, result)
+	v.index(result)
+}
+
+func (v *view) index(result *audit.Result) {
+	drifted := map[lockfile.Key]bool{}
+	for _, drift := range result.Drift {
+		if drift.Project != "" {
+			continue
+		}
+		drifted[drift.Key()] = true
+		if kind, ok := lockfile.KindOf(drift.ID); ok && drift.Kind == lockfile.Config && drift.Change != lockfile.Removed {
+			v.unlocked[kind] = true
+		}
+	}
+	// What a variable pastes into a config is in no lock, and may be a whole server.
+	if len(result.Inventory.Injections) > 0 {
+		v.problems, v.blind = append(v.problems, errInjected), true
+	}
+	for _, asset := range result.Assets {
+		if asset.Item == nil {
+			continue
+		}
+		e := &entry{asset, result, drifted[asset.Key]}
+		for _, name := range e.names() {
+			key := lockfile.Key{Kind: asset.Kind, ID: name}
+			v.assets[key] = append(v.assets[key], e)
+		}
+	}
+	for _, nested := range result.Nested {
+		v.protected = append(v.protected, nested.Project.LockPlace.Path)
+		v.index(nested)
+	}
+}
+
+var errInjected = errors.New("a variable's value changes the keys of a config, which no lock can approve; see /integrity check")
+
+// names are what OpenCode may call the asset.
+func (e *entry) names() []string {
+	names := append([]string{e.ID}, e.Names...)
+	for _, declaration := range e.Item.Declarations {
+		// An id keeps a reference as it is written.
+		names = append(names, declaration.Config.Expand(e.ID))
+	}
+	places := e.Item.Documents
+	if e.Kind == lockfile.Instruction {
+		names, places = nil, e.Item.Content
+	}
+	if e.Kind == lockfile.Instruction || e.Kind == lockfile.Skill {
+		for _, place := range places {
+			names = append(names, place.Path)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (v *view) protect(project *audit.Project) {
+	v.protected = append(v.protected, project.LockPlace.Path, filepath.Join(v.dirs.Config, settings.FileName), pluginIn(v.dirs.Config))
+	// A new lock in a folder between here and the root would take over from the root's.
+	for folder := v.directory; within(folder, v.root); folder = filepath.Dir(folder) {
+		v.protected = append(v.protected, filepath.Join(folder, lockfile.FileName), filepath.Join(folder, audit.SettingsID), pluginIn(filepath.Join(folder, ".opencode")))
+		if v.settings.Guard {
+			v.protected = append(v.protected, filepath.Join(folder, ".dcg.toml"))
+		}
+		if folder == v.root {
+			break
+		}
+	}
+}
+
+func (v *view) enforces() bool { return v.settings.Mode == settings.Enforce }
+
+// find returns the assets that OpenCode knows by a name.
+func (v *view) find(kind lockfile.Kind, name string) []*entry {
+	return v.assets[lockfile.Key{Kind: kind, ID: name}]
+}
+
+// drifted reports whether any asset of that name differs from its lock, or nothing could be checked.
+func (v *view) drifted(kind lockfile.Kind, name string) bool {
+	return v.blind || slices.ContainsFunc(v.find(kind, name), func(e *entry) bool { return e.drifted })
+}
+
+// held lists, by kind, the names that enforce keeps from OpenCode. A skill is also named by its path or a folder above it.
+func (v *view) held() map[lockfile.Kind][]string {
+	held := map[lockfile.Kind][]string{}
+	if !v.enforces() {
+		return held
+	}
+	for key, entries := range v.assets {
+		switch key.Kind {
+		case lockfile.MCP, lockfile.Skill, lockfile.Agent, lockfile.Command, lockfile.Tool:
+			if slices.ContainsFunc(entries, func(e *entry) bool { return e.drifted }) {
+				held[key.Kind] = append(held[key.Kind], key.ID)
+			}
+		default:
+		}
+	}
+	if v.unlocked[lockfile.Skill] {
+		held[lockfile.Skill] = append(held[lockfile.Skill], filepath.Join(v.dirs.Cache, "skills"))
+	}
+	for _, names := range held {
+		slices.Sort(names)
+	}
+	return held
+}
+
+// untouched reports whether the files of the assets of a name are as this check saw them.
+// Installed packages are left to the check before each turn, so that a call's cost does not grow with them.
+func (v *view) untouched(kind lockfile.Kind, name string) bool {
+	still := stillness{since: v.began, root: v.root}
+	for _, e := range v.find(kind, name) {
+		for _, source := range e.Item.Sources {
+			if source.Name[0] != '{' && !still.holds(source.Path) { // a config in a variable is no file
+				return false
+			}
+		}
+		for _, file := range e.Content.Files {
+			if file.Package == "" && !still.holds(file.Path) {
+				return false
+			}
+		}
+	}
+	return true
+}
