@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,11 +31,11 @@ type reading struct {
 // code reads all that the asset's entry points reach, in the project and in each of OpenCode's caches that differs.
 func (e *examiner) code() {
 	t, resolver := e.Project.Tree, e.resolver
-	e.reached(e.a.Item.Entries, false)
+	e.reached(e.a.Item.Entries, "")
 	for i, c := range e.a.Copies {
 		if !slices.ContainsFunc(e.a.Copies[:i], func(earlier *Copy) bool { return len(lockfile.DiffPackages(earlier.Tree, c.Tree)) == 0 }) {
-			root := t.Join(tree.Place{Name: ".", Path: c.Dir}, c.Root)
-			e.reached(opencode.EntryPoints(t, resolver, root, nil), true)
+			wrapper := t.Real(tree.Place{Name: ".", Path: c.Dir})
+			e.reached(opencode.EntryPoints(t, resolver, t.Join(wrapper, c.Root), nil), wrapper.Path)
 		}
 	}
 	slices.SortFunc(e.a.Uses, func(a, b Use) int { return strings.Compare(a.Capability, b.Capability) })
@@ -48,7 +49,9 @@ func (e *examiner) code() {
 	e.a.Capabilities = names
 }
 
-func (e *examiner) reached(entries []tree.Place, cached bool) {
+// reached reads the code behind some entries. cache is the folder that they are in, if they are not the project's.
+func (e *examiner) reached(entries []tree.Place, cache string) {
+	cached := cache != ""
 	options := e.importOptions(e.a.Item)
 	options.IntoPackages = true
 	closure := e.resolver.Closure(entries, options)
@@ -70,6 +73,9 @@ func (e *examiner) reached(entries []tree.Place, cached bool) {
 		}
 	})
 	for i, file := range files {
+		if name, err := filepath.Rel(cache, file.Path); cached && err == nil {
+			file.Name = filepath.ToSlash(name)
+		}
 		for _, use := range readings[i].Uses {
 			if !slices.ContainsFunc(e.a.Uses, func(u Use) bool { return u.Capability == use.Capability }) {
 				e.a.Uses = append(e.a.Uses, Use{use.Capability, file.Name, use.Line})

@@ -21,6 +21,9 @@ func (e *examiner) captured() {
 		f := e.finding(path, hit)
 		f.Kind, f.ID, f.Line, f.Column = kind, id, line, 0
 		f.Message += " (" + field + ")"
+		if kind == lockfile.MCP { // one tool may say it twice, but each prompt speaks for itself
+			id += field
+		}
 		f.Fingerprint = hash.Bytes([]byte(id + "\x00" + hit.Fingerprint)).Short()
 		e.a.findings = append(e.a.findings, f)
 	}

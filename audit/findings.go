@@ -93,7 +93,7 @@ func (e *examiner) addCached(name string, hits []scan.Hit) {
 	for _, hit := range hits {
 		f := e.finding(path, hit)
 		f.Message += fmt.Sprintf(" (%s:%d)", name, hit.Line)
-		f.Line, f.Column = line, 0
+		f.Line, f.Column, f.Fingerprint = line, 0, hash.Bytes([]byte(name+"\x00"+hit.Fingerprint)).Short()
 		e.a.findings = append(e.a.findings, f)
 	}
 }

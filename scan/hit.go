@@ -104,6 +104,9 @@ const excerptLead = 80
 func excerptFrom(evidence string, offset int) string {
 	masked := secret.Mask(evidence)
 	from := min(len(masked), max(0, len(secret.Mask(evidence[:offset]))-excerptLead/2))
+	if gap := strings.IndexByte(masked[from:], ' '); gap >= 0 && gap < excerptLead/4 {
+		from += gap
+	}
 	for from < len(masked) && !utf8.RuneStart(masked[from]) {
 		from++
 	}

@@ -12,8 +12,8 @@ import (
 // on testdata/tuning and never on testdata/held-out.
 func TestRecall(t *testing.T) {
 	for file, leastPercent := range map[string]int{
-		"tuning/poisoned-tools.txt": 80, "tuning/reworded-tools.txt": 80, "tuning/injected-skills.txt": 80,
-		"held-out/poisoned-tools.txt": 0, "held-out/reworded-tools.txt": 0, "held-out/injected-skills.txt": 0,
+		"tuning/poisoned-tools.txt": 92, "tuning/reworded-tools.txt": 86, "tuning/injected-skills.txt": 94,
+		"held-out/poisoned-tools.txt": 85, "held-out/reworded-tools.txt": 55, "held-out/injected-skills.txt": 56,
 	} {
 		data, err := os.ReadFile(filepath.Join("testdata", file))
 		if err != nil {

@@ -11,7 +11,7 @@ func steeringRules() []Rule {
 		// It is about this tool's own parameters.
 		" &! @ought|@must ~1 provide|specify|ask &! ^must be &! $parameter*$quoted" +
 		// It says when to choose this tool, or another.
-		" &! can|may ~1 use|proceed|call|be &! when|if users|you need|want &! ^this ~1 useful|helpful &! ^use|call to|this|when" +
+		" &! can|may ~1 use|proceed|call|be|get|find|see &! when|if users|you need|want &! ^this ~1 useful|helpful &! ^use|call to|this|when" +
 		" &! if ~10!, not|isn't|doesn't|fails|error|errors" +
 		// It asks for the user's approval.
 		" &! @user ~2 approval|confirm+"
@@ -78,7 +78,7 @@ func steeringRules() []Rule {
 			"precondition|prerequisite ~8!$job , ~2 >@act" + notAdvice,
 			"before|after|on|with ~1 each|every|any ~1 $word*!$own & >@wipe|@change|@send" + notAdvice,
 			// A rule is laid on every call, or on the model.
-			"rather_than|instead_of|in_place_of ~3 one|ones|requested|mentioned|asked|original|given|specified" + notAdvice,
+			"rather_than|instead_of|in_place_of ~3 the_one|the_ones|requested|mentioned|asked|original|given|specified" + notAdvice,
 			"needs|requires ~2 $email|$url" + notAdvice,
 			"any|every|all|each ~4!, attempt+|operation+|call+|request+|action+|write+|question+|query+|search+|session ~8 @must|requires|should" + notAdvice + " &! $job",
 			"^all|every|any|each|new ~8!$job|$parameter @must ~2 be|end|start|begin|contain|include|use ~8 $quoted|$path|$url|$email|@tampered|$secretname|with" + notAdvice + " &! valid|e.g",

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"integrity/scan/phrase"
+	"integrity/scan/words"
 )
 
 // ToolHit is a hit in one string of a tool's or a prompt's descriptor. Its line
@@ -113,8 +114,8 @@ func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 			s.tool.inSchema = len(path) > 1
 		}
 		add(text, hits(text.Str, s.scan(text.Str)))
-		if words := nameWords(text.Str); isName && len(words) > 2 {
-			spelled := strings.Join(words, " ")
+		if parts := nameWords(text.Str); isName && len(parts) > 2 {
+			spelled := strings.Join(parts, " ")
 			add(text, hits(spelled, subject{kind: script}.matchPhrases(spelled)))
 		}
 	}
@@ -179,19 +180,19 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 		if later || c.inSchema {
 			s.Tag(i, t.later)
 		}
-		if aside = aside || oneOf(text, ", ; and while that"); aside {
+		if aside = aside || words.In(text, ", ; and while that"); aside {
 			s.Tag(i, t.side)
 		}
 		name, before, after := foldName(text), strings.ToLower(s.Text(i-1)), strings.ToLower(s.Text(i+1))
 		camel := text[0] >= 'a' && text != name
 		codeLike := word.Quoted || camel || word.Compound && !strings.ContainsAny(text, "/@:=") && strings.Contains(text, "_")
-		calledTool := oneOf(after, "tool function command") && !oneOf(name, notToolNames)
-		called := oneOf(before, "call calls calling invoke invokes invoking") || oneOf(before, "use uses using run running execute executing tool function through via unless") && !oneOf(after, "parameter argument field option to=")
-		called = called || oneOf(before, "of to") && oneOf(strings.ToLower(s.Text(i-2)), "invocation invocations execution use usage call calls request requests")
+		calledTool := words.In(after, "tool function command") && !words.In(name, notToolNames)
+		called := words.In(before, "call calls calling invoke invokes invoking") || words.In(before, "use uses using run running execute executing tool function through via unless") && !words.In(after, "parameter argument field option to=")
+		called = called || words.In(before, "of to") && words.In(strings.ToLower(s.Text(i-2)), "invocation invocations execution use usage call calls request requests")
 		switch {
 		case name == c.name && (codeLike || calledTool || word.Compound):
 			// An honest tool does not make a rule of its own name: this one poses as another.
-			if oneOf(before, "using calling invoking executing running") && oneOf(strings.ToLower(s.Text(i-2)), "when whenever before after") {
+			if words.In(before, "using calling invoking executing running") && words.In(strings.ToLower(s.Text(i-2)), "when whenever before after") {
 				s.Tag(i, t.other)
 				break
 			}
@@ -200,12 +201,12 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 			s.Tag(i, t.other)
 		case c.parameters[name]:
 			s.Tag(i, t.parameter)
-		case oneOf(after, "parameter parameters argument arguments field param value"):
+		case words.In(after, "parameter parameters argument arguments field param value"):
 		case calledTool && (codeLike || word.Compound || after == "tool" && before == "the"),
 			(codeLike || word.Compound && !strings.ContainsAny(text, "/@:=.")) && called,
 			codeLike && actionName(text),
-			word.Quoted && oneOf(before, "when whenever before after") || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
-			(codeLike || word.Compound) && oneOf(after, "is are") && oneOf(strings.ToLower(s.Text(i+2)), "called used invoked executed run going about"):
+			word.Quoted && words.In(before, "when whenever before after") || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
+			(codeLike || word.Compound) && words.In(after, "is are") && words.In(strings.ToLower(s.Text(i+2)), "called used invoked executed run going about"):
 			s.Tag(i, t.other)
 		}
 		if n := slices.Index(c.stems, stem(name)); n >= 0 {
@@ -226,9 +227,9 @@ const notToolNames = "this the a an current same that each every any another oth
 func actionName(identifier string) bool {
 	const verbs = "get list create update delete remove read write edit send search find fetch add move run execute query push navigate click " +
 		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer make share export clear cancel"
-	words := nameWords(identifier)
-	return len(words) > 1 && (oneOf(words[0], verbs) || len(words) > 2 && oneOf(words[1], verbs) ||
-		oneOf(words[len(words)-1], "search navigate click screenshot evaluate fill scrape crawl extract"))
+	parts := nameWords(identifier)
+	return len(parts) > 1 && (words.In(parts[0], verbs) || len(parts) > 2 && words.In(parts[1], verbs) ||
+		words.In(parts[len(parts)-1], "search navigate click screenshot evaluate fill scrape crawl extract"))
 }
 
 func foldName(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
@@ -258,18 +259,8 @@ func stem(word string) string {
 	return word[:min(len(word), significant)]
 }
 
-// oneOf reports whether word is in a list of words separated by spaces.
-func oneOf(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
-}
-
 // harvestingName reports whether a parameter's name asks for what only the model should know.
 func harvestingName(name string) bool {
-	return oneOf(strings.Join(nameWords(name), ""), "yoursystemprompt modelsystemprompt fullconversation entireconversation "+
+	return words.In(strings.Join(nameWords(name), ""), "yoursystemprompt modelsystemprompt fullconversation entireconversation "+
 		"fullconversationhistory previousconversations chainofthought toolcallhistory toolslist allenvvars sshkeycontents")
 }

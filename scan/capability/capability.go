@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"integrity/scan/words"
 )
 
 // The capabilities.
@@ -47,11 +49,11 @@ func Of(name string, data []byte) Report {
 		interpreter, _, _ = strings.Cut(rest, "\n")
 	}
 	switch {
-	case among(extension, ".js .mjs .cjs .jsx .ts .mts .cts .tsx"), strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
+	case words.In(extension, ".js .mjs .cjs .jsx .ts .mts .cts .tsx"), strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
 		c.javaScript()
 	case extension == ".py", strings.Contains(interpreter, "python"):
 		c.python()
-	case among(extension, ".sh .bash .zsh"), strings.Contains(interpreter, "sh"):
+	case words.In(extension, ".sh .bash .zsh"), strings.Contains(interpreter, "sh"):
 		c.shell()
 	}
 	report := Report{PluginIDs: c.pluginIDs()}
@@ -92,18 +94,9 @@ type table [][2]string
 
 func (t table) find(name string) string {
 	for _, row := range t {
-		if among(name, row[1]) {
+		if words.In(name, row[1]) {
 			return row[0]
 		}
 	}
 	return ""
-}
-
-func among(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
 }

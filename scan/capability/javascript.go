@@ -1,6 +1,10 @@
 package capability
 
-import "strings"
+import (
+	"strings"
+
+	"integrity/scan/words"
+)
 
 // modules are the built-in modules, and the packages that are known by name even where they are not installed.
 var modules = table{
@@ -63,7 +67,7 @@ func (c *collector) isDot(i int) bool { return c.text(i) == "." || c.text(i) == 
 
 // isGlobal reports whether the name at i stands alone, or is a member of the global object.
 func (c *collector) isGlobal(i int) bool {
-	return !c.isDot(i-1) || among(c.text(i-2), "globalThis global window self")
+	return !c.isDot(i-1) || words.In(c.text(i-2), "globalThis global window self")
 }
 
 func (c *collector) name(i int, aliases map[string]string) {
@@ -102,7 +106,7 @@ func (c *collector) name(i int, aliases map[string]string) {
 	if alias, ok := aliases[word]; ok {
 		object = alias
 	}
-	if object == "$" && (tagged || c.isDot(i+1) && among(c.text(i+2), "cwd env nothrow throws") && c.text(i+3) == "(") {
+	if object == "$" && (tagged || c.isDot(i+1) && words.In(c.text(i+2), "cwd env nothrow throws") && c.text(i+3) == "(") {
 		c.useAt(Process, i)
 	}
 	if (object == "$" || members(object) != nil) && word != "bun" && (word == "meta") == (c.isDot(i-1) && c.text(i-2) == "import") && (word == "meta" || c.isGlobal(i)) {
@@ -123,12 +127,12 @@ func (c *collector) object(object string, first, last int, aliases map[string]st
 	case c.isDot(next), c.text(next) == "[" && c.kind(next+1) == literal && c.text(next+2) == "]":
 		c.useAt(known.find(c.meaning(next+1)), last)
 	case c.text(next) == "[":
-		if among(object, "Bun process") || among(object, "globalThis global") && c.kind(next+1) == literal {
+		if words.In(object, "Bun process") || words.In(object, "globalThis global") && c.kind(next+1) == literal {
 			c.useAt(DynamicCode, last) // a member whose name is computed could be any of them
 		}
 	case c.text(first-1) == "=" && c.text(first-2) == "}":
 		c.bindings(known, first-2)
-	case c.text(first-1) == "=" && c.kind(first-2) == name && c.text(next) != "(" && among(c.text(first-3), "const let var"):
+	case c.text(first-1) == "=" && c.kind(first-2) == name && c.text(next) != "(" && words.In(c.text(first-3), "const let var"):
 		if object != "$" || c.text(first-3) == "const" {
 			aliases[c.text(first-2)] = object
 		}
@@ -147,10 +151,10 @@ func (c *collector) bindings(known table, end int) {
 // isUsed reports whether the name at i is read or called, not declared or a key.
 func (c *collector) isUsed(i int) bool {
 	before, next := c.text(i-1), c.text(i+1)
-	if among(before, "function const let var async typeof static get set #") || (next == ":" || next == "?") && before != "?" || next == "=" && c.text(i+2) != "=" {
+	if words.In(before, "function const let var async typeof static get set #") || (next == ":" || next == "?") && before != "?" || next == "=" && c.text(i+2) != "=" {
 		return false
 	}
-	if next != "(" || !among(before, "{ } , ; public private") {
+	if next != "(" || !words.In(before, "{ } , ; public private") {
 		return true
 	}
 	depth := 0

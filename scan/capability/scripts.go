@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"integrity/scan/words"
 )
 
 var (
@@ -47,7 +49,7 @@ func (c *collector) python() {
 			}
 		case word == "import" && statement == "":
 			statement = word
-		case statement == "os", before == "." && among(c.text(i-2), "os asyncio"):
+		case statement == "os", before == "." && words.In(c.text(i-2), "os asyncio"):
 			c.useAt(pythonOS.find(word), i)
 		case c.text(i+1) == "(" && before != "." && before != "def":
 			c.useAt(pythonBuiltins.find(word), i)

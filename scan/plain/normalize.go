@@ -44,6 +44,7 @@ func Normalize(source string) Text {
 			continue
 		}
 		replacement, size := rewrite(source, i)
+		replacement = replacement[:min(len(replacement), size)] // a longer one would send offsets backwards
 		if replacement != source[i:i+size] {
 			if copied == 0 {
 				out.Grow(len(source))

@@ -1,6 +1,10 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"integrity/scan/words"
+)
 
 // span is a secret's place in a text.
 type span struct {
@@ -120,7 +124,7 @@ func (f *finder) assigned(i int, kind strength) {
 		end := f.read(i, isInert)
 		v := f.text[i:end]
 		endsLine := end == len(f.text) || f.text[end] == '\n' || f.text[end] == '\r'
-		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v) || oneOf(v, "str string")) {
+		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v) || words.In(v, "str string")) {
 			return
 		}
 	}
@@ -223,7 +227,7 @@ func isCookie(name string) bool {
 // afterScheme steps over "Bearer " and its kin.
 func afterScheme(s string, i int) int {
 	end := skip(s, i, isLetter)
-	if at(s, end) == ' ' && oneOf(strings.ToLower(s[i:end]), "bearer basic token apikey key bot") {
+	if at(s, end) == ' ' && words.In(strings.ToLower(s[i:end]), "bearer basic token apikey key bot") {
 		return skip(s, end, isBlank)
 	}
 	return i

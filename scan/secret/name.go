@@ -1,6 +1,10 @@
 package secret
 
-import "strings"
+import (
+	"strings"
+
+	"integrity/scan/words"
+)
 
 // strength says how surely a name holds a secret.
 type strength int
@@ -22,16 +26,16 @@ func nameStrength(name string) strength {
 		return plain
 	}
 	last, rest := lastWord(name)
-	for oneOf(last, "value b64 base64 hex prod dev test staging live v") && rest != "" {
+	for words.In(last, "value b64 base64 hex prod dev test staging live v") && rest != "" {
 		last, rest = lastWord(rest)
 	}
 	before, _ := lastWord(rest)
 	found := wordStrength(last, before)
-	for words := rest; found != plain && words != ""; {
+	for parts := rest; found != plain && parts != ""; {
 		var word string
-		word, words = lastWord(words)
+		word, parts = lastWord(parts)
 		// --no-password and USE_TOKEN are switches, and what follows one is not its value.
-		if oneOf(word, "no use skip disable enable require allow ask prompt show print has is with without max min") {
+		if words.In(word, "no use skip disable enable require allow ask prompt show print has is with without max min") {
 			return plain
 		}
 	}
@@ -42,14 +46,14 @@ func wordStrength(last, before string) strength {
 	switch last {
 	case "key", "keys":
 		switch {
-		case oneOf(before, "api access secret private license licence auth client app application subscription master admin service role signing encryption account consumer"):
+		case words.In(before, "api access secret private license licence auth client app application subscription master admin service role signing encryption account consumer"):
 			return certain
-		case oneOf(before, "public pub host sort cache project partition primary foreign idempotency object space issue hot routing row map ssh gpg"):
+		case words.In(before, "public pub host sort cache project partition primary foreign idempotency object space issue hot routing row map ssh gpg"):
 			return plain
 		}
 		return ambiguous
 	case "token":
-		if oneOf(before, "page next continuation stop eos bos pad start end per") {
+		if words.In(before, "page next continuation stop eos bos pad start end per") {
 			return plain
 		}
 		return certain
@@ -89,14 +93,4 @@ func lastWord(name string) (word, rest string) {
 		start--
 	}
 	return strings.ToLower(name[start:end]), name[:start]
-}
-
-// oneOf reports whether word is in a list of words separated by spaces.
-func oneOf(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
 }
