@@ -20,6 +20,8 @@ linters:
   settings:
     errorlint:
       errorf: false # %v is how an error is kept out of the chain on purpose
+    staticcheck:
+      checks: [all, -QF*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]
     revive:
       rules:
         - name: exported
