@@ -105,6 +105,22 @@ func (d *Descriptor) Digests() (digest, extra hash.Digest, err error) {
 	return digest, extra, err
 }
 
+// digestsAsWritten takes the members to be canonical but for white space, as they are in a lock unless
+// they hold an escaped invisible character. That saves every check most of the cost of Validate, and a
+// match is proof enough: the digest then covers these very bytes.
+func (d *Descriptor) digestsAsWritten() (digest, extra hash.Digest, err error) {
+	var visible, others bytes.Buffer
+	encoder := json.NewEncoder(&visible)
+	encoder.SetEscapeHTML(false)
+	err = cmp.Or(json.Compact(&others, orEmptyObject(d.Extra)), encoder.Encode(struct {
+		Description  string          `json:"description"`
+		InputSchema  json.RawMessage `json:"inputSchema"`
+		Name         string          `json:"name"`
+		OutputSchema json.RawMessage `json:"outputSchema"`
+	}{d.Description, orEmptyObject(d.InputSchema), d.Name, orEmptyObject(d.OutputSchema)}))
+	return hash.Bytes(bytes.TrimSpace(visible.Bytes())), hash.Bytes(others.Bytes()), err
+}
+
 func orEmptyObject(raw json.RawMessage) json.RawMessage {
 	if len(raw) == 0 {
 		return json.RawMessage("{}")
@@ -175,7 +191,10 @@ func (c *Capture) Validate() error {
 }
 
 func (d *Descriptor) problem() string {
-	digest, extra, err := d.Digests()
+	digest, extra, err := d.digestsAsWritten()
+	if err != nil || digest != d.Digest || d.ExtraDigest != nil && *d.ExtraDigest != extra {
+		digest, extra, err = d.Digests()
+	}
 	switch {
 	case err != nil:
 		return "has no canonical JSON form"
