@@ -40,19 +40,22 @@ func (r *Result) hashFiles() {
 	})
 }
 
-// hashContents fills in the digest of every file. One that several assets share is read once.
+// hashContents fills in the digest of every file. One that several assets import is read once.
 func hashContents(t *tree.Tree, options Options, contents ...*tree.Content) {
 	total := 0
 	for _, content := range contents {
 		total += len(content.Files)
 	}
-	files, first := make([]*tree.ContentFile, 0, total), make(map[string]*tree.ContentFile, total)
+	files, first := make([]*tree.ContentFile, 0, total), map[string]*tree.ContentFile{}
 	var repeats []*tree.ContentFile
 	for _, content := range contents {
 		for i := range content.Files {
-			if file := &content.Files[i]; first[file.Path] == nil {
+			switch file := &content.Files[i]; {
+			case i < content.Own: // seldom shared, and too many to look up
+				files = append(files, file)
+			case first[file.Path] == nil:
 				first[file.Path], files = file, append(files, file)
-			} else {
+			default:
 				repeats = append(repeats, file)
 			}
 		}

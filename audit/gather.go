@@ -161,6 +161,7 @@ func (r *Result) gatherLocal(a *Asset, skip func(tree.Place) bool) {
 	for _, place := range item.Content {
 		content.Add(place)
 	}
+	content.Own = len(content.Files)
 	for _, document := range item.Documents {
 		if !content.Has(document) { // it is a link out of the project, which OpenCode follows
 			content.Add(document)
@@ -234,5 +235,6 @@ func (r *Result) gatherCaches(a *Asset) {
 func gatherCopy(t *tree.Tree, cache opencode.Cache) *Copy {
 	content := t.NewContent(tree.Rules{Skip: func(tree.Place) bool { return false }, Whole: func(string, bool) bool { return true }})
 	content.AddPackage(tree.Place{Name: ".", Path: cache.Dir}.Child("node_modules"))
+	content.Own = len(content.Files)
 	return &Copy{Cache: cache, Content: content}
 }

@@ -30,9 +30,17 @@ func Parse(text string) (*Lock, error) {
 	if tooDeep(text) {
 		return nil, fmt.Errorf("%w: it nests deeper than the limit of %d", ErrCorrupt, maxNesting)
 	}
-	if !gjson.Valid(text) {
+	// gjson reads invalid text without complaint, so the two can go side by side.
+	valid := make(chan bool, 1)
+	go func() { valid <- gjson.Valid(text) }()
+	lock, err := read(text)
+	if !<-valid {
 		return nil, syntaxError(text)
 	}
+	return lock, err
+}
+
+func read(text string) (*Lock, error) {
 	r, lock := &reader{text: text}, &Lock{}
 	var assets, version, unknown gjson.Result
 	r.object(gjson.Parse(text), func(key string, value gjson.Result) {
@@ -92,14 +100,13 @@ func (r *reader) object(object gjson.Result, visit func(key string, value gjson.
 		r.fail(object, "an object is expected")
 		return
 	}
-	var keys []string
+	last, ascending := "", true
 	object.ForEach(func(key, value gjson.Result) bool {
-		keys = append(keys, key.Str)
+		last, ascending = key.Str, ascending && key.Str > last
 		visit(key.Str, value)
 		return r.err == nil
 	})
-	slices.Sort(keys)
-	if count := len(keys); len(slices.Compact(keys)) != count {
+	if !ascending && len(object.Map()) != len(object.Get("@keys").Array()) {
 		r.fail(object, "a key is repeated")
 	}
 }
@@ -117,6 +124,7 @@ func (r *reader) asset(key Key, value gjson.Result) *Asset {
 		} else if name != strings.ToLower(name) {
 			r.fail(member, "unknown key") // encoding/json would take it for the lower-case one
 		} else {
+			r.distinctKeys(member, 0)
 			rest = append(rest, fmt.Sprintf("%q:%s", name, member.Raw))
 		}
 	})
@@ -136,6 +144,18 @@ func (r *reader) asset(key Key, value gjson.Result) *Asset {
 	return a
 }
 
+// distinctKeys holds a whole value to the rule that no key is repeated.
+func (r *reader) distinctKeys(value gjson.Result, depth int) {
+	switch {
+	case depth > maxNesting:
+		r.fail(value, "it nests too deeply")
+	case value.IsObject():
+		r.object(value, func(_ string, member gjson.Result) { r.distinctKeys(member, depth+1) })
+	case value.IsArray():
+		value.ForEach(func(_, item gjson.Result) bool { r.distinctKeys(item, depth+1); return r.err == nil })
+	}
+}
+
 func (r *reader) list(array gjson.Result) (list []string) {
 	items := array.Array()
 	if !array.IsArray() || slices.ContainsFunc(items, func(item gjson.Result) bool { return item.Type != gjson.String }) {
@@ -148,8 +168,8 @@ func (r *reader) list(array gjson.Result) (list []string) {
 }
 
 func (r *reader) files(object gjson.Result) Files {
-	const shortestLine = 80
-	files := make(Files, 0, len(object.Raw)/shortestLine+1)
+	const usualLine = 128
+	files := make(Files, 0, len(object.Raw)/usualLine+1)
 	r.object(object, func(path string, value gjson.Result) {
 		digest, err := hash.Parse(value.Str)
 		if err != nil {

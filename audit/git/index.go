@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -90,5 +91,33 @@ func (s Span) Below(folder string) Span {
 	if folder == "" {
 		return s
 	}
-	return s[s.search(folder+"/"):s.search(folder+"0")] // '0' follows '/'
+	return s.Child(0, folder).Below
+}
+
+// Child is what the index has under one name in a folder.
+type Child struct {
+	// Entry is nil unless the name is a file, a link or a submodule.
+	Entry *Entry
+	Below Span
+}
+
+// Tracked reports whether this repository holds any file there.
+func (c Child) Tracked() bool {
+	return c.Entry != nil && c.Entry.Mode() != ModeSubmodule || len(c.Below) > 0
+}
+
+// Child looks a name up in the span of a folder, whose paths all share their first `prefix` bytes.
+func (s Span) Child(prefix int, name string) (child Child) {
+	s = s[sort.Search(len(s), func(i int) bool { return s[i].Path[prefix:] >= name }):]
+	if len(s) > 0 && s[0].Path[prefix:] == name {
+		return Child{Entry: &s[0]}
+	}
+	// Among the paths that go on from the name, those that go on with a slash are together.
+	past := func(next byte) int {
+		return sort.Search(len(s), func(i int) bool {
+			rest, ok := strings.CutPrefix(s[i].Path[prefix:], name)
+			return !ok || rest[0] >= next
+		})
+	}
+	return Child{Below: s[past('/'):past('/'+1)]}
 }

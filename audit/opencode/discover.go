@@ -106,7 +106,7 @@ func (d *discovery) project(scope Scope) {
 }
 
 func has(entries []tree.Entry, name string) bool {
-	_, found := slices.BinarySearchFunc(entries, name, func(e tree.Entry, name string) int { return strings.Compare(e.Name, name) })
+	_, found := tree.Find(entries, name)
 	return found
 }
 

@@ -82,12 +82,8 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 }
 
 func hasSkillFile(entries []tree.Entry) bool {
-	for _, entry := range entries {
-		if entry.Name == skillFile {
-			return entry.Kind == tree.File
-		}
-	}
-	return false
+	entry, _ := tree.Find(entries, skillFile)
+	return entry.Kind == tree.File
 }
 
 // sourceOf says why a path that a config may have named is loaded.

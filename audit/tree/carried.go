@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,8 +45,7 @@ func (t *Tree) Tracks(real string) bool {
 	if !t.inRepository(real) {
 		return false
 	}
-	entry, ok := t.Repo.Index.Find(t.gitPath(real))
-	return ok && entry.Mode() != git.ModeSubmodule || len(t.Repo.Index.Below(t.gitPath(real))) > 0
+	return real == t.top || t.Repo.Index.Child(0, t.gitPath(real)).Tracked()
 }
 
 // carries takes a real path.
@@ -96,23 +96,22 @@ const (
 func (t *Tree) statuses(dir string, entries []Entry) []status {
 	statuses := make([]status, len(entries))
 	var index git.Span
-	var prefix string
+	prefix := 0
 	if t.inRepository(dir) {
-		if prefix, index = t.gitPath(dir), t.Repo.Index.Below(t.gitPath(dir)); prefix != "" {
-			prefix += "/"
+		if prefix, index = len(t.gitPath(dir)), t.Repo.Index.Below(t.gitPath(dir)); prefix > 0 {
+			prefix++
 		}
 	}
 	var questions []string
 	var asked []int
 	for i, entry := range entries {
-		found, ok := index.Find(prefix + entry.Name)
-		switch {
-		case ok && found.Mode() != git.ModeSubmodule || entry.Kind == Dir && len(index.Below(prefix+entry.Name)) > 0:
+		switch child := index.Child(prefix, entry.Name); {
+		case child.Tracked():
 			statuses[i] = tracked
 		case entry.Name == modules || entry.Name == ".git":
 			statuses[i] = ignored
-		case t.inRepository(dir) && !ok && !strings.Contains(entry.Name, "\x00"):
-			questions, asked = append(questions, prefix+entry.Name), append(asked, i)
+		case t.inRepository(dir) && child.Entry == nil && !strings.Contains(entry.Name, "\x00"):
+			questions, asked = append(questions, path.Join(t.gitPath(dir), entry.Name)), append(asked, i)
 		}
 	}
 	if len(questions) > 0 {

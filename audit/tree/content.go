@@ -15,6 +15,8 @@ const SpecialTarget = "(not a regular file)"
 type Content struct {
 	// Files holds each file with its real path.
 	Files []ContentFile
+	// Own is how many of the first Files the caller knows to be this asset's alone.
+	Own   int
 	Links []ContentLink
 	// Installed are the names of what git does not carry, packages aside.
 	Installed []string
@@ -94,7 +96,7 @@ func (c *Content) AddLink(place Place) {
 // Has reports whether the file at a place was gathered with a folder, under that name.
 func (c *Content) Has(file Place) bool {
 	name, entered := c.entered[c.tree.Resolve(Place{file.Name, filepath.Dir(file.Path)}).Real]
-	kind, _ := c.tree.source.Kind(file.Path) // an error shows when the file is added
+	kind, _ := c.tree.kind(file.Path) // an error shows when the file is added
 	return entered && kind == File && (Place{Name: name}).Child(filepath.Base(file.Path)).Name == file.Name && !c.litter[file.Name]
 }
 
@@ -102,6 +104,9 @@ func (c *Content) add(place Place, at standing) {
 	t, route := c.tree, c.tree.Resolve(place)
 	if route.Kind == Missing || c.Skip(place) || at.inModules && c.entered[route.Real] != "" {
 		return
+	}
+	if route.Kind == Dir && t.inRepository(route.Real) {
+		c.Files = slices.Grow(c.Files, len(t.Repo.Index.Below(t.gitPath(route.Real))))
 	}
 	c.entry(Place{place.Name, route.Real}, route.Kind, t.Carries(place), at)
 	for len(c.pending) > 0 && t.Err() == nil {
@@ -152,11 +157,10 @@ func (c *Content) folder(dir Place, carried bool, at standing) {
 	}
 	c.entered[dir.Path] = dir.Name
 	entries := t.list(dir)
-	carriedEntries := make([]bool, len(entries))
+	var carriedEntries []bool
 	if carried {
 		carriedEntries = t.carriedAmong(dir.Path, entries)
 	}
-	c.Files = slices.Grow(c.Files, len(entries))
 	for i, entry := range entries {
 		child := dir.Child(entry.Name)
 		if c.Skip(child) {
@@ -168,7 +172,7 @@ func (c *Content) folder(dir Place, carried bool, at standing) {
 		}
 		below := at
 		below.inModules = at.inModules || entry.Name == modules && entry.Kind == Dir
-		c.entry(child, entry.Kind, carriedEntries[i], below)
+		c.entry(child, entry.Kind, carried && carriedEntries[i], below)
 	}
 }
 

@@ -38,16 +38,16 @@ func NewDisk(repo *git.Repo) *Disk {
 	return d
 }
 
-func (d *Disk) kindOf(path func() string, mode fs.FileMode) Kind {
+func (d *Disk) kindOf(dir, name string, mode fs.FileMode) Kind {
 	switch {
-	case mode&fs.ModeSymlink != 0 || len(d.textLinks) > 0 && d.textLinks[path()] != "":
+	case mode&fs.ModeSymlink != 0 || len(d.textLinks) > 0 && d.textLinks[filepath.Join(dir, name)] != "":
 		return Link
 	case mode&fs.ModeIrregular != 0:
 		// Windows reports junctions so, and also ordinary files that a cloud drive manages.
-		if _, err := os.Readlink(path()); err == nil {
+		if _, err := os.Readlink(filepath.Join(dir, name)); err == nil {
 			return Link
 		}
-		return d.kindOf(path, mode&^fs.ModeIrregular)
+		return d.kindOf(dir, name, mode&^fs.ModeIrregular)
 	case mode.IsRegular():
 		return File
 	case mode.IsDir():
@@ -57,21 +57,11 @@ func (d *Disk) kindOf(path func() string, mode fs.FileMode) Kind {
 	}
 }
 
-// List implements Source.
-func (d *Disk) List(dir string) ([]Entry, error) {
-	found, err := os.ReadDir(dir)
-	entries := make([]Entry, len(found))
-	for i, entry := range found {
-		entries[i] = Entry{entry.Name(), d.kindOf(func() string { return filepath.Join(dir, entry.Name()) }, entry.Type())}
-	}
-	return entries, err
-}
-
 // Kind implements Source.
 func (d *Disk) Kind(path string) (Kind, error) {
 	info, err := os.Lstat(path)
 	if err == nil {
-		return d.kindOf(func() string { return path }, info.Mode()), nil
+		return d.kindOf(path, "", info.Mode()), nil
 	}
 	for _, notThere := range []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.EINVAL, errInvalidName} {
 		if errors.Is(err, notThere) {

@@ -185,7 +185,7 @@ func (t *Tree) Present(name string) bool {
 func (t *Tree) LinkTarget(place Place) (string, bool) {
 	parent := t.Resolve(Place{place.Name, filepath.Dir(place.Path)})
 	link := Place{place.Name, filepath.Join(parent.Real, filepath.Base(place.Path))}
-	if kind, _ := t.source.Kind(link.Path); parent.Kind != Dir || kind != Link { // Resolve reports the errors
+	if kind, _ := t.kind(link.Path); parent.Kind != Dir || kind != Link { // Resolve reports the errors
 		return "", false
 	}
 	return hash.Name(t.readlink(link)), true

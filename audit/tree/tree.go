@@ -12,6 +12,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -198,7 +199,7 @@ func (t *Tree) step(name string, from Route, segment string, hops *int) Route {
 	if from.Kind != Dir {
 		return next
 	}
-	kind, err := t.source.Kind(next.Real)
+	kind, err := t.kind(next.Real)
 	// Someone else's home folder is as absent to OpenCode as it is to us.
 	if err != nil && (!errors.Is(err, fs.ErrPermission) || inside(t.top, next.Real)) {
 		t.Unreadable(name, err)
@@ -219,6 +220,26 @@ func (t *Tree) step(name string, from Route, segment string, hops *int) Route {
 		route = t.step(name, route, segment, hops)
 	}
 	return route
+}
+
+// kind saves the system call where the folder was listed and has the name. A name that it lacks
+// may still be there in another case or Unicode form, which only the file system knows.
+func (t *Tree) kind(real string) (Kind, error) {
+	dir, name := filepath.Split(real)
+	if listing, ok := t.listings.Load(strings.TrimSuffix(dir, separator)); ok {
+		if entry, found := Find(listing.([]Entry), name); found {
+			return entry.Kind, nil
+		}
+	}
+	return t.source.Kind(real)
+}
+
+// Find looks a name up in a folder's entries.
+func Find(entries []Entry, name string) (Entry, bool) {
+	if i, ok := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) }); ok {
+		return entries[i], true
+	}
+	return Entry{}, false
 }
 
 func (t *Tree) readlink(link Place) string {
