@@ -84,25 +84,30 @@ func exists(path ...string) bool {
 }
 
 // findRoot returns the nearest folder with a lock, up to the top of the repository; else that top; else start.
+// A lock that the settings of a folder further up name as theirs belongs to that folder.
 func findRoot(start, top, lockFlag string) string {
+	root := ""
 	for dir := start; ; dir = filepath.Dir(dir) {
-		if exists(dir, lockfile.FileName) || filepath.IsLocal(lockFlag) && exists(dir, lockFlag) || namesItsLock(dir) {
+		named := lockNamedIn(dir)
+		if root == "" && (exists(dir, lockfile.FileName) || filepath.IsLocal(lockFlag) && exists(dir, lockFlag) || named != "") {
+			root = dir
+		} else if named != "" && filepath.Join(dir, named) == filepath.Join(root, lockfile.FileName) {
 			return dir
 		}
 		if dir == top || dir == filepath.Dir(dir) {
-			return cmp.Or(top, start)
+			return cmp.Or(root, top, start)
 		}
 	}
 }
 
-// namesItsLock reports whether a folder's settings put its lock somewhere else.
-func namesItsLock(dir string) bool {
+// lockNamedIn returns the `lockfile` setting of a folder, if it has one.
+func lockNamedIn(dir string) string {
 	if !exists(dir, SettingsID) {
-		return false
+		return ""
 	}
 	t := tree.New(tree.Layout{Root: dir}, tree.NewDisk(nil))
-	layer, err := readSettings(t, t.Join(t.Project(), SettingsID))
-	return err == nil && layer.Lockfile != ""
+	layer, _ := readSettings(t, t.Join(t.Project(), SettingsID)) // reported if this turns out to be the project
+	return layer.Lockfile
 }
 
 func foldersAbove(root, top string) (above []string) {
