@@ -40,7 +40,7 @@ func (r *Result) History() *History {
 	h := &History{result: r, searches: 50, shown: map[string]map[hash.Digest]string{}, nested: map[string]*History{}}
 	h.revisions = sync.OnceValue(func() []string {
 		lock, _ := r.Project.Tree.GitPath(r.Project.LockPlace)
-		return append([]string{":0", "HEAD"}, h.commitsOf(lock, "1")...)
+		return append([]string{cmp.Or(r.base, ":0"), "HEAD"}, h.commitsOf(lock, "1")...)
 	})
 	for _, nested := range r.Nested {
 		h.nested[r.Project.Tree.Move(r.Project.Tree.Project(), nested.Project.Tree.Root).Name] = nested.History()
@@ -96,10 +96,10 @@ func (h *History) File(d Drift, change lockfile.PathChange) Texts {
 		old = locked
 	}
 	if a := h.result.Find(d.Key()); a != nil {
-		now, private = a.Asset, private || a.Item != nil && slices.Contains(a.Item.Private, name)
+		now, private = a.Asset, private || a.Item == nil || slices.Contains(a.Item.Private, name)
 	}
 	was, wasFile := old.Files.Find(name)
-	_, isFile := now.Files.Find(name)
+	is, isFile := now.Files.Find(name)
 	// A file that a config no longer names may have been a value of its environment.
 	private = private || !isFile && (d.Kind == lockfile.MCP || d.Kind == lockfile.Config)
 	switch {
@@ -119,6 +119,8 @@ func (h *History) File(d Drift, change lockfile.PathChange) Texts {
 	if t, whole := h.result.Project.Tree, true; isFile {
 		if newText, whole = t.Read(t.Named(name), maxShownSize); !whole {
 			return Texts{Withheld: "too large to show"}
+		} else if hash.Content(name, newText) != is {
+			return Texts{Withheld: "the file has changed again"}
 		}
 	}
 	if bytes.IndexByte(oldText, 0) >= 0 || bytes.IndexByte(newText, 0) >= 0 {
@@ -160,7 +162,7 @@ func (h *History) Field(d Drift) Texts {
 	}
 	var texts Texts
 	if i := slices.IndexFunc(item.Fields, func(f opencode.Field) bool { return f.Source == source && f.Name == d.Field }); i >= 0 {
-		if texts.New = item.Fields[i].Shown; texts.New == "" {
+		if texts.New = item.Fields[i].Shown; texts.New == "" || item.Fields[i].Digest != a.Fields[source][d.Field] {
 			return Texts{}
 		}
 	}

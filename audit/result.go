@@ -39,6 +39,8 @@ type Result struct {
 	leftOut  []*lockfile.Asset
 	resolver *imports.Resolver
 	view     view
+	// base is the commit that baseline comes from, in a review.
+	base string
 }
 
 // OK reports whether there is a lock and everything matches it.

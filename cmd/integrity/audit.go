@@ -24,7 +24,10 @@ and on a high finding that was not accepted.
 }
 
 func (a *app) audit(_ context.Context, cmd *cli.Command) error {
-	f := formats[*audit.Result]{formatText: asText(report.Printer.Audit), formatJSON: resultAsJSON}
+	f := formats[*audit.Result]{
+		formatText: asText(report.Printer.Audit), formatJSON: resultAsJSON, formatMarkdown: asText(report.Printer.AuditMarkdown),
+		formatSARIF: func(p report.Printer, r *audit.Result) error { return sarifTo(p).Project(r, false) },
+	}
 	return a.report(cmd, (*audit.Project).Audit, f, func(r *audit.Result) bool {
 		return cmd.Bool("strict") && (!r.OK() || len(r.Blocking()) > 0)
 	})

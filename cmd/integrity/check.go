@@ -18,6 +18,8 @@ func (a *app) checkCommand() *cli.Command {
 
   integrity check
   integrity check --live
+  integrity check --staged
+  integrity check --format sarif --output integrity.sarif
   integrity check --strict --ignore 'skill:draft-*'`,
 		Flags:  []cli.Flag{liveFlag("compare their tools with the lock")},
 		Action: a.check,
@@ -27,8 +29,10 @@ func (a *app) checkCommand() *cli.Command {
 func (a *app) check(_ context.Context, cmd *cli.Command) error {
 	strict := cmd.Bool("strict")
 	f := formats[*audit.Result]{
-		formatText: asText(func(p report.Printer, r *audit.Result) { p.Check(r, strict) }),
-		formatJSON: resultAsJSON,
+		formatText:     asText(func(p report.Printer, r *audit.Result) { p.Check(r, strict) }),
+		formatJSON:     resultAsJSON,
+		formatSARIF:    func(p report.Printer, r *audit.Result) error { return sarifTo(p).Project(r, strict) },
+		formatMarkdown: asText(func(p report.Printer, r *audit.Result) { p.CheckMarkdown(r, strict) }),
 	}
 	return a.report(cmd, (*audit.Project).Check, f, func(r *audit.Result) bool { return !r.OK() || strict && r.Unverifiable() > 0 })
 }

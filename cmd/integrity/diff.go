@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/urfave/cli/v3"
 
@@ -16,13 +18,37 @@ func (a *app) diffCommand() *cli.Command {
 		Description: `Shows changed lines where git has the locked text, and config by field. It never exits 1.
 
   integrity diff
-  integrity diff --include skills`,
-		Flags:  []cli.Flag{liveFlag("show how their tools changed")},
+  integrity diff --include skills
+  integrity diff --base origin/main --format markdown`,
+		Flags: []cli.Flag{
+			liveFlag("show how their tools changed"),
+			&cli.StringFlag{Name: "base", Usage: "show what today's lock approves that the lock at `REF` did not"},
+		},
 		Action: a.diff,
 	}
 }
 
 func (a *app) diff(_ context.Context, cmd *cli.Command) error {
-	f := formats[*audit.Result]{formatText: asText(report.Printer.Diff), formatJSON: resultAsJSON}
+	if cmd.IsSet("base") {
+		return a.review(cmd)
+	}
+	f := formats[*audit.Result]{formatText: asText(report.Printer.Diff), formatJSON: resultAsJSON, formatMarkdown: asText(report.Printer.DiffMarkdown)}
 	return a.report(cmd, (*audit.Project).Check, f, func(*audit.Result) bool { return false })
+}
+
+func (a *app) review(cmd *cli.Command) error {
+	f := formats[*audit.Review]{
+		formatText: asText(report.Printer.Review), formatMarkdown: asText(report.Printer.ReviewMarkdown),
+		formatJSON: func(p report.Printer, r *audit.Review) error { return report.ReviewJSON(p.Out, r) },
+	}
+	if cmd.Bool("live") {
+		return errors.New("--base compares two locks, so --live has no part in it")
+	}
+	if err := cmp.Or(noArguments(cmd), f.check(cmd)); err != nil {
+		return err
+	}
+	return withProject(a, cmd, func(p *audit.Project) (*audit.Review, error) { return p.Review(cmd.String("base")) }, func(r *audit.Review) error {
+		a.warn(cmd, r.Warnings)
+		return f.write(a, cmd, r)
+	})
 }

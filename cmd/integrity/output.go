@@ -16,8 +16,10 @@ import (
 )
 
 const (
-	formatText = "text"
-	formatJSON = "json"
+	formatText     = "text"
+	formatJSON     = "json"
+	formatSARIF    = "sarif"
+	formatMarkdown = "markdown"
 )
 
 // formats are the ways in which a command can write its outcome.

@@ -49,7 +49,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		debug.SetGCPercent(400)
 	}
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	err := a.root().Run(context.Background(), args)
+	root := a.root()
+	err := root.Run(context.Background(), args)
 	var code exitCode
 	switch {
 	case err == nil:
@@ -58,6 +59,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return int(code)
 	default:
 		a.say("%s", err)
+		a.reportFailure(root, err)
 		return exitUnknown
 	}
 }

@@ -25,8 +25,10 @@ func (a *app) scanCommand() *cli.Command {
 
 func (a *app) scan(_ context.Context, cmd *cli.Command) error {
 	f := formats[*audit.Result]{
-		formatText: asText(report.Printer.Scan),
-		formatJSON: func(p report.Printer, r *audit.Result) error { return report.ScanJSON(p.Out, r) },
+		formatText:     asText(report.Printer.Scan),
+		formatJSON:     func(p report.Printer, r *audit.Result) error { return report.ScanJSON(p.Out, r) },
+		formatSARIF:    func(p report.Printer, r *audit.Result) error { return sarifTo(p).Vetted(r, cmd.String("directory")) },
+		formatMarkdown: asText(report.Printer.ScanMarkdown),
 	}
 	if err := f.check(cmd); err != nil {
 		return err

@@ -1,0 +1,216 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"integrity/audit/git"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+	"integrity/scan"
+)
+
+// Spot is a line that a code host can show: its path starts from the top of the repository, and has no link in it.
+// Only what `scan` read outside the repository has an absolute one.
+type Spot struct {
+	Path string
+	// Column is 0 where only the line is known.
+	Line, Column int
+}
+
+// Placed is one drift, finding or unverified entry at its spot. Exactly one of the three is set.
+type Placed struct {
+	Spot
+	// Drift stands for one of its files alone if File is set.
+	Drift      *Drift
+	File       *lockfile.PathChange
+	Finding    *Finding
+	Unverified *Unverified
+}
+
+// mostFilesPlaced keeps a rebuilt folder from burying every other result.
+const mostFilesPlaced = 25
+
+// Placed gives a spot to all that a result holds, nested projects included.
+// What has no line of its own in the repository stands at its declaration, or else in the lock.
+func (r *Result) Placed() (placed []Placed) {
+	at := placer{Result: r, history: r.History(), lines: sync.OnceValue(func() *lockfile.Lines { return lockfile.NewLines(r.Project.LockText) })}
+	for i := range r.Drift {
+		if d := &r.Drift[i]; r.Locked && d.Project == "" {
+			placed = append(placed, at.drift(d)...)
+		}
+	}
+	for _, a := range r.Assets {
+		for i := range a.findings {
+			placed = append(placed, Placed{Spot: at.finding(a, a.findings[i]), Finding: &a.findings[i]})
+		}
+	}
+	// The entries of nested projects come last.
+	own := len(r.Unverified)
+	for _, nested := range r.Nested {
+		own, placed = own-len(nested.Unverified), append(placed, nested.Placed()...)
+	}
+	for i, u := range r.Unverified[:own] {
+		placed = append(placed, Placed{Spot: at.asset(lockfile.Key{Kind: u.Kind, ID: u.ID}), Unverified: &r.Unverified[i]})
+	}
+	return placed
+}
+
+// LockSpot is the start of the lock or, if the repository has none, the declaration of the first asset.
+func (r *Result) LockSpot() Spot { return placer{Result: r}.inLock(1) }
+
+// Spot finds a warning's place, which is the zero Spot if that is not in the repository.
+func (r *Result) Spot(w Warning) Spot {
+	if r.Project == nil {
+		return Spot{}
+	}
+	return placer{Result: r}.file(w.Path, w.Line)
+}
+
+type placer struct {
+	*Result
+	history *History
+	lines   func() *lockfile.Lines
+}
+
+// file is the zero Spot unless the name leads to a file of the repository.
+func (at placer) file(name string, line int) Spot {
+	t := at.Project.Tree
+	return at.place(t.Named(name), line)
+}
+
+func (at placer) place(place tree.Place, line int) Spot {
+	t := at.Project.Tree
+	route := t.Resolve(place)
+	if path, err := filepath.Rel(t.Top().Path, route.Real); err == nil && filepath.IsLocal(path) && route.Kind == tree.File {
+		return Spot{Path: filepath.ToSlash(path), Line: max(1, line)}
+	}
+	return Spot{}
+}
+
+func (at placer) inLock(line int) Spot {
+	if spot := at.place(at.Project.LockPlace, line); spot.Path != "" {
+		return spot
+	}
+	for _, a := range at.Assets {
+		if spot := at.file(a.Where()); spot.Path != "" {
+			return spot
+		}
+	}
+	return Spot{Path: lockfile.FileName, Line: 1}
+}
+
+func (at placer) asset(key lockfile.Key) Spot {
+	if a := at.Find(key); a != nil && a.Item != nil {
+		if spot := at.file(a.Where()); spot.Path != "" {
+			return spot
+		}
+		// A plugin that is a folder starts at its entry point.
+		for _, entry := range a.Item.Entries {
+			if spot := at.place(entry, 1); spot.Path != "" {
+				return spot
+			}
+		}
+	}
+	return at.inLock(at.lines().Asset(key))
+}
+
+func (at placer) offer(server lockfile.Key, part lockfile.Part, name string) Spot {
+	if spot := at.place(at.Project.LockPlace, at.lines().Offer(server.ID, part, name)); spot.Path != "" && at.baseline.Find(server) != nil {
+		return spot
+	}
+	return at.asset(server)
+}
+
+func (at placer) drift(d *Drift) (placed []Placed) {
+	whole := Placed{Drift: d}
+	switch {
+	case d.Offer != nil:
+		whole.Spot = at.offer(d.Owner(), d.Offer.Part, d.Offer.Name)
+	case d.Change == lockfile.Removed:
+		whole.Spot = at.inLock(at.lines().Asset(d.Key()))
+	default:
+		if whole.Spot = at.file(d.Path, d.Line); whole.Path == "" {
+			whole.Spot = at.asset(d.Key())
+		}
+	}
+	if d.Change != lockfile.Changed || d.Cached || len(d.Paths) == 0 {
+		return []Placed{whole}
+	}
+	for i, change := range d.Paths[:min(len(d.Paths), mostFilesPlaced)] {
+		spot := at.file(change.Path, 1)
+		if _, isLink := at.Project.Tree.LinkTarget(at.Project.Tree.Named(change.Path)); spot.Path == "" && !isLink && change.Change == lockfile.Added {
+			spot = whole.Spot
+		} else if spot.Path == "" || change.Change == lockfile.Removed {
+			spot = at.inLock(at.lines().File(d.Key(), change.Path))
+		} else if change.Change == lockfile.Changed {
+			spot.Line = firstChangedLine(at.history.File(*d, change))
+		}
+		placed = append(placed, Placed{Spot: spot, Drift: d, File: &d.Paths[i]})
+	}
+	if len(d.Paths) > mostFilesPlaced {
+		placed = append(placed, whole)
+	}
+	return placed
+}
+
+// firstChangedLine is 1 if the texts are withheld, and the last line if lines were only cut from the end.
+func firstChangedLine(texts Texts) int {
+	same := 0
+	for same < min(len(texts.Old), len(texts.New)-1) && texts.Old[same] == texts.New[same] {
+		same++
+	}
+	return 1 + strings.Count(texts.New[:same], "\n")
+}
+
+func (at placer) finding(a *Asset, f Finding) Spot {
+	if f.Kind == lockfile.MCPTool {
+		return at.offer(a.Key, lockfile.PartTool, strings.TrimPrefix(f.ID, a.ID+":"))
+	}
+	spot := at.file(f.Path, f.Line)
+	if spot.Path == "" {
+		return at.asset(a.Key)
+	}
+	spot.Column = f.Column
+	return spot
+}
+
+// SpotOf places a file that was named from a folder, with no project to go by.
+func SpotOf(directory, name string, line int) Spot {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(directory, name)
+	}
+	here, path := resolved(cmp.Or(directory, ".")), resolved(name)
+	if below, err := filepath.Rel(cmp.Or(git.FindRoot(here), here), path); err == nil && filepath.IsLocal(below) {
+		path = below
+	}
+	return Spot{Path: filepath.ToSlash(path), Line: max(1, line)}
+}
+
+// FailureSpot places an error that ended a run: at the file and line that it starts with, or else at the lock.
+func FailureSpot(options Options, failure error) Spot {
+	start := resolved(cmp.Or(options.Directory, "."))
+	root := findRoot(start, git.FindRoot(start), options.Lockfile)
+	message := failure.Error()
+	for nested, ok := failure.(*NestedError); ok; nested, ok = nested.Err.(*NestedError) { //nolint:errorlint // it wraps only directly
+		root, message = filepath.Join(root, nested.Folder), nested.Err.Error()
+	}
+	name, rest, _ := strings.Cut(message, ":")
+	if !filepath.IsLocal(name) || !exists(root, name) {
+		return SpotOf(root, lockfile.FileName, 1)
+	}
+	if _, after, ok := strings.Cut(rest, " line "); ok {
+		rest = after
+	}
+	line := 0
+	_, _ = fmt.Sscanf(rest, "%d", &line) // with no number, the first line will do
+	return SpotOf(root, name, line)
+}
+
+// DriftSeverity is the severity of most drift of a kind.
+func DriftSeverity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
+	return severity(kind, change)
+}

@@ -1,0 +1,206 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"integrity/audit"
+	"integrity/lockfile"
+	"integrity/scan"
+)
+
+// CheckMarkdown is Check for a comment or a job summary.
+func (p Printer) CheckMarkdown(r *audit.Result, strict bool) {
+	m := p.standing(r)
+	if strict {
+		m.unverified(r.Unverified)
+	}
+	m.writeTo(p.Out)
+}
+
+// DiffMarkdown is CheckMarkdown with the changed lines.
+func (p Printer) DiffMarkdown(r *audit.Result) {
+	m := p.standing(r)
+	if r.Locked {
+		m.details(r.Drift, r.History())
+	}
+	m.writeTo(p.Out)
+}
+
+// AuditMarkdown is CheckMarkdown with the inventory.
+func (p Printer) AuditMarkdown(r *audit.Result) {
+	m := p.standing(r)
+	m.unverified(r.Unverified)
+	m.inventory(r.Assets)
+	m.writeTo(p.Out)
+}
+
+// ScanMarkdown is Scan for a comment or a job summary.
+func (p Printer) ScanMarkdown(r *audit.Result) {
+	m := &page{}
+	if r.Alarming() {
+		m.add("## integrity: ✗ there are findings to review")
+	} else {
+		m.add("## integrity: ✓ no medium or high finding")
+	}
+	m.findings("Findings", r.Findings, p.ShowLow)
+	m.inventory(r.Assets)
+	m.writeTo(p.Out)
+}
+
+// ReviewMarkdown is Review for a pull request. What most needs a person comes first, in case the rest is cut.
+func (p Printer) ReviewMarkdown(r *audit.Review) {
+	m := &page{}
+	m.add("## integrity: %s", reviewSummary(r, code))
+	if len(r.Unapproved) > 0 {
+		m.add("\n**%s.** `integrity diff` shows how.", unapprovedSummary(r))
+	}
+	var loosened []string
+	for _, way := range r.Loosened {
+		loosened = append(loosened, code(way))
+	}
+	m.section("Loosened settings", loosened)
+	m.findings("Accepted findings", r.Findings, true)
+	m.drift(r.Result)
+	m.details(r.Drift, r.History())
+	m.writeTo(p.Out)
+}
+
+// standing starts a page with the verdict, the drift and the findings.
+func (p Printer) standing(r *audit.Result) *page {
+	m, lock, n := &page{}, code(r.Project.LockPlace.Name), len(byAsset(r.Drift))
+	switch coverage := (Printer{}).coverage(r); {
+	case !r.Locked:
+		m.add("## integrity: there is no %s\n\n%s found%s. Run `integrity lock` and commit the lock.", lock, count(total(r), "asset"), coverage)
+	case n > 0:
+		m.add("## integrity: ✗ %s %s from %s\n\nUndo each change, or approve it with `integrity lock%s`%s.",
+			count(n, "asset"), verb(n, "differs", "differ"), lock, liveIfNeeded(r.Drift), coverage)
+		m.drift(r)
+	case len(r.Unanswered) > 0:
+		m.add("## integrity: %s did not answer\n\nAll else matches %s%s.", count(len(r.Unanswered), "server"), lock, coverage)
+	default:
+		m.add("## integrity: ✓ %s %s %s%s", count(total(r), "asset"), verb(total(r), "matches", "match"), lock, coverage)
+	}
+	m.findings("Findings", r.Findings, p.ShowLow)
+	return m
+}
+
+func named(kind lockfile.Kind, id string) string { return string(kind) + " " + code(id) }
+
+func driftName(d audit.Drift) string {
+	if d.Project != "" {
+		return named(d.Kind, d.ID) + " in " + code(d.Project)
+	}
+	return named(d.Kind, d.ID)
+}
+
+// drift gives each asset one line.
+func (m *page) drift(r *audit.Result) {
+	var gains, items []string
+	for _, group := range byAsset(r.Drift) {
+		head := group[0]
+		for _, use := range head.Gained {
+			gains = append(gains, driftName(head)+" now uses "+code(use.Capability))
+		}
+		var details []string
+		if a := r.Find(head.Key()); a != nil && head.Change == lockfile.Added && head.Project == "" {
+			details = append(details, contents(a))
+		}
+		for _, d := range group {
+			if _, detail, ok := strings.Cut(d.Message, d.ID+" changed: "); ok {
+				details = append(details, detail)
+			}
+		}
+		item := fmt.Sprintf("**%s** %s", head.Change, driftName(head))
+		if text := strings.Join(details, "; "); text != "" {
+			item += ": " + code(text)
+		}
+		items = append(items, item)
+	}
+	m.section("Gained capabilities", gains)
+	m.section("Changes", items)
+}
+
+// details shows what the text report does below each asset.
+func (m *page) details(drift []audit.Drift, history *audit.History) {
+	const mostLines, indent = 60, "    "
+	for _, group := range byAsset(drift) {
+		var text strings.Builder
+		Printer{Out: &text}.drift(group, history)
+		lines := strings.Split(strings.TrimSpace(text.String()), "\n")[1:]
+		if len(lines) == 0 {
+			continue
+		}
+		shown, rest := lines[:min(len(lines), mostLines)], ""
+		if len(lines) > mostLines {
+			rest = fmt.Sprintf("\n\n%s not shown.", count(len(lines)-mostLines, "more line"))
+		}
+		isOffer := slices.ContainsFunc(group, func(d audit.Drift) bool { return d.Offer != nil })
+		for i, line := range shown {
+			inner, isText := strings.CutPrefix(strings.TrimPrefix(line, indent), indent)
+			switch {
+			// A description is one long line, which a list wraps and a block would push out of sight.
+			case isOffer && isText:
+				shown[i] = "  - " + code(strings.TrimPrefix(inner, "│ "))
+			case isOffer:
+				shown[i] = "- " + code(inner)
+			case isText:
+				shown[i] = inner
+			default:
+				shown[i] = "# " + inner
+			}
+		}
+		body := strings.Join(shown, "\n")
+		if !isOffer {
+			body = fenced(shown)
+		}
+		m.add("\n#### %s %s\n\n%s%s", group[0].Change, driftName(group[0]), body, rest)
+	}
+}
+
+func (m *page) findings(title string, findings []audit.Finding, showLow bool) {
+	var items []string
+	low := 0
+	for _, f := range findings {
+		if f.Severity == scan.Low && !showLow {
+			low++
+			continue
+		}
+		item := fmt.Sprintf("**%s** %s in %s, at %s: %s", f.Severity, code(f.Rule), named(f.Kind, f.ID), code(place(f.Path, f.Line)), code(f.Message))
+		if f.Accepted {
+			item += " (accepted)"
+		}
+		if f.Excerpt != "" {
+			item += "\n  - " + code(f.Excerpt)
+		}
+		items = append(items, item)
+	}
+	if low > 0 {
+		items = append(items, count(low, "low finding")+", which `--show-low` lists")
+	}
+	m.section(title, items)
+}
+
+func (m *page) unverified(entries []audit.Unverified) {
+	var items []string
+	for _, u := range entries {
+		items = append(items, fmt.Sprintf("**%s** %s: %s", u.Reason, named(u.Kind, u.ID), code(u.Message)))
+	}
+	m.section("Unverified", items)
+}
+
+func (m *page) inventory(assets []*audit.Asset) {
+	var items []string
+	for _, a := range assets {
+		item := named(a.Kind, a.ID)
+		if what := contents(a); what != "" {
+			item += ": " + code(what)
+		}
+		if len(a.Capabilities) > 0 {
+			item += ", uses " + code(strings.Join(a.Capabilities, ", "))
+		}
+		items = append(items, item)
+	}
+	m.section("Assets", items)
+}

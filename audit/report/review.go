@@ -1,0 +1,59 @@
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"integrity/audit"
+)
+
+// Review prints what a branch approves that its base had not.
+func (p Printer) Review(r *audit.Review) {
+	p.drift(r.Drift, r.History())
+	p.ShowLow = true
+	p.Findings(r.Findings)
+	for _, way := range r.Loosened {
+		p.line("%s  %s", p.paint(red, "loosened"), Safe(way))
+	}
+	if len(r.Loosened) > 0 {
+		p.line("")
+	}
+	p.line("%s", reviewSummary(r, Safe))
+	if len(r.Unapproved) > 0 {
+		p.line("%s %s; `%s diff` shows how", p.paint(yellow, "!"), unapprovedSummary(r), p.Command)
+	}
+}
+
+// reviewSummary passes each name through quote.
+func reviewSummary(r *audit.Review, quote func(string) string) string {
+	lock, base, n := quote(r.Project.LockPlace.Name), quote(r.Base), len(byAsset(r.Drift))
+	switch {
+	case !r.Locked && !r.BaseLocked:
+		return fmt.Sprintf("there is no %s, here or at %s", lock, base)
+	case !r.Locked:
+		return fmt.Sprintf("%s has %s, and this branch does not", base, lock)
+	case !r.BaseLocked:
+		return fmt.Sprintf("%s is new since %s, and approves %s", lock, base, count(n, "addition"))
+	case n+len(r.Findings)+len(r.Loosened) == 0:
+		return fmt.Sprintf("%s approves nothing new since %s", lock, base)
+	default:
+		return fmt.Sprintf("since %s, %s approves %s and accepts %s", base, lock, count(n, "change"), count(len(r.Findings), "finding"))
+	}
+}
+
+func unapprovedSummary(r *audit.Review) string {
+	n := len(byAsset(r.Unapproved))
+	return fmt.Sprintf("%s also %s from the lock, unapproved", count(n, "asset"), verb(n, "differs", "differ"))
+}
+
+// ReviewJSON is JSON with the base, and what was loosened. Its ok says that the two locks approve the same.
+func ReviewJSON(w io.Writer, r *audit.Review) error {
+	doc := newDocument(r.Result)
+	doc.OK, doc.Drift = doc.OK && len(r.Findings)+len(r.Loosened) == 0, list(r.Drift)
+	return WriteJSON(w, struct {
+		Base string `json:"base"`
+		document
+		Loosened   []string      `json:"loosened"`
+		Unapproved []audit.Drift `json:"unapproved"`
+	}{r.Base, doc, list(r.Loosened), list(r.Unapproved)})
+}

@@ -1,0 +1,39 @@
+package settings
+
+import (
+	"cmp"
+	"slices"
+
+	"integrity/lockfile"
+)
+
+// Loosens says in what ways a project's settings check or forbid less than its older ones did.
+func (l Layer) Loosens(old Layer) (ways []string) {
+	note := func(happened bool, way string) {
+		if happened {
+			ways = append(ways, way)
+		}
+	}
+	note(old.Mode == Enforce && l.Mode != Enforce, "mode is no longer enforce")
+	note(IsOn(old.Guard) && !IsOn(l.Guard), "guard is off")
+	note(old.allowlistOn() && !l.allowlistOn(), "allowlist is off")
+	note(old.Lockfile != l.Lockfile, "lockfile is now "+cmp.Or(l.Lockfile, lockfile.FileName))
+	for _, selector := range l.Ignore {
+		note(!slices.Contains(old.Ignore, selector), "ignore gains "+selector)
+	}
+	for _, kind := range lockfile.Kinds {
+		includes := func(layer Layer) bool { return layer.Include == nil || slices.Contains(layer.Include, kind.Class()) }
+		note(includes(old) && !includes(l), "include loses "+kind.Class())
+	}
+	if !old.allowlistOn() || !l.allowlistOn() {
+		return ways
+	}
+	note(old.Allow != nil && l.Allow == nil, "allow is back to its default rules")
+	for _, text := range l.Allow {
+		note(!slices.Contains(old.Allow, text), "allow gains "+text)
+	}
+	for _, text := range old.Deny {
+		note(!slices.Contains(l.Deny, text), "deny loses "+text)
+	}
+	return ways
+}
