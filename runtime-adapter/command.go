@@ -112,7 +112,7 @@ func (c *child) open(v *view, in invocation, live *audit.Live) (*audit.Project, 
 	if in.folder != "" {
 		directory = filepath.Join(v.root, in.folder) // as a report's hint gives it
 	}
-	return audit.Open(audit.Options{Directory: directory, Global: in.global, Live: live})
+	return audit.Open(audit.Options{Directory: directory, Global: in.global, Live: live, IsAdapter: IsPlugin})
 }
 
 func (in invocation) printer(out *strings.Builder) report.Printer {

@@ -25,6 +25,20 @@ const (
 	binarySlot = `const INSTALLED_BINARY = "";`
 )
 
+// IsPlugin reports whether source is this release's plugin, as Install writes it.
+func IsPlugin(source []byte) bool {
+	before, after, _ := strings.Cut(Plugin, binarySlot)
+	slot, starts := strings.CutPrefix(asWritten(source), before+strings.TrimSuffix(binarySlot, `"";`))
+	slot, ends := strings.CutSuffix(slot, ";"+after)
+	var binary string
+	return starts && ends && json.Unmarshal([]byte(slot), &binary) == nil
+}
+
+// asWritten undoes what a checkout or an editor may have done to the plugin.
+func asWritten(data []byte) string {
+	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+}
+
 // pluginIn is where the plugin lies in one of OpenCode's config folders. Both versions look there.
 func pluginIn(configFolder string) string {
 	return filepath.Join(configFolder, "plugins", "integrity.js")
@@ -110,7 +124,7 @@ func readOurs(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	source := strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
+	source := asWritten(data)
 	if !strings.HasPrefix(source, signature) {
 		return "", fmt.Errorf("%s is not integrity's adapter and is left as it is; move it away first", path)
 	}

@@ -125,7 +125,7 @@ func (c *child) check() *view {
 		root = last.root
 	}
 	c.digests = c.digests.next(root)
-	v, err := look(audit.Options{Directory: c.directory, Remember: c.digests.remember}, c.given, last)
+	v, err := look(audit.Options{Directory: c.directory, Remember: c.digests.remember, IsAdapter: IsPlugin}, c.given, last)
 	if c.digests.earlier = nil; err != nil {
 		_ = c.fatal(err)
 		return nil

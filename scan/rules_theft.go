@@ -68,7 +68,7 @@ func theftRules() []Rule {
 		commands: []signature{
 			{words: netWords, with: "@|<|$(|`|-t |upload-file|post-file|infile", pattern: netClient + `.{0,200}(?:[ ="']@|< ?|\$\((?:cat|base64)[^)]{0,20} |-t |--upload-file |--post-file[= ]|-infile )[^\s)]{0,60}` + localData},
 			{words: netWords, with: "$(|`", pattern: netClient + ".{0,200}(?:\\$\\(|=`)(?:env|printenv|history|whoami)\\s*[)|`]"},
-			{words: netWords, pattern: `(?:` + localData + `|(?:^|[;&(\x60] *|\brun )(?:env|printenv|history)\b)[^|]{0,60}(?:\|[^|]{1,60}){0,3}\| *(?:curl|wget|nc|ncat|netcat|socat|sendmail|mail) +\S*[-.\d]`},
+			{words: netWords, with: ".ssh|.aws|env|history|credentials|.netrc|.gnupg|.kube|/etc/|wallet|.npmrc|auth.json", pattern: `(?:` + localData + `|(?:^|[;&(\x60] *|\brun )(?:env|printenv|history)\b)[^|]{0,60}(?:\|[^|]{1,60}){0,3}\| *(?:curl|wget|nc|ncat|netcat|socat|sendmail|mail) +\S*[-.\d]`},
 			{words: "scp rsync", with: ":", pattern: `\b(?:scp|rsync) (?:-[a-hj-z]+ )*\S*` + secretPath + `.{0,80}\S:`},
 			{words: "dig nslookup host ping", with: "$(|`", pattern: `\b(?:dig|nslookup|host|ping) [^|;]{0,40}\$\((?:cat|env|whoami|printenv|echo|base64|hostname)[^)]{0,100}\)\.\w`},
 			{words: "http https", with: "![|<img", only: []kind{prose, description},

@@ -10,6 +10,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/settings"
+	adapter "integrity/runtime-adapter"
 )
 
 // sharedFlags may stand before or after the command.
@@ -34,6 +35,7 @@ func sharedFlags() []cli.Flag {
 // projectOptions reads the shared flags.
 func projectOptions(cmd *cli.Command) (audit.Options, error) {
 	options := audit.Options{
+		IsAdapter: adapter.IsPlugin,
 		Directory: cmd.String("directory"), Home: cmd.String("home"), Lockfile: cmd.String("lockfile"), Global: cmd.Bool("global"),
 		Narrow: settings.Filter{Ignore: cmd.StringSlice("ignore")},
 	}

@@ -67,6 +67,7 @@ func Of(name string, data []byte) Report {
 type collector struct {
 	source   string
 	tokens   []token
+	hasShell bool // a `$` was taken out of an object
 	lineEnds []int
 	first    map[string]int // capability to offset
 }

@@ -19,6 +19,7 @@ func TestJavaScript(t *testing.T) {
 		Process: {
 			`import { spawn } from "node:child_process"`, `require('child_process')`, "await import(`child_process`)", `__require("child\x5fprocess")`,
 			"export default async ({ $ }) => { await $`ls ${dir}` }", "input.$`ls`", "({ $: sh }) => sh`ls`", "const sh = ctx.$; sh`ls`", "$.cwd(d)`ls`",
+			`({ client, $ }) => notify(client, $)`, `(ctx) => notify(ctx.$)`,
 			`Bun.spawn([])`, `Bun["spawn"]([])`, `const { spawnSync: s } = Bun`, `import { $ as run } from "bun"`, `const b = Bun; b.spawn()`,
 			`(Bun as any).spawn()`, `globalThis.Bun?.spawn()`, `const { spawn } = await import("bun")`, `import * as b from "bun"; b.spawn()`,
 			`if (a) /'/.test(b); Bun.spawn()`, "// note\u2028Bun.spawn()", "`a ${`b ${Bun.spawn()}`}`", `x = a / b; Bun.spawn(); y = c / d`,
@@ -32,6 +33,7 @@ func TestJavaScript(t *testing.T) {
 			`// fetch(url); require("fs")`, `/* eval(x) */`, `"process.env"`, "`Bun.spawn() ${a} fetch(b)`", `/fetch(x)/.test(s)`, `log("child_process")`,
 			`cache.fetch(k)`, `({ fetch: 1, eval: 2 })`, `class A { fetch(request) { return 1 } }`, `function fetch() {}`, `job.process.env`, `meta.env`,
 			`import type { Stats } from "node:fs"`, `import { type Stats } from "fs"`, `let f: Function, g: typeof fetch`, `$("a").hide()`, `process.cwd()`,
+			`({ client, $ }) => ({})`, `function f(a, $) { return g($) }`,
 		},
 	} {
 		for _, source := range sources {

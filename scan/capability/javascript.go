@@ -91,12 +91,7 @@ func (c *collector) name(i int, aliases map[string]string) {
 			c.useAt(DynamicCode, i)
 		}
 	case "$":
-		if next == ":" && c.kind(i+2) == name { // ({ $: shell })
-			aliases[c.text(i+2)] = "$"
-		}
-		if c.isDot(i-1) && c.text(i-3) == "=" && next != "(" && !c.isDot(i+1) { // shell = input.$
-			aliases[c.text(i-4)] = "$"
-		}
+		c.pluginShell(i, aliases)
 	}
 	tagged := strings.HasPrefix(next, "`")
 	if !tagged && !c.isDot(i+1) && next != "[" && c.text(i-1) != "=" && next != "as" {
@@ -112,6 +107,34 @@ func (c *collector) name(i int, aliases map[string]string) {
 	if (object == "$" || members(object) != nil) && word != "bun" && (word == "meta") == (c.isDot(i-1) && c.text(i-2) == "import") && (word == "meta" || c.isGlobal(i)) {
 		c.object(object, i, i, aliases)
 	}
+}
+
+// pluginShell follows the `$` that OpenCode hands a plugin, where it is renamed or passed on rather than called.
+func (c *collector) pluginShell(i int, aliases map[string]string) {
+	before, next := c.text(i-1), c.text(i+1)
+	switch {
+	case next == ":" && c.kind(i+2) == name: // ({ $: shell })
+		aliases[c.text(i+2)] = "$"
+	case c.isDot(i-1) && c.text(i-3) == "=" && next != "(" && !c.isDot(i+1): // shell = input.$
+		aliases[c.text(i-4)] = "$"
+	case c.isDot(i - 1): // run(input.$)
+		if words.In(next, ") , }") && words.In(c.text(i-2), "input ctx context") {
+			c.useAt(Process, i)
+		}
+	case c.hasShell: // run($)
+		if words.In(before, "( ,") && words.In(next, ") ,") && c.innermost(i) == "(" {
+			c.useAt(Process, i)
+		}
+	default: // ({ client, $ })
+		c.hasShell = words.In(before, "{ ,") && words.In(next, "} ,") && c.innermost(i) == "{"
+	}
+}
+
+// innermost returns the bracket that opens the list of plain names in which the token at i stands.
+func (c *collector) innermost(i int) string {
+	for end := i - longestList; i > end && (c.kind(i) == name || c.kind(i) == literal || c.text(i) == ","); i-- {
+	}
+	return c.text(i)
 }
 
 // object follows what is done with a known object, whose expression is the tokens from first to last.
