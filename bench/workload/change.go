@@ -12,7 +12,7 @@ import (
 
 // Git runs git in dir, with no user or system configuration.
 func Git(dir string, args ...string) error {
-	git := exec.Command("git", append([]string{"-c", "user.name=workload", "-c", "user.email=workload@example.invalid", "-c", "gc.auto=0"}, args...)...)
+	git := exec.Command("git", append([]string{"-c", "user.name=workload", "-c", "user.email=workload@example.invalid", "-c", "gc.auto=0", "-c", "core.compression=1"}, args...)...)
 	git.Dir, git.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	if out, err := git.CombinedOutput(); err != nil {
 		return fmt.Errorf("git %v: %w: %s", args, err, out)
@@ -24,9 +24,10 @@ func Git(dir string, args ...string) error {
 func Commit(dir string) error {
 	for _, args := range [][]string{
 		{"init", "--quiet", "--initial-branch=main"},
-		// The threshold sends every file straight into a pack, where a clone has it.
-		{"-c", "core.bigFileThreshold=1", "-c", "core.compression=1", "add", "--all"},
+		{"add", "--all"},
 		{"commit", "--quiet", "--allow-empty", "--message=Add the workload"},
+		// A clone has its objects in packs.
+		{"repack", "--quiet", "-d", "--window=0"},
 	} {
 		if err := Git(dir, args...); err != nil {
 			return err
