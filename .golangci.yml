@@ -58,6 +58,9 @@ linters:
           allow: [integrity/hash, integrity/lockfile, integrity/scan, integrity/audit]
           deny:
             - { pkg: integrity/, desc: imports point down }
+        audit-below-its-reports:
+          files: ["${base-path}/audit/**", "!${base-path}/audit/report/**", "!$test"]
+          deny:
             - { pkg: integrity/audit/report, desc: imports point down }
         output:
           list-mode: lax

@@ -16,7 +16,9 @@ function findBinary() {
   try {
     return createRequire(import.meta.url).resolve(`${platformPackage}/bin/integrity${windows ? ".exe" : ""}`);
   } catch {
-    return giveUp(`${platformPackage} is not installed; install again with optional dependencies, or build from source`);
+    return giveUp(
+      `${platformPackage} is not installed; install again with optional dependencies, or build from source`,
+    );
   }
 }
 
