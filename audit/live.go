@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,22 +59,22 @@ func (r *Result) hasDrifted(a *Asset) bool {
 // checkLive compares what the locked servers offer with their captures.
 func (r *Result) checkLive() error {
 	servers := r.startable(func(a *Asset) bool {
-		switch {
-		case !r.Locked:
-		case r.hasDrifted(a):
-			r.warn(a, "not started, because it differs from the lock")
-		case a.Captured == nil:
-			r.warn(a, "not started, because the lock has no tools to compare with; run `integrity lock --live`")
-		default:
-			return true
+		drifted := r.hasDrifted(a)
+		if drifted {
+			r.warn(a, "not started, because the lock does not hold it as it is now")
 		}
-		return false
+		return !drifted
 	})
 	if err := r.ask(servers, func(lockfile.Key) bool { return true }); err != nil {
 		return err
 	}
 	for _, a := range servers {
-		r.Drift = append(r.Drift, captureDrift(a.Old.Captured, a)...)
+		if a.Old.Captured != nil {
+			r.Drift = append(r.Drift, captureDrift(a.Old.Captured, a)...)
+		} else if a.Captured != nil {
+			r.unverified(a, NotCaptured, "the lock has none of its tools")
+			r.warn(a, "the lock has no tools to compare with; run `integrity lock --live`")
+		}
 	}
 	sortDrift(r.Drift)
 	return nil
@@ -112,7 +113,7 @@ func (r *Result) ask(servers []*Asset, takes func(lockfile.Key) bool) error {
 		for _, warning := range answers[i].warnings {
 			r.warn(a, "%s", warning)
 		}
-		r.Asked++
+		r.Answered++
 		a.Captured = a.Captured.With(answers[i].capture, func(part lockfile.Part, name string) bool {
 			key := OfferKey(a.ID, part, name)
 			return takes(key) && !r.ignoresOffer(key)
@@ -201,9 +202,21 @@ func (r *Result) captureForLock(options LockOptions, tools toolSelectors) ([]*As
 		}
 		return true
 	})
+	known := map[lockfile.Key]bool{}
 	for _, a := range servers {
+		for _, part := range lockfile.Parts() {
+			for _, d := range slices.Concat(a.Captured.List(part), cmp.Or(a.Old, a.Asset).Captured.List(part)) {
+				known[OfferKey(a.ID, part, d.Name)] = true
+			}
+		}
 		// This drift makes nextLock record the findings of the new wording.
 		r.Drift = append(r.Drift, captureDrift(cmp.Or(a.Old, &lockfile.Asset{}).Captured, a)...)
+	}
+	for _, selector := range tools.Selectors {
+		picks := func(key lockfile.Key) bool { return settings.Selectors{selector}.Asset(key, nil) }
+		if err == nil && len(r.Unanswered) == 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(known)), picks) {
+			err = fmt.Errorf("nothing matches %q; `integrity check --live` names the tools that changed", selector)
+		}
 	}
 	return servers, err
 }

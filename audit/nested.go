@@ -67,6 +67,6 @@ func (r *Result) absorb(folder string, nested *Result) {
 		warning.Path = outward(warning.Path)
 		r.Warnings = append(r.Warnings, warning)
 	}
-	r.Asked, r.Unanswered = r.Asked+nested.Asked, append(r.Unanswered, nested.Unanswered...)
+	r.Answered, r.Unanswered = r.Answered+nested.Answered, append(r.Unanswered, nested.Unanswered...)
 	r.Unverified = append(r.Unverified, nested.Unverified...)
 }

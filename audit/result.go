@@ -23,8 +23,8 @@ type Result struct {
 	Findings   []Finding
 	Unverified []Unverified
 	Warnings   []Warning
-	// Asked counts the servers that answered a live look. Unanswered are those that did not, and are in Unverified too.
-	Asked      int
+	// Answered counts the servers that answered a live look. Unanswered are those that did not, and are in Unverified too.
+	Answered   int
 	Unanswered []Unverified
 	// NotCovered counts the global assets that this lock leaves out.
 	NotCovered int

@@ -44,7 +44,7 @@ func TestCaptureOfServerEverythingOnEachTransport(t *testing.T) {
 			t.Errorf("the capture over %s differs from that over stdio", transport)
 		}
 	}
-	if out := box.MustIntegrity("check", "--live", "--strict"); !strings.Contains(out, "3 servers asked") {
+	if out := box.MustIntegrity("check", "--live", "--strict"); !strings.Contains(out, "3 servers answered") {
 		t.Errorf("check says %s", out)
 	}
 	if left := box.Processes(); len(left) != 2 {

@@ -97,7 +97,7 @@ func (p Printer) wordDiff(before, after string) string {
 		const each = 2 * contextWords // a word and the gap after it
 		head, tail := min(from, 1)*each, min(len(old)-to, 1)*each
 		if to-from > head+tail+each {
-			out.WriteString(text(old[from:from+head]) + p.paint(dim, " … "))
+			out.WriteString(text(old[from:from+head]) + p.paint(dim, "…"))
 			from = to - tail
 		}
 		out.WriteString(text(old[from:to]))

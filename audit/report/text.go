@@ -167,8 +167,8 @@ func (p Printer) coverage(r *audit.Result) string {
 		}
 	}
 	var notes []string
-	if r.Asked > 0 {
-		notes = append(notes, count(r.Asked, "server")+" asked")
+	if r.Answered > 0 {
+		notes = append(notes, count(r.Answered, "server")+" answered")
 	}
 	if len(parts) > 0 {
 		notes = append(notes, fmt.Sprintf("%d unverified: %s", len(r.Unverified), strings.Join(parts, ", ")))
@@ -251,9 +251,12 @@ func (p Printer) approved(drift []audit.Drift) {
 		d := group[0]
 		var details []string
 		for _, d := range group[:min(len(group), 3)] {
-			if _, detail, ok := strings.Cut(d.Message, " changed: "); ok && d.Change == lockfile.Changed {
+			if _, detail, ok := strings.Cut(d.Message, " changed: "); ok && group[0].Change == lockfile.Changed {
 				details = append(details, detail)
 			}
+		}
+		if d.Field == "prompt" && d.Offer != nil && len(details) == 0 {
+			details = []string{d.Detail}
 		}
 		if len(group) > len(details) && len(details) > 0 {
 			details = append(details, "…")
