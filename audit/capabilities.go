@@ -117,11 +117,7 @@ func (e *examiner) isAdapter(file tree.Place) bool {
 		len(lockfile.Diff(e.a.Old, e.a.Asset).Files) == 0 {
 		return true
 	}
-	if recognise := e.Project.options.IsAdapter; recognise != nil {
-		source, _ := e.Project.Tree.Read(file, scan.MaxSize)
-		return recognise(source)
-	}
-	return file.Base() == opencode.AdapterID+".js"
+	return e.Project.IsAdapter(file)
 }
 
 // noteGains says, on the first entry of an asset's drift, which capabilities the lock does not know of.

@@ -132,11 +132,9 @@ func (p *Project) placesAbove(t *tree.Tree) (places []tree.Place) {
 	return places
 }
 
-// countGlobal has a tree of its own, since trouble in the user's configuration is no fault of the project's.
 func (p *Project) countGlobal() (int, []Warning) {
-	t := tree.New(personal(p.Tree.Layout), tree.NewDisk(nil))
-	items := opencode.Discover(t, imports.NewResolver(t), opencode.Scope{Global: true, Above: p.placesAbove(t)}).Items
-	count := len(slices.DeleteFunc(items, (*opencode.Item).IsBookkeeping))
+	items, t := p.GlobalItems()
+	count := len(items)
 	if err := t.Err(); err != nil {
 		return count, []Warning{{Message: "global assets could not all be counted: " + err.Error()}}
 	}

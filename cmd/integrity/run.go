@@ -75,6 +75,7 @@ func (a *app) commands() []*cli.Command {
 		a.lockCommand(),
 		a.checkCommand(),
 		a.diffCommand(),
+		a.policyCommand(),
 		a.scanCommand(),
 		a.gateCommand(),
 		a.adapterCommand(),

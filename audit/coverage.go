@@ -1,0 +1,36 @@
+package audit
+
+import (
+	"slices"
+
+	"integrity/audit/imports"
+	"integrity/audit/opencode"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+	"integrity/scan"
+)
+
+// Covers reports whether the settings put a kind of asset in the lock.
+func (r *Result) Covers(kind lockfile.Kind) bool {
+	return r.view.layer.Include == nil || slices.Contains(r.view.layer.Include, kind.Class())
+}
+
+// Ignores reports whether the settings keep an asset out of the lock by its id.
+func (r *Result) Ignores(key lockfile.Key) bool { return r.view.layer.Filter().Ignore.Asset(key, nil) }
+
+// GlobalItems finds what reaches the project from outside it. The tree is their own, with its own
+// error, since trouble in the user's configuration is no fault of the project's.
+func (p *Project) GlobalItems() ([]*opencode.Item, *tree.Tree) {
+	t := tree.New(personal(p.Tree.Layout), tree.NewDisk(nil))
+	items := opencode.Discover(t, imports.NewResolver(t), opencode.Scope{Global: true, Above: p.placesAbove(t)}).Items
+	return slices.DeleteFunc(items, (*opencode.Item).IsBookkeeping), t
+}
+
+// IsAdapter reports whether a file is integrity's own plugin.
+func (p *Project) IsAdapter(file tree.Place) bool {
+	if recognise := p.options.IsAdapter; recognise != nil {
+		source, _ := p.Tree.Read(file, scan.MaxSize)
+		return recognise(source)
+	}
+	return file.Base() == opencode.AdapterID+".js" && p.Tree.Is(file, tree.File)
+}

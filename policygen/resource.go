@@ -1,0 +1,131 @@
+package policygen
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/audit"
+	"integrity/audit/jsonc"
+	"integrity/audit/opencode"
+	"integrity/audit/settings/rule"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// adapterFile is where `integrity adapter install` puts the plugin, below a config folder.
+const adapterFile = "plugins/" + opencode.AdapterID + ".js"
+
+// resource is what a statement must say to match an asset in any checkout. It is "" for an entry that loads nothing.
+func (p *Policy) resource(a located) (string, error) {
+	switch {
+	case a.Kind != lockfile.Plugin:
+		return a.ID, checkLiteral(a.Asset, a.ID)
+	case a.Spec != "":
+		resource := opencode.PolicyName(a.Spec)
+		if strings.HasSuffix(resource, "://git") || resource == "git" {
+			p.note("plugin %s: OpenCode cuts its spec to %s, which allows every repository that is reached so", a.ID, resource)
+		}
+		return resource, checkLiteral(a.Asset, resource)
+	case tree.IsAnchored(a.ID) && !strings.HasPrefix(a.ID, "~"):
+		return a.ID, checkLiteral(a.Asset, a.ID)
+	case !strings.HasPrefix(a.ID, ".") && !strings.HasPrefix(a.ID, "~"):
+		return "", nil // a switch, such as -id
+	}
+	// OpenCode matches the absolute path, of which only the end is the same everywhere.
+	end, inHome := strings.CutPrefix(a.ID, "~/")
+	if !inHome {
+		end = path.Join(a.folder, a.ID)
+	}
+	for strings.HasPrefix(end, "../") {
+		end = end[len("../"):]
+	}
+	if end == "." || end == ".." {
+		end = filepath.Base(p.result.Project.Tree.Named(path.Join(a.folder, a.ID)).Path)
+		p.note("plugin %s is the checkout itself, so it is allowed only in a folder named %s", a.ID, end)
+	}
+	return "*/" + end, checkLiteral(a.Asset, end)
+}
+
+// checkLiteral refuses a name that OpenCode would not take as it stands. A pattern has no way to escape.
+func checkLiteral(a *lockfile.Asset, name string) error {
+	switch {
+	case strings.ContainsAny(name, "*?"):
+		return fmt.Errorf("%s %s has * or ? in its name, which would widen the rule; rename it, or leave it out with --ignore", a.Kind, a.ID)
+	case jsonc.HasReference(name) && (a.Kind == lockfile.Skill || len(a.Fields) == 0):
+		// Only a config's own references mean the same when they are written into a config again.
+		return fmt.Errorf("%s %s has a name that OpenCode would replace by a variable or a file; rename it, or leave it out with --ignore", a.Kind, a.ID)
+	}
+	return nil
+}
+
+// adapterResources allows a project's copy only if it is there, or any file could load by taking its name.
+func (p *Policy) adapterResources() []string {
+	resources := []string{opencode.AdapterPackage, "*/opencode/" + adapterFile}
+	project := p.result.Project
+	if own := ".opencode/" + adapterFile; project.IsAdapter(project.Tree.Named(own)) {
+		resources = append(resources, "*/"+own)
+	}
+	// OPENCODE_CONFIG_DIR may give the user's folder any name.
+	if dir := project.Tree.Env("OPENCODE_CONFIG_DIR"); dir != "" && project.IsAdapter(project.Tree.Outside(filepath.Join(dir, adapterFile))) {
+		resources = append(resources, "{env:OPENCODE_CONFIG_DIR}/"+adapterFile)
+	}
+	return resources
+}
+
+// decide returns the statement that OpenCode would go by, given them with the strongest last.
+func (p *Policy) decide(statements []Statement, action, name string) Statement {
+	slashed := func(text string) string { return strings.ReplaceAll(text, `\`, "/") }
+	for _, s := range slices.Backward(statements) {
+		if s.Action == action && rule.Match(slashed(jsonc.ExpandEnv(s.Resource, p.result.Project.Tree.Env)), slashed(name)) {
+			return s
+		}
+	}
+	return Statement{Effect: allow}
+}
+
+// eachPresent visits what OpenCode would load on this machine, under the name that it would match.
+func (p *Policy) eachPresent(visit func(item *opencode.Item, name, standing string)) {
+	offer := func(t *tree.Tree, item *opencode.Item, standing string) {
+		switch name := jsonc.ExpandEnv(item.ID, t.Env); {
+		case !slices.Contains(p.kinds, item.Kind):
+		case item.Kind != lockfile.Plugin:
+			visit(item, name, standing)
+		case item.Package != nil:
+			visit(item, opencode.PolicyName(item.Package.Spec), standing)
+		case item.Hosted:
+			visit(item, t.Named(item.ID).Path, standing)
+		}
+	}
+	p.eachProject(p.result, func(r *audit.Result, _ string) {
+		for _, item := range r.Inventory.Items {
+			if r.Project.Locked.Find(item.Key) == nil {
+				offer(r.Project.Tree, item, "unlocked")
+			} else {
+				offer(r.Project.Tree, item, "locked")
+			}
+		}
+	})
+	if project := p.result.Project; !project.Tree.Personal {
+		items, t := project.GlobalItems()
+		for _, item := range items {
+			offer(t, item, "global")
+		}
+		if err := t.Err(); err != nil {
+			p.note("global assets could not all be read, so more may be blocked: %v", err)
+		}
+	} else if p.options.DenyUnlisted {
+		p.note("a global policy overrules every project's, so this one blocks the projects' own assets")
+	}
+}
+
+// noteBlocked names what is there and would no longer load.
+func (p *Policy) noteBlocked(statements []Statement) {
+	p.eachPresent(func(item *opencode.Item, name, standing string) {
+		if p.decide(statements, actionOf(item.Kind), name).Effect == deny {
+			p.note("this policy blocks the %s %s %s", standing, item.Kind, item.ID)
+		}
+	})
+}

@@ -1,0 +1,144 @@
+package policygen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"integrity/audit"
+	"integrity/audit/jsonc"
+	"integrity/audit/opencode"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// Key is the one asset that writing a policy changes.
+var Key = lockfile.Key{Kind: lockfile.Config, ID: policiesKey}
+
+// Written is what Write did.
+type Written struct {
+	Policies []Statement `json:"policies"`
+	// File is the config that holds them, and Changed says whether it had to be edited.
+	File    string `json:"file"`
+	Changed bool   `json:"changed"`
+}
+
+// Write puts the statements into the project's config, in place of those of an earlier run.
+func (p *Policy) Write() (*Written, error) {
+	statements, err := p.statements()
+	if err != nil {
+		return nil, err
+	}
+	t := p.result.Project.Tree
+	file := p.target()
+	route := t.Resolve(file)
+	if len(route.Links) > 0 && !t.Personal && !t.Top().Contains(t.Real(file)) {
+		return nil, fmt.Errorf("%s is a link out of the repository; paste the output of `integrity policy` into it yourself", file.Name)
+	}
+	was, _ := t.Read(file, jsonc.MaxSize) // discovery has refused a larger one
+	weaker := p.weakerThan(file)
+	statements = p.withoutLifting(statements, weaker)
+	var actions []string
+	for _, kind := range p.kinds {
+		actions = append(actions, actionOf(kind))
+	}
+	text, before, after, err := rewrite(was, statements, actions)
+	if err = errors.Join(err, t.Err()); err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	written := &Written{Policies: statements, File: file.Name, Changed: !bytes.Equal(text, was)}
+	if written.Changed {
+		if _, err := lockfile.Replace(route.Real, string(was), text); err != nil {
+			return nil, fmt.Errorf("cannot write %s: %w", file.Name, err)
+		}
+	}
+	for _, action := range actions {
+		denial := Statement{action, everything, deny}
+		switch wasOpen, isOpen := p.decide(before, action, everything) != denial, p.decide(after, action, everything) != denial; {
+		case isOpen && p.options.DenyUnlisted:
+			p.note(`your own statement in %s allows %s on "*", so nothing unlisted is denied; remove it`, file.Name, action)
+		case isOpen && !wasOpen:
+			p.note("%s no longer denies what is unlisted; pass --deny-unlisted to keep that", action)
+		}
+	}
+	p.noteBlocked(slices.Concat(weaker, after))
+	return written, nil
+}
+
+// ownConfigs are the project's main configs in the order of loading, in which the earlier's policies win.
+func (p *Policy) ownConfigs() (configs []*opencode.Config) {
+	t := p.result.Project.Tree
+	for _, config := range p.result.Inventory.Configs {
+		if config.IsMain() && config.Folder.Path == t.Root && t.Project().Contains(config.Place) && config.Base() != "config.json" {
+			configs = append(configs, config)
+		}
+	}
+	return configs
+}
+
+// target is the first config that has policies, else the first, leaving aside those that git would not share.
+func (p *Policy) target() tree.Place {
+	t := p.result.Project.Tree
+	shared := slices.DeleteFunc(p.ownConfigs(), func(c *opencode.Config) bool { return !t.CarriesLink(c.Place) })
+	if len(shared) == 0 {
+		return t.Project().Child("opencode.json")
+	}
+	return shared[max(0, slices.IndexFunc(shared, func(c *opencode.Config) bool {
+		return c.Doc.Root.Inherited(policiesKey) != nil || c.Doc.Root.Get("experimental", policiesKey) != nil
+	}))].Place
+}
+
+// weakerThan returns the user's statements that those in a file's `policies` overrule, the strongest last.
+func (p *Policy) weakerThan(file tree.Place) (weaker []Statement) {
+	top := p.result.Project.Tree.Project()
+	p.eachProject(p.result, func(r *audit.Result, _ string) {
+		for _, config := range r.Inventory.Configs {
+			own := usersStatements(config.Doc.Root.Get("experimental", policiesKey))
+			if config.Path != file.Path {
+				own = append(own, usersStatements(config.Doc.Root.Inherited(policiesKey))...)
+			}
+			if config.IsMain() && top.Contains(config.Place) {
+				weaker = append(own, weaker...)
+			}
+		}
+	})
+	return weaker
+}
+
+// withoutLifting drops each allowance that would overrule a denial of that very asset by the user.
+func (p *Policy) withoutLifting(statements, weaker []Statement) []Statement {
+	p.eachPresent(func(item *opencode.Item, name, _ string) {
+		action := actionOf(item.Kind)
+		if theirs := p.decide(weaker, action, name); theirs.Effect == deny && theirs.Resource != everything {
+			statements = slices.DeleteFunc(statements, func(s Statement) bool { return s.Effect == allow && p.decide([]Statement{s}, action, name) == s })
+		}
+	})
+	return statements
+}
+
+// Relock approves the policies as they now are, and nothing else. It takes a fresh look at the project.
+// It approves nothing if they differed from the lock before, as that change is not ours.
+func (p *Policy) Relock(options audit.Options) (locked bool, err error) {
+	r := p.result
+	if !r.Covers(Key.Kind) || r.Ignores(Key) {
+		return false, nil
+	}
+	if slices.ContainsFunc(r.Drift, func(d audit.Drift) bool { return d.Key() == Key && d.Project == "" }) {
+		p.note("policies had changed since it was locked, so it is not locked again; review it with `integrity diff`, then run `integrity lock %s`", Key)
+		return false, nil
+	}
+	project, err := audit.Open(options)
+	if err != nil {
+		return false, err
+	}
+	defer project.Close()
+	update, err := project.Lock(audit.LockOptions{Selectors: []string{Key.String()}})
+	if err != nil {
+		return false, err
+	}
+	if update.Refused {
+		p.note("policies has a high finding, so it is not locked again; `integrity lock %s` shows it", Key)
+	}
+	return update.Written, nil
+}
