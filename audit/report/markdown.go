@@ -129,7 +129,7 @@ func (m *page) details(drift []audit.Drift, history *audit.History) {
 		var text strings.Builder
 		Printer{Out: &text}.drift(group, history)
 		lines := strings.Split(strings.TrimSpace(text.String()), "\n")[1:]
-		if len(lines) == 0 {
+		if len(lines) <= 1 && group[0].Change == lockfile.Changed || len(lines) == 0 { // the list has said as much
 			continue
 		}
 		shown, rest := lines[:min(len(lines), mostLines)], ""

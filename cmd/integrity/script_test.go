@@ -33,12 +33,14 @@ func TestScript(t *testing.T) {
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":   exits,
-			"commit":  commit,
-			"write":   write,
-			"append":  appendLine,
-			"replace": replace,
-			"json":    jsonPath,
+			"exits":        exits,
+			"commit":       commit,
+			"write":        write,
+			"append":       appendLine,
+			"replace":      replace,
+			"json":         jsonPath,
+			"valid-sarif":  validSARIF,
+			"sarif-result": sarifResult,
 		},
 	})
 }

@@ -1,0 +1,24 @@
+# Copy this to .github/workflows/. Replace OWNER with the account that hosts integrity, and main with a commit.
+name: integrity
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  security-events: write
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: OWNER/integrity@main
+        id: integrity
+      - uses: github/codeql-action/upload-sarif@v4
+        if: ${{ !cancelled() && steps.integrity.outputs.sarif-file != '' }}
+        with:
+          sarif_file: ${{ steps.integrity.outputs.sarif-file }}
+          category: integrity
