@@ -35,7 +35,7 @@ func (r *Result) hashFiles() {
 			a.record(t)
 		}
 		for _, c := range a.Copies {
-			c.record(t, a.Item.Package.Name)
+			c.record(t)
 		}
 	})
 }
@@ -168,24 +168,3 @@ func (a *Asset) record(t *tree.Tree) {
 	}
 	a.Installed = distinct(a.Content.Installed)
 }
-
-// record needs the package's name, or "" if its spec has none.
-func (c *Copy) record(t *tree.Tree, name string) {
-	settle(c.Content)
-	wrapper := tree.Place{Name: ".", Path: c.Dir}
-	c.Tree = packages.Entries(t, wrapper)
-	for path, digest := range packageDigests(c.Content) {
-		entry := c.Tree[path].Entry
-		if entry == nil {
-			entry = packages.FromManifest(t, t.Join(wrapper, path))
-		}
-		c.Tree[path] = lockfile.Package{Digest: digest, Entry: entry}
-	}
-	if name == "" {
-		name, c.Tree[packages.RootKey] = packages.Root(t, wrapper)
-	}
-	c.Root = "node_modules/" + name
-}
-
-// Version is the version of the plugin itself.
-func (c *Copy) Version() string { return c.Tree[c.Root].Version() }

@@ -228,13 +228,6 @@ func (r *Result) gatherCaches(a *Asset) {
 		return
 	}
 	for _, cache := range a.Item.Package.Caches(r.Project.Tree) {
-		a.Copies = append(a.Copies, gatherCopy(r.Project.Tree, cache))
+		a.Copies = append(a.Copies, gatherCopy(r.Project.Tree, cache, a.Item.Package))
 	}
-}
-
-func gatherCopy(t *tree.Tree, cache opencode.Cache) *Copy {
-	content := t.NewContent(tree.Rules{Skip: func(tree.Place) bool { return false }, Whole: func(string, bool) bool { return true }})
-	content.AddPackage(tree.Place{Name: ".", Path: cache.Dir}.Child("node_modules"))
-	content.Own = len(content.Files)
-	return &Copy{Cache: cache, Content: content}
 }

@@ -93,15 +93,6 @@ type Asset struct {
 	fieldLines map[[2]string]int
 }
 
-// Copy is the tree of a package plugin in one cache.
-type Copy struct {
-	opencode.Cache
-	Content *tree.Content
-	Tree    lockfile.Packages
-	// Root is the install path of the plugin itself.
-	Root string
-}
-
 // Where is the place that declares the asset, or at which it is found.
 func (a *Asset) Where() (path string, line int) {
 	switch {

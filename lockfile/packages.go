@@ -23,6 +23,14 @@ type Package struct {
 // Version is the version in the package's entry.
 func (p Package) Version() string { return gjson.GetBytes(p.Entry, "version").String() }
 
+func (p Package) commit() string { return gjson.GetBytes(p.Entry, "commit").String() }
+
+// Checksum is npm's own digest of the package's tarball.
+func (p Package) Checksum() string { return gjson.GetBytes(p.Entry, "integrity").String() }
+
+// Optional reports whether npm may leave the package out.
+func (p Package) Optional() bool { return gjson.GetBytes(p.Entry, "optional").Bool() }
+
 // Packages maps an install path to the package there.
 type Packages map[string]Package
 
@@ -78,6 +86,18 @@ func (p Packages) Foreign() map[string]bool {
 	return foreign
 }
 
+// AwaitingDigest returns the optional packages that were not installed where the tree was locked,
+// and that the tree holds by npm's checksum alone.
+func (p Packages) AwaitingDigest() map[string]bool {
+	awaiting := map[string]bool{}
+	for path, pkg := range p {
+		if pkg.Digest.IsZero() && pkg.Optional() && pkg.Checksum() != "" {
+			awaiting[path] = true
+		}
+	}
+	return awaiting
+}
+
 func fitsThisMachine(entry gjson.Result) bool {
 	npmName := strings.NewReplacer("windows", "win32", "amd64", "x64", "386", "ia32").Replace
 	// A static binary cannot tell which C library OpenCode runs on, so either may be left out.
@@ -101,7 +121,7 @@ func allows(list gjson.Result, value string) bool {
 // as opposed to one resolution whose bytes differ.
 func (p Packages) OtherVersions(other Packages) bool {
 	for path, pkg := range p {
-		if theirs, ok := other[path]; ok && theirs.Version() != "" && pkg.Version() != theirs.Version() {
+		if theirs, ok := other[path]; ok && (theirs.Version() != "" && pkg.Version() != theirs.Version() || pkg.commit() != theirs.commit()) {
 			return true
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"net/url"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -13,7 +14,6 @@ import (
 	"integrity/audit/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
-	"integrity/scan/secret"
 )
 
 // Package is an npm spec that OpenCode installs into its own caches.
@@ -24,6 +24,8 @@ type Package struct {
 	Shown string
 	// Name is "" when the spec does not say, as with a bare URL.
 	Name string
+	// Path is the tarball or the folder on this machine that a file: spec names.
+	Path string
 	// Lazy is set for a provider's package, which is installed on first use, or never if OpenCode bundles it.
 	Lazy bool
 	// id is the item's id unless another spec has the same name.
@@ -35,56 +37,6 @@ type Cache struct {
 	Host lockfile.Host
 	// Dir holds package.json, package-lock.json and node_modules.
 	Dir string
-}
-
-// SplitSpec cuts "name@range" in two. The name is "" for a spec that is all address.
-func SplitSpec(spec string) (name, rest string) {
-	name = spec
-	if at := strings.Index(spec[min(1, len(spec)):], "@"); at >= 0 {
-		name, rest = spec[:at+1], spec[at+2:]
-	}
-	slashes := 0
-	if strings.HasPrefix(name, "@") {
-		slashes = 1
-	}
-	if strings.Count(name, "/") != slashes || strings.ContainsAny(name, `:\`) && !strings.HasPrefix(name, "{") || name == "git" && strings.Contains(rest, ":") {
-		return "", spec
-	}
-	return name, rest
-}
-
-func isTarball(spec string) bool {
-	return strings.HasSuffix(spec, ".tgz") || strings.HasSuffix(spec, ".tar.gz") || strings.HasSuffix(spec, ".tar")
-}
-
-// IsGit reports whether a spec, less its name, is a git repository.
-func IsGit(rest string) bool {
-	address, _, _ := strings.Cut(rest, "#")
-	for _, prefix := range []string{"git+", "git:", "git@", "github:", "gitlab:", "bitbucket:", "gist:", "ssh:"} {
-		if strings.HasPrefix(address, prefix) {
-			return true
-		}
-	}
-	hosted := slices.ContainsFunc([]string{"github.com", "gitlab.com", "bitbucket.org"}, func(host string) bool {
-		return strings.HasSuffix(Origin(address), "://"+host) && strings.Count(strings.TrimSuffix(address, "/"), "/") == 4
-	})
-	return hosted || !strings.Contains(address, ":") && strings.Count(address, "/") == 1 && !strings.HasPrefix(address, "@")
-}
-
-// ShownSpec takes the credentials and the query out of an address in a spec.
-func ShownSpec(spec string) string {
-	if before, address, ok := strings.Cut(spec, "://"); ok {
-		address, ref, hasRef := strings.Cut(address, "#")
-		address, _, _ = strings.Cut(address, "?")
-		host, _, _ := strings.Cut(address, "/")
-		if at := strings.LastIndex(host, "@"); at >= 0 && host[:at] != "git" {
-			address = address[at+1:]
-		}
-		if spec = before + "://" + address; hasRef {
-			spec += "#" + ref
-		}
-	}
-	return secret.Mask(spec)
 }
 
 // packageItem returns the item for a spec. Until separateSpecs has run, each spec has its own.
@@ -101,9 +53,10 @@ func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl Declar
 	item.Package = &Package{Spec: spec, Shown: shown, Name: name, Lazy: kind != lockfile.Plugin, id: idPrefix + cmp.Or(shownName, shown)}
 	item.Hosted = true
 	// npm takes a file: spec from the disk, and V2, while its cache is cold, reads any spec as a path first.
-	if path, isFile := imports.FileURL(rest); isFile || isTarball(rest) && !strings.Contains(rest, "://") {
-		place := d.Locate(decl.Config.Dir, path, path)
-		if spec == written && d.Is(place, tree.File) {
+	if path, isFile := imports.FileURL(rest); isFile || strings.HasPrefix(rest, ".") && name != "" || isTarball(rest) && !strings.Contains(rest, ":") {
+		// npm starts from the folder that OpenCode was opened in, wherever the config lies.
+		place := d.Locate(decl.Config.Folder, path, path)
+		if item.Package.Path = place.Path; spec == written && d.Is(place, tree.File) {
 			addNew(&item.Content, place)
 		} else if spec == written {
 			d.localCode(item, place, decl.Config.Dir)
@@ -169,6 +122,15 @@ func (p *Package) V1Dirs(dirs Dirs) []string {
 	return slices.Compact([]string{p.V1Dir(dirs), filepath.Join(dirs.Cache, "packages", legalPath(p.Spec))})
 }
 
+// Slots are all the folders that must hold the package if neither V1 nor V2 is to fetch it. V2's holds generations.
+func (p *Package) Slots(dirs Dirs) []Cache {
+	slots := []Cache{{lockfile.HostV2, p.V2Dir(dirs)}}
+	for _, dir := range p.V1Dirs(dirs) {
+		slots = append(slots, Cache{lockfile.HostV1, dir})
+	}
+	return slots
+}
+
 // V2Dir is the folder that holds V2's generations of a spec.
 func (p *Package) V2Dir(dirs Dirs) string {
 	key := p.Spec
@@ -178,12 +140,39 @@ func (p *Package) V2Dir(dirs Dirs) string {
 	case p.Spec == p.Name+"@":
 		key += "*"
 	case IsGit(rest):
-		address, _, _ := strings.Cut(rest, "#")
-		repo := strings.TrimSuffix(address[strings.LastIndexAny(address, "/:")+1:], ".git")
 		sum := sha256.Sum256([]byte(p.Spec))
-		key = "git-" + regexp.MustCompile(`[^A-Za-z0-9._-]+`).ReplaceAllString(repo, "-") + "-" + hex.EncodeToString(sum[:6])
+		key = "git-" + repositorySlug(p.Spec) + "-" + hex.EncodeToString(sum[:6])
 	}
 	return filepath.Join(dirs.Cache, "npm", legalPath(key))
+}
+
+// repositorySlug is the readable part of V2's folder for a git spec.
+func repositorySlug(spec string) string {
+	address, _, _ := strings.Cut(spec, "#")
+	if plain, err := url.PathUnescape(address); err == nil {
+		address = plain
+	}
+	if strings.HasSuffix(strings.ToLower(address), ".git") {
+		address = address[:len(address)-len(".git")]
+	}
+	slug := regexp.MustCompile(`[^A-Za-z0-9._-]+`).ReplaceAllString(address[strings.LastIndexAny(address, `/:\`)+1:], "-")
+	return cmp.Or(strings.Trim(slug, "-"), "repository")
+}
+
+// V1Pin is where, in its wrapper folder, V1 looks for a package whose spec has no name: under the whole spec.
+// npm puts nothing there, so V1 fetches such a package anew at every start, unless a link there leads to it.
+// It is "" for a spec with a name.
+func (p *Package) V1Pin() string {
+	if p.Name != "" {
+		return ""
+	}
+	return filepath.Join("node_modules", p.Spec)
+}
+
+// StaysInCache reports whether the spec, which OpenCode uses as a path, leads to a folder of its own.
+func (p *Package) StaysInCache() bool {
+	segments := strings.FieldsFunc(p.Spec, func(r rune) bool { return r == '/' || r == '\\' })
+	return len(segments) > 0 && !slices.Contains(segments, "..") && segments[0] != "." && !slices.Contains(segments[1:], "node_modules")
 }
 
 // legalPath replaces what Windows forbids in a name, as OpenCode does there.
@@ -200,11 +189,12 @@ func legalPath(key string) string {
 }
 
 // Generation returns the name of the generation that V2 would load from a folder, or "".
+// It goes by the name alone, as V2 does.
 func Generation(t *tree.Tree, dir tree.Place) (highest string) {
 	value := func(digits string) string { return strings.TrimLeft(digits, "0") }
 	for _, entry := range t.List(dir) {
 		name := entry.Name
-		if strings.Trim(name, "0123456789") == "" && t.Is(dir.Child(name), tree.Dir) &&
+		if strings.Trim(name, "0123456789") == "" &&
 			cmp.Or(len(value(name))-len(value(highest)), strings.Compare(value(name), value(highest))) >= 0 {
 			highest = name
 		}

@@ -202,12 +202,15 @@ func IsSwitch(spec string) bool {
 // localSpec finds the file or folder that a spec names, if it is a path. The text as written decides,
 // so that an unset variable does not turn a path into a package.
 func (d *discovery) localSpec(config *Config, dir tree.Place, written string) (tree.Place, bool) {
+	if strings.HasPrefix(written, "file:") && !strings.HasPrefix(written, "file://") {
+		return tree.Place{}, false // OpenCode hands this form to npm
+	}
 	written, isURL := imports.FileURL(written)
 	value := config.Expand(written)
 	value, _ = imports.FileURL(value)
 	startsWithReference := strings.HasPrefix(written, "{") && (strings.Contains(written, "}/") || strings.Contains(written, `}\`))
 	isPath := isURL || startsWithReference || strings.HasPrefix(written, ".") || strings.HasPrefix(written, "~/") || tree.IsAbsolute(written)
-	if !isPath || isTarball(written) {
+	if !isPath {
 		return tree.Place{}, false
 	}
 	return d.Locate(dir, written, cmp.Or(value, written)), true

@@ -1,4 +1,4 @@
-// Package packages reads what npm records of an installed tree.
+// Package packages reads what npm records of an installed tree, and has npm install that tree again.
 package packages
 
 import (
@@ -14,7 +14,7 @@ import (
 	"integrity/lockfile"
 )
 
-// RootKey is the entry of a tree that says which package OpenCode starts, when the spec does not.
+// RootKey is the entry of a tree that says which package OpenCode starts, when the spec is more than a name and a version.
 const RootKey = "package.json"
 
 // kept are the parts of npm's entry that it takes to install the same tree again.
@@ -57,7 +57,20 @@ func withoutAddress(entry gjson.Result) json.RawMessage {
 			}
 		}
 	}
+	if commit := commitOf(entry.Get("resolved").Str); commit != "" {
+		members["commit"] = commit
+		delete(members, "integrity") // that of a tarball which this machine packed
+	}
 	return marshal(members)
+}
+
+// commitOf returns the commit in npm's address of a git package, or "".
+func commitOf(resolved string) string {
+	_, ref, _ := strings.Cut(resolved, "#")
+	if ref, _, _ = strings.Cut(ref, "::"); opencode.IsGit(resolved) && opencode.IsCommit(ref) {
+		return ref
+	}
+	return ""
 }
 
 func marshal(members map[string]any) json.RawMessage {
@@ -73,9 +86,20 @@ func FromManifest(t *tree.Tree, pkg tree.Place) json.RawMessage {
 	return nil
 }
 
-// Root returns the name of the package that OpenCode loads from a wrapper folder when the
-// spec has no name, and the entry by which a tree holds it to that.
+// Root returns the name of the package that a wrapper folder's manifest has OpenCode load, and the entry by which a tree holds it to that.
 func Root(t *tree.Tree, wrapper tree.Place) (name string, entry lockfile.Package) {
-	name = readJSON(t, wrapper.Child(RootKey)).Get("dependencies.@keys.0").Str
+	text, _ := t.Read(wrapper.Child(RootKey), jsonc.MaxSize)
+	var names []string
+	if doc, err := jsonc.ParseObject(text); err == nil {
+		for _, member := range doc.Root.Get("dependencies").Entries() {
+			names = append(names, member.Key)
+		}
+	}
+	name = strings.Join(names, ",") // npm writes one
 	return name, lockfile.Package{Digest: jsonc.Digest(name), Entry: marshal(map[string]any{"name": name})}
+}
+
+// Linked is the entry of a link to the folder that a file: spec names. The folder's files are locked where they lie.
+func Linked() lockfile.Package {
+	return lockfile.Package{Digest: jsonc.Digest("link"), Entry: marshal(map[string]any{"link": true})}
 }

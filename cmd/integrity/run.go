@@ -77,6 +77,7 @@ func (a *app) commands() []*cli.Command {
 		a.diffCommand(),
 		a.policyCommand(),
 		a.scanCommand(),
+		a.installCommand(),
 		a.gateCommand(),
 		a.adapterCommand(),
 		a.versionCommand(),

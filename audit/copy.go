@@ -1,0 +1,88 @@
+package audit
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"integrity/audit/opencode"
+	"integrity/audit/packages"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// Copy is the tree of a package plugin in one cache.
+type Copy struct {
+	opencode.Cache
+	Content *tree.Content
+	Tree    lockfile.Packages
+	// Root is the install path of the plugin itself.
+	Root string
+
+	// refetched says that OpenCode would fetch the package again instead of starting this copy.
+	refetched bool
+	// known are the entries of Tree that are not digests of files.
+	known lockfile.Packages
+}
+
+func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *opencode.Package) *Copy {
+	wrapper, name := tree.Place{Name: ".", Path: cache.Dir}, pkg.Name
+	c := &Copy{Cache: cache, known: lockfile.Packages{}}
+	if !pkg.ByName() {
+		started, entry := packages.Root(t, wrapper)
+		name, c.known[packages.RootKey] = cmp.Or(name, started), entry
+	}
+	c.Root = "node_modules/" + name
+	root := t.Join(wrapper, c.Root)
+	// Two links are expected. Their text differs by machine, so they are judged by where they lead.
+	var linkedRoot, pin string
+	if pkg.Path != "" && linksTo(t, root, tree.Place{Name: pkg.Shown, Path: pkg.Path}) {
+		linkedRoot, c.known[c.Root] = root.Name, packages.Linked()
+	}
+	if path := pkg.V1Pin(); path != "" && cache.Host == lockfile.HostV1 {
+		place := tree.Place{Name: pkg.Shown, Path: filepath.Join(cache.Dir, path)}
+		if c.refetched = !linksTo(t, place, root); !c.refetched {
+			pin = filepath.Join(t.Resolve(wrapper).Real, path)
+		}
+	}
+	c.Content = t.NewContent(tree.Rules{
+		Skip:  func(place tree.Place) bool { return place.Name == linkedRoot || place.Path == pin },
+		Whole: func(string, bool) bool { return true },
+	})
+	c.Content.AddPackage(wrapper.Child("node_modules"))
+	c.Content.Own = len(c.Content.Files)
+	return c
+}
+
+func linksTo(t *tree.Tree, link, folder tree.Place) bool {
+	_, isLink := t.LinkTarget(link)
+	return isLink && t.Is(link, tree.Dir) && t.Resolve(link).Real == t.Resolve(folder).Real
+}
+
+// record turns the digests of the files into the tree.
+func (c *Copy) record(t *tree.Tree) {
+	settle(c.Content)
+	wrapper := tree.Place{Name: ".", Path: c.Dir}
+	c.Tree = packages.Entries(t, wrapper)
+	for path, digest := range packageDigests(c.Content) {
+		entry := c.Tree[path].Entry
+		if entry == nil {
+			entry = packages.FromManifest(t, t.Join(wrapper, path))
+		}
+		c.Tree[path] = lockfile.Package{Digest: digest, Entry: entry}
+	}
+	for path, entry := range c.known {
+		c.Tree[path] = entry
+	}
+}
+
+// Version is the version of the plugin itself.
+func (c *Copy) Version() string { return c.Tree[c.Root].Version() }
+
+// readCopy reads one wrapper folder afresh, exactly as a check would.
+func (p *Project) readCopy(cache opencode.Cache, pkg *opencode.Package) (*Copy, error) {
+	t := tree.New(p.Tree.Layout, tree.NewDisk(nil))
+	c := gatherCopy(t, cache, pkg)
+	hashContents(t, Options{}, c.Content)
+	c.record(t)
+	return c, t.Err()
+}

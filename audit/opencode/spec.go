@@ -1,0 +1,116 @@
+package opencode
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"integrity/scan/secret"
+)
+
+// SplitSpec cuts "name@range" in two. The name is "" for a spec that is all address.
+func SplitSpec(spec string) (name, rest string) {
+	name = spec
+	if at := strings.Index(spec[min(1, len(spec)):], "@"); at >= 0 {
+		name, rest = spec[:at+1], spec[at+2:]
+	}
+	if name == spec && isTarball(spec) {
+		return "", spec
+	}
+	slashes := 0
+	if strings.HasPrefix(name, "@") {
+		slashes = 1
+	}
+	if strings.Count(name, "/") != slashes || strings.ContainsAny(name, `:\`) && !strings.HasPrefix(name, "{") || name == "git" && strings.Contains(rest, ":") {
+		return "", spec
+	}
+	return name, rest
+}
+
+func isTarball(spec string) bool {
+	return strings.HasSuffix(spec, ".tgz") || strings.HasSuffix(spec, ".tar.gz") || strings.HasSuffix(spec, ".tar")
+}
+
+// GitHosts are those on which npm takes a plain URL for a repository.
+var GitHosts = []string{"github.com", "gitlab.com", "bitbucket.org"}
+
+// IsGit reports whether a spec, less its name, is a git repository.
+func IsGit(rest string) bool {
+	address, _, _ := strings.Cut(rest, "#")
+	for _, prefix := range []string{"git+", "git:", "git@", "github:", "gitlab:", "bitbucket:", "gist:", "ssh:"} {
+		if strings.HasPrefix(address, prefix) {
+			return true
+		}
+	}
+	if isTarball(address) {
+		return false
+	}
+	hosted := slices.ContainsFunc(GitHosts, func(host string) bool {
+		return strings.HasSuffix(Origin(address), "://"+host) && strings.Count(strings.TrimSuffix(address, "/"), "/") == 4
+	})
+	return hosted || !strings.Contains(address, ":") && strings.Count(address, "/") == 1 && !strings.HasPrefix(address, "@") && !strings.HasPrefix(address, ".")
+}
+
+// ShownSpec takes the credentials and the query out of an address in a spec.
+func ShownSpec(spec string) string {
+	if before, address, ok := strings.Cut(spec, "://"); ok {
+		address, ref, hasRef := strings.Cut(address, "#")
+		address, _, _ = strings.Cut(address, "?")
+		host, _, _ := strings.Cut(address, "/")
+		if at := strings.LastIndex(host, "@"); at >= 0 && host[:at] != "git" {
+			address = address[at+1:]
+		}
+		if spec = before + "://" + address; hasRef {
+			spec += "#" + ref
+		}
+	}
+	return secret.Mask(spec)
+}
+
+// IsExactVersion reports whether npm takes a text for one version, and not for a range, a tag or a file.
+func IsExactVersion(text string) bool {
+	version, _, _ := strings.Cut(text, "+")
+	return semver.IsValid("v"+text) && semver.Canonical("v"+text) == "v"+version && !isTarball(strings.ToLower(text))
+}
+
+// IsCommit reports whether a git ref is a whole commit id.
+func IsCommit(ref string) bool {
+	return (len(ref) == 40 || len(ref) == 64) && strings.Trim(strings.ToLower(ref), "0123456789abcdef") == ""
+}
+
+// Wanted is the spec less its name, as the dependencies of a manifest would give it.
+func (p *Package) Wanted() string {
+	switch _, rest := SplitSpec(p.Spec); {
+	case p.Path != "":
+		return "file:" + p.Path
+	case p.Spec == p.Name:
+		return "latest"
+	case rest == "":
+		return "*"
+	default:
+		return rest
+	}
+}
+
+// Published returns the name and the version, range or tag under which a registry has the package.
+// Both are "" for a spec that is an address.
+func (p *Package) Published() (name, wanted string) {
+	if target, aliased := strings.CutPrefix(p.Wanted(), "npm:"); aliased {
+		return SplitSpec(target)
+	} else if p.ByName() {
+		return p.Name, p.Wanted()
+	}
+	return "", ""
+}
+
+// ByName reports whether the spec is a name with at most a version, a range or a tag.
+// Of any other spec, V2 starts the package that the wrapper's manifest names.
+func (p *Package) ByName() bool { return p.Name != "" && !strings.ContainsAny(p.Wanted(), ":/") }
+
+// Floats reports whether the spec may stand for other bytes tomorrow.
+func (p *Package) Floats() bool {
+	_, wanted := p.Published()
+	_, ref, _ := strings.Cut(p.Wanted(), "#")
+	return !IsExactVersion(wanted) && !IsCommit(ref)
+}

@@ -1,0 +1,121 @@
+package packages
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"integrity/audit/opencode"
+	"integrity/scan/secret"
+)
+
+// ErrDiffers is wrapped by every error that means: what was fetched is not what was locked.
+var ErrDiffers = errors.New("what was fetched differs from the lock")
+
+// fixedFlags overrule whatever in the user's npm config would run a script, write elsewhere or change the bytes.
+// They and the subcommands are all that npm's command line ever holds: specs reach it through files.
+var fixedFlags = []string{
+	"--ignore-scripts", "--prefix=.", "--global=false", "--location=project", "--workspaces=false", "--dry-run=false",
+	"--package-lock", "--lockfile-version=3", "--include=optional", "--include=peer", "--bin-links", "--install-links=false",
+	"--install-strategy=hoisted", "--no-audit", "--no-fund", "--no-update-notifier", "--json",
+	// npm would otherwise take over a minute to find that there is no network.
+	"--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=4000",
+}
+
+// NPM is the machine's npm, with the user's own npm config.
+type NPM struct {
+	// Env is added to the environment.
+	Env []string
+}
+
+// run starts npm in a wrapper folder, which has no .npmrc.
+func (n NPM) run(ctx context.Context, dir string, args ...string) (stdout []byte, err error) {
+	cmd := exec.CommandContext(ctx, "npm", slices.Concat(args, fixedFlags)...)
+	var out, errOut bytes.Buffer
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &out, &errOut, time.Second
+	cmd.Env = slices.Concat(os.Environ(), n.Env, []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"})
+	var exit *exec.ExitError
+	switch err := cmd.Run(); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("there is no npm on the PATH; install Node.js, which brings it")
+	case errors.As(err, &exit):
+		return nil, explain(gjson.GetBytes(out.Bytes(), "error"), exit)
+	default:
+		return out.Bytes(), err
+	}
+}
+
+// explain words npm's report of a failure.
+func explain(report gjson.Result, exit *exec.ExitError) error {
+	said := withoutSecrets(report.Get("summary").Str)
+	switch code := report.Get("code").String(); code {
+	case "EINTEGRITY":
+		return fmt.Errorf("%w: a tarball does not have the locked checksum; find out why before you lock it again", ErrDiffers)
+	case "ENOSPC", "EDQUOT":
+		return errors.New("the disk is full; make room and run the command again")
+	case "ECONNREFUSED", "ECONNRESET", "ENOTFOUND", "EAI_AGAIN", "ETIMEDOUT", "ENETUNREACH", "EHOSTUNREACH", "ENOTCACHED":
+		return fmt.Errorf("npm cannot reach the server (%s); check the network and your npm config", code)
+	case "E401", "E403", "ENEEDAUTH":
+		return fmt.Errorf("the server refused npm (%s); give your own ~/.npmrc a token for it", code)
+	case "ERESOLVE":
+		found, _, _ := strings.Cut(report.Get("detail").Str, "Fix the upstream")
+		return fmt.Errorf("its peer dependencies conflict, so OpenCode cannot install it either: %s", withoutSecrets(found))
+	case "":
+		if said == "" {
+			return fmt.Errorf("npm failed (%w) without saying why; see whether `npm --version` works", exit)
+		}
+		return fmt.Errorf("npm failed: %s", said)
+	default:
+		return fmt.Errorf("npm failed (%s): %s", withoutSecrets(code), said)
+	}
+}
+
+// withoutSecrets makes one short line of npm's text, with no address beyond its origin.
+func withoutSecrets(text string) string {
+	const longest = 600
+	text = regexp.MustCompile(`[a-zA-Z][a-zA-Z+]*://\S+`).ReplaceAllStringFunc(text, opencode.Origin)
+	text = secret.Mask(strings.Join(strings.Fields(text), " "))
+	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+}
+
+// install unpacks what the npm lock in a folder lists. repositories are the addresses of the git packages among them.
+func (n NPM) install(ctx context.Context, dir string, repositories []string) error {
+	if len(repositories) > 0 {
+		if err := n.checkSafeForGit(ctx, dir); err != nil {
+			return err
+		}
+		// To prepare a clone that has scripts, npm runs itself in there, under the clone's own .npmrc.
+		// The first variable calls that off; the others outrank that .npmrc, should a future npm ignore it.
+		git, _ := exec.LookPath("git") // npm says so if there is none
+		n.Env = slices.Concat(n.Env, []string{
+			"_PACOTE_NO_PREPARE_=" + strings.Join(repositories, "\n"), "npm_config_ignore_scripts=true", "npm_config_git=" + git,
+		})
+	}
+	_, err := n.run(ctx, dir, "ci", "--package-lock-only=false", "--legacy-peer-deps=false")
+	return err
+}
+
+func (n NPM) checkSafeForGit(ctx context.Context, dir string) error {
+	const firstSafe = 11
+	out, err := n.run(ctx, dir, "--version")
+	if err != nil {
+		return err
+	}
+	major, _, _ := strings.Cut(strings.Trim(string(out), "\" \r\n"), ".")
+	if number, _ := strconv.Atoi(major); number < firstSafe {
+		return fmt.Errorf("it needs a git repository, whose prepare script this npm would run; upgrade to npm %d or later", firstSafe)
+	}
+	return nil
+}

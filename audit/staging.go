@@ -1,0 +1,153 @@
+package audit
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"integrity/audit/opencode"
+	"integrity/lockfile"
+)
+
+const stagingPrefix = ".integrity-staging-"
+
+// staging is a folder in OpenCode's cache in which trees are prepared, so that a rename can put them in place.
+type staging struct {
+	dirs opencode.Dirs
+	root string
+	// made are the folders that were created on the way to others.
+	made  []string
+	moves []move
+}
+
+// move is a staged folder and the slot that it is for.
+type move struct {
+	from string
+	slot opencode.Cache
+}
+
+// folder returns a new, empty folder.
+func (s *staging) folder() (string, error) {
+	if s.root == "" {
+		s.sweep()
+		err := s.makeFolders(s.dirs.Cache)
+		if err == nil {
+			s.root, err = os.MkdirTemp(s.dirs.Cache, stagingPrefix)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	entries, err := os.ReadDir(s.root)
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(resolved(s.root), strconv.Itoa(len(entries)))
+	return dir, os.Mkdir(dir, 0o777)
+}
+
+// sweep removes what a run that was killed has left behind.
+func (s *staging) sweep() {
+	entries, _ := os.ReadDir(s.dirs.Cache) // there may be no cache yet
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), stagingPrefix) && time.Since(info.ModTime()) > 24*time.Hour {
+			_ = os.RemoveAll(filepath.Join(s.dirs.Cache, entry.Name()))
+		}
+	}
+}
+
+func (s *staging) makeFolders(dir string) error {
+	for missing := dir; !exists(missing) && missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
+		s.made = append(s.made, missing)
+	}
+	return os.MkdirAll(dir, 0o777)
+}
+
+func (s *staging) planned(slot opencode.Cache) bool {
+	return slices.ContainsFunc(s.moves, func(m move) bool { return m.slot == slot })
+}
+
+// commit moves every planned folder into place or, if one cannot be, moves them all back.
+func (s *staging) commit() (err error) {
+	var renamed [][2]string
+	rename := func(from, to string) error {
+		err := os.Rename(from, to)
+		if err == nil {
+			renamed = append(renamed, [2]string{from, to})
+		}
+		return err
+	}
+	for _, m := range s.moves {
+		if err = s.place(m, rename); err != nil {
+			for _, step := range slices.Backward(renamed) {
+				_ = os.Rename(step[1], step[0]) // the first error is the one to report
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *staging) place(m move, rename func(from, to string) error) error {
+	to, displaced := m.slot.Dir, []string(nil)
+	if m.slot.Host == lockfile.HostV2 {
+		var err error
+		if to, displaced, err = nextGeneration(m.slot.Dir); err != nil {
+			return err
+		}
+	} else if exists(to) {
+		displaced = []string{to}
+	}
+	for i, old := range displaced {
+		if err := rename(old, m.from+".old"+strconv.Itoa(i)); err != nil {
+			return err
+		}
+	}
+	if err := s.makeFolders(filepath.Dir(to)); err != nil {
+		return err
+	}
+	return rename(m.from, to)
+}
+
+// nextGeneration names a generation above all of V2's in a folder, and those that can go. As in V2, they are the ones
+// older than a week, but for the last, which a running OpenCode may still use; and any too high to count past.
+func nextGeneration(dir string) (next string, obsolete []string, err error) {
+	const largestExact = 1<<53 - 2 // V2 compares generations as JavaScript numbers
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", nil, err
+	}
+	var highest int64
+	numbers := map[string]int64{}
+	for _, entry := range entries {
+		if name := entry.Name(); strings.Trim(name, "0123456789") == "" {
+			numbers[name], _ = strconv.ParseInt(name, 10, 64) // one that overflows comes back as the largest
+			if numbers[name] <= largestExact {
+				highest = max(highest, numbers[name])
+			}
+		}
+	}
+	now := time.Now()
+	for name, number := range numbers {
+		if number > largestExact || number < highest && number < now.AddDate(0, 0, -7).UnixMilli() {
+			obsolete = append(obsolete, filepath.Join(dir, name))
+		}
+	}
+	return filepath.Join(dir, strconv.FormatInt(max(now.UnixMilli(), highest+1), 10)), obsolete, nil
+}
+
+// discard removes the staging folder, and those that were made for nothing.
+func (s *staging) discard() {
+	if s.root != "" {
+		_ = os.RemoveAll(s.root) // sweep gets what stays
+	}
+	slices.SortFunc(s.made, func(a, b string) int { return len(b) - len(a) })
+	for _, dir := range s.made {
+		_ = os.Remove(dir) // which fails, as it should, on one that is in use
+	}
+}

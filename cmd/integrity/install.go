@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+	"integrity/audit/report"
+)
+
+func (a *app) installCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "install",
+		Usage:     "put the locked package plugins into OpenCode's cache, without running them",
+		ArgsUsage: "[SELECTOR...]",
+		Description: `Fetches with your npm and runs no script. A plugin that is not locked yet is fetched too, so that
+you can audit it before it runs. Exits 1 if the bytes differ from the lock.
+
+  integrity install
+  integrity install --update plugin:some-plugin`,
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "update", Usage: "fetch the newest version that each spec allows, for review"}},
+		Action: a.install,
+	}
+}
+
+func (a *app) install(ctx context.Context, cmd *cli.Command) error {
+	f := formats[[]audit.Installed]{
+		formatText: asText(report.Printer.Install),
+		formatJSON: func(p report.Printer, done []audit.Installed) error {
+			return report.WriteJSON(p.Out, map[string]any{"packages": append([]audit.Installed{}, done...)})
+		},
+	}
+	options := audit.InstallOptions{Selectors: cmd.Args().Slice(), Update: cmd.Bool("update")}
+	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
+		return err
+	}
+	return withProject(a, cmd, (*audit.Project).Check, func(r *audit.Result) error {
+		done, err := a.installPackages(ctx, options, r)
+		if err != nil {
+			return err
+		}
+		return f.write(a, cmd, done)
+	})
+}
+
+// installPackages shows progress, and turns Ctrl-C into a clean stop.
+func (a *app) installPackages(ctx context.Context, options audit.InstallOptions, results ...*audit.Result) ([]audit.Installed, error) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	var spinner *progressbar.ProgressBar
+	options.Step = func(what string) {
+		if !isTerminal(a.stderr) {
+			a.say("%s", what)
+			return
+		}
+		if spinner == nil {
+			spinner = progressbar.NewOptions(-1, progressbar.OptionSetWriter(a.stderr), progressbar.OptionClearOnFinish(),
+				progressbar.OptionSpinnerType(9), progressbar.OptionSetSpinnerChangeInterval(time.Second/5))
+		}
+		spinner.Describe(report.Safe(what))
+	}
+	done, err := audit.Install(ctx, options, results...)
+	if spinner != nil {
+		_ = spinner.Finish()
+	}
+	if errors.Is(err, audit.ErrDiffers) {
+		a.say("%s", err)
+		return nil, exitCode(exitFailed)
+	}
+	return done, err
+}
