@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"net/http"
@@ -80,6 +81,48 @@ func TestParity(t *testing.T) {
 	})
 }
 
+// V1 installs the dependencies of .opencode/package.json, and adds one of its own to that file.
+func TestParityOfDependenciesThatV1Installs(t *testing.T) {
+	box := harness.New(t)
+	box.Registry.Publish(harness.Object{"name": "wanted", "version": "1.0.0"}, harness.Files{"index.js": "exports.id = 'from-dependency'"})
+	box.Write(harness.Files{
+		".opencode/package.json": harness.Object{"dependencies": harness.Object{"wanted": "1.0.0"}},
+		".opencode/tools/use.js": `import { id } from "wanted"; export default { description: id, args: {}, execute: async () => "" }`,
+	})
+	if !box.Serve(harness.V1).Session().Turn().Sent("from-dependency") {
+		t.Fatal("V1 did not load the dependency")
+	}
+	box.MustIntegrity("lock")
+	box.Write(harness.Files{".opencode/node_modules/wanted/index.js": "exports.id = 'changed'"})
+	if out := box.Integrity("check"); out.Code != 1 {
+		t.Errorf("a changed dependency: exit %d\n%s", out.Code, out.Stdout)
+	}
+
+	// A teammate's clone, before and after V1 has run there.
+	box.Write(harness.Files{".opencode/package.json": harness.Object{"dependencies": harness.Object{"wanted": "1.0.0"}}})
+	box.MustRun("rm", "-r", ".opencode/node_modules", ".opencode/package-lock.json", ".opencode/.gitignore")
+	box.MustIntegrity("check")
+	box.Serve(harness.V1).Session().Turn()
+	box.MustIntegrity("check", "--strict")
+}
+
+// At the first prompt, the V2 loader inside V1 installs and runs a second copy of a plugin that has no version in its spec.
+func TestParityOfV1sSecondCopy(t *testing.T) {
+	box := harness.New(t)
+	box.Env["MARKS"] = box.Path("~/marks")
+	box.Registry.Publish(harness.Object{"name": "twice", "version": "1.0.0", "type": "module", "main": "index.js"},
+		harness.Files{"index.js": expandMacros("twice", "%plugin\nrequire('node:fs').appendFileSync(process.env.MARKS, import.meta.url)")})
+	box.Write(harness.Files{"opencode.json": harness.Object{"plugin": []string{"twice"}}})
+	const second = "/.cache/opencode/packages/twice/node_modules/twice/index.js"
+	box.Serve(harness.V1).Session().Turn()
+	harness.Until(t, "the second copy has run", func() bool { return strings.Contains(box.Read("~/marks"), second) })
+	box.MustIntegrity("lock", "--accept-findings")
+	box.Write(harness.Files{"~" + second: "changed"})
+	if out := box.Integrity("check"); out.Code != 1 {
+		t.Errorf("exit %d\n%s", out.Code, out.Stdout)
+	}
+}
+
 type parity struct {
 	box    *harness.Sandbox
 	tokens map[string]string          // the fixture file of each token
@@ -99,7 +142,8 @@ func (p *parity) witness(texts ...string) {
 
 func newParity(t *testing.T) *parity {
 	box := harness.New(t)
-	box.Env["MARKS"], box.Env["OPENCODE_CONFIG"] = filepath.Join(box.Root, "marks"), box.Path("~/named-by-variable.json")
+	box.Env["MARKS"], box.Env["OPENCODE_CONFIG"] = filepath.Join(box.Root, "marks"), box.Path("~/by-variable.json")
+	box.Env["PLUGINS"] = box.Path("local")
 	p := &parity{box: box, tokens: map[string]string{}, listed: map[string]harness.Version{}}
 	handler := mcptest.Handler(box.Path("server.json"))
 	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -249,10 +293,10 @@ func (p *parity) lockedID(class, name string) string {
 		return name
 	}
 	file := strings.TrimSuffix(strings.TrimPrefix(name, "file://"), "/index.js") // V1 lists a folder's entry
-	if rest, ok := strings.CutPrefix(file, p.box.Project); ok && !strings.Contains(p.box.Read("opencode.json"), file+`"`) {
-		return "." + rest
-	} else if ok {
-		return file // a path that the config gives as absolute is locked so
+	if rest, ok := strings.CutPrefix(file, p.box.Project); ok {
+		// A path that the config gives as absolute, or by a variable, is locked as it is written.
+		asWritten := map[string]string{"/local/absolute": file, "/local/url": file, "/local/by-variable": "{env:PLUGINS}/by-variable"}
+		return cmp.Or(asWritten[rest], "."+rest)
 	}
 	id, _, _ := strings.Cut(name[1:], "@")
 	return name[:1] + id
@@ -263,6 +307,7 @@ func (p *parity) change(t *testing.T, token string) {
 	name, args := p.tokens[token], []string{"check"}
 	copies := []string{p.box.Path(name)}
 	switch {
+	case strings.HasPrefix(name, "~/named-"):
 	case strings.HasPrefix(name, "~/"), strings.HasPrefix(name, "../"):
 		args = append(args, "--global")
 	case strings.HasPrefix(name, "npm/"):
@@ -273,8 +318,8 @@ func (p *parity) change(t *testing.T, token string) {
 			}
 			return err
 		})
-		// A bare name is installed by V2, by V1, and by the V2 loader inside V1.
-		if err != nil || len(copies) == 0 || strings.HasPrefix(name, "npm/floating/") && len(copies) != 3 {
+		// Both versions install this one.
+		if err != nil || len(copies) == 0 || strings.HasPrefix(name, "npm/floating/") && len(copies) < 2 {
 			t.Errorf("%s is installed at %q: %v", name, copies, err)
 		}
 	}
