@@ -21,7 +21,7 @@ func (p *Project) Check() (*Result, error) { return p.verify(false) }
 func (p *Project) Audit() (*Result, error) { return p.verify(true) }
 
 func (p *Project) verify(examineAll bool) (*Result, error) {
-	if p.LockErr != nil {
+	if p.LockErr != nil && (!p.hasOlderLock() || p.options.Live != nil) {
 		return nil, p.LockErr
 	}
 	v := view{layer: p.layers.locked, narrow: []settings.Filter{p.options.Narrow}}
@@ -39,6 +39,9 @@ func (p *Project) verify(examineAll bool) (*Result, error) {
 		v.narrow = append(v.narrow, user.Filter())
 	}
 	r, err := p.look(v)
+	if err == nil && p.hasOlderLock() {
+		err = r.compareOlder()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -119,7 +119,13 @@ func (r *Result) gather(v view) {
 	skip := r.skipper(v)
 	r.eachAsset(func(_ int, a *Asset) {
 		if a.Item != nil {
-			r.gatherLocal(a, skip)
+			r.gatherLocal(a, func(place tree.Place) bool {
+				skipped := skip(place)
+				if skipped {
+					a.skipped = append(a.skipped, place.Name)
+				}
+				return skipped
+			})
 			r.gatherCaches(a)
 		}
 	})

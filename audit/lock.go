@@ -33,6 +33,8 @@ type Update struct {
 	Refused bool
 	// Merged says that the old lock was the merge of the two sides of a conflict.
 	Merged bool
+	// SinceOlder is how the assets differ from a schemaVersion 1 lock. It is nil unless there was one.
+	SinceOlder []Drift
 	// Written is false if the file already said the same.
 	Written bool
 }
@@ -50,7 +52,7 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 			return nil, err
 		}
 	}
-	if p.LockErr != nil && !options.Force {
+	if p.LockErr != nil && !options.Force && !p.hasOlderLock() {
 		return nil, p.LockErr
 	}
 	// New settings take effect with the lock that approves them.
@@ -69,6 +71,11 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 		return nil, err
 	}
 	update := &Update{Result: r, Merged: conflicted && p.LockErr == nil}
+	if p.hasOlderLock() {
+		if update.SinceOlder, err = r.changedSinceOlder(options); err != nil {
+			return nil, err
+		}
+	}
 	update.Refused, err = r.refuses(options, func(a *Asset) bool { return options.picks(a.Asset) || options.picksFileOf(a.Asset) })
 	// No server runs before the findings in its code are accepted.
 	var asked []*Asset

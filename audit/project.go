@@ -184,6 +184,8 @@ func (e *LockError) Error() string {
 	next := "restore it from git, or replace it with `integrity lock --force`"
 	if errors.Is(e.Err, lockfile.ErrNewer) {
 		next = "upgrade integrity"
+	} else if errors.Is(e.Err, lockfile.ErrOlder) {
+		next = "run `integrity check`, then `integrity lock` to upgrade it"
 	} else if errors.Is(e.Err, lockfile.ErrConflicted) {
 		next = "run `integrity lock` to merge its two sides, then `git add` it"
 	}

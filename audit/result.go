@@ -15,6 +15,8 @@ type Result struct {
 	Project *Project
 	// Locked says whether there was a lock to compare with. Without one, everything is Added.
 	Locked bool
+	// Older says that the lock has schemaVersion 1, and so only what it recorded was compared.
+	Older bool
 	// LockUnstaged says that the staged files match the lock in the work tree, which is itself not staged.
 	LockUnstaged bool
 	// Assets are in the order of their keys.
@@ -87,7 +89,9 @@ type Asset struct {
 	Offered int
 
 	// absent is the installed content that the lock has and this machine lacks.
-	absent   []string
+	absent []string
+	// skipped names what was left out of Content.
+	skipped  []string
 	findings []Finding
 	// fieldLines maps a source and a field's name to its line, once one is asked for.
 	fieldLines map[[2]string]int

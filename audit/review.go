@@ -36,6 +36,9 @@ func (p *Project) Review(ref string) (*Review, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
+	if p.LockErr != nil {
+		return nil, p.LockErr
+	}
 	today, err := p.Check()
 	if err != nil {
 		return nil, err

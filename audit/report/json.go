@@ -15,6 +15,7 @@ type document struct {
 	Locked     bool                            `json:"locked"`
 	Drift      []audit.Drift                   `json:"drift"`
 	Approved   []audit.Drift                   `json:"approved,omitzero"`
+	SinceOlder []audit.Drift                   `json:"sinceSchemaVersion1,omitzero"`
 	Findings   []audit.Finding                 `json:"findings"`
 	Unverified []audit.Unverified              `json:"unverified"`
 	Warnings   []audit.Warning                 `json:"warnings"`
@@ -60,6 +61,7 @@ func JSON(w io.Writer, r *audit.Result) error { return WriteJSON(w, newDocument(
 func LockJSON(w io.Writer, u *audit.Update) error {
 	doc := newDocument(u.Result)
 	doc.OK, doc.Approved = doc.OK && !u.Refused, list(u.Approved)
+	doc.SinceOlder = u.SinceOlder
 	return WriteJSON(w, doc)
 }
 

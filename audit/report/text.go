@@ -140,7 +140,11 @@ func (p Printer) verdict(r *audit.Result, history *audit.History) {
 		if history == nil {
 			p.line("  review:   %s diff%s", p.Command, liveIfNeeded(r.Drift))
 		}
-		p.approveHints(r.Drift)
+		if r.Older {
+			p.line("  approve:  %s lock", p.Command)
+		} else {
+			p.approveHints(r.Drift)
+		}
 	}
 }
 
@@ -218,6 +222,12 @@ func (p Printer) approveHints(drift []audit.Drift) {
 // Lock prints what was approved, or why nothing was.
 func (p Printer) Lock(u *audit.Update) {
 	lock := Safe(u.Project.LockPlace.Name)
+	if n := len(byAsset(u.SinceOlder)); n > 0 {
+		p.drift(u.SinceOlder, nil)
+		p.line("%s %s %s from what the schemaVersion 1 lock recorded\n", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
+	} else if u.SinceOlder != nil {
+		p.line("%s all that the schemaVersion 1 lock recorded is unchanged\n", p.paint(green, "✓"))
+	}
 	if u.Refused {
 		n := len(u.Blocking())
 		p.Findings(u.Findings)

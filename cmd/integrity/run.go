@@ -78,6 +78,7 @@ func (a *app) commands() []*cli.Command {
 		a.policyCommand(),
 		a.scanCommand(),
 		a.installCommand(),
+		a.execCommand(),
 		a.gateCommand(),
 		a.adapterCommand(),
 		a.versionCommand(),

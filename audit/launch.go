@@ -1,0 +1,226 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/audit/git"
+	"integrity/audit/opencode"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// Launch is all that stands between a command line and its start. It must be closed.
+type Launch struct {
+	// Dir is where the command starts, and Home its home folder.
+	Dir, Home string
+	// Results has one check for each lock that bears on the command, the user's own included. Nested locks are inside them.
+	Results []*Result
+	// Failed are those of Results that have drift, or assets and no lock.
+	Failed []*Result
+	// Gaps are the ways in which OpenCode would load what no lock holds, each with the way out.
+	Gaps []string
+	// Missing are the locked packages that OpenCode would fetch anew. Install puts them in place.
+	Missing []*Asset
+	// NotCovered counts the global assets, if the user has no lock of their own.
+	NotCovered int
+
+	projects []*Project
+}
+
+// PrepareLaunch checks every lock that covers what a command would have OpenCode load.
+func PrepareLaunch(options Options, command []string) (*Launch, error) {
+	dir, err := realDirectory(cmp.Or(options.Directory, "."))
+	if err != nil {
+		return nil, err
+	}
+	l := &Launch{Dir: dir, Home: machine(options).Home}
+	folders := opencode.Opened(dir, command, func(arg string) (string, bool) {
+		if !filepath.IsAbs(arg) {
+			arg = filepath.Join(dir, arg)
+		}
+		real, err := realDirectory(arg)
+		return real, err == nil
+	})
+	for _, folder := range distinct(folders) {
+		if err := l.cover(options, folder); err != nil {
+			l.Close()
+			return nil, err
+		}
+	}
+	for _, outer := range l.Results {
+		if !outer.mayStart() {
+			l.Failed = append(l.Failed, outer)
+		}
+		for _, r := range outer.withNested() {
+			l.findFetches(r)
+		}
+	}
+	l.Gaps = slices.Compact(l.Gaps)
+	return l, nil
+}
+
+// Close closes the projects that were checked.
+func (l *Launch) Close() {
+	for _, p := range l.projects {
+		p.Close()
+	}
+}
+
+func (l *Launch) open(options Options, dir string) (*Project, error) {
+	options.Directory = dir
+	p, err := Open(options)
+	if err == nil {
+		l.projects = append(l.projects, p)
+	}
+	return p, err
+}
+
+// check checks a project, unless an outer one has done so already.
+func (l *Launch) check(p *Project) (*Result, error) {
+	for _, outer := range l.Results {
+		for _, r := range outer.withNested() {
+			if r.Project.LockPlace.Path == p.LockPlace.Path && !p.Tree.Personal {
+				return r, r.Project.LockErr
+			}
+		}
+	}
+	// The lock of opencode-integrity leaves out too much to launch on.
+	if p.LockErr != nil {
+		return nil, p.LockErr
+	}
+	r, err := p.Check()
+	if err != nil {
+		return nil, err
+	}
+	for _, nested := range r.withNested() {
+		if nested.Project.LockErr != nil {
+			return nil, &NestedError{p.Tree.Move(p.Tree.Project(), nested.Project.Tree.Root).Name, nested.Project.LockErr}
+		}
+	}
+	l.Results = append(l.Results, r)
+	return r, nil
+}
+
+// cover checks the locks for one folder in which OpenCode opens. It loads from every folder above too,
+// so those are the nearest lock, each lock around that one in the repository, and the user's own.
+func (l *Launch) cover(options Options, dir string) error {
+	inner, err := l.open(options, dir)
+	if err != nil {
+		return err
+	}
+	chain, top := []*Project{inner}, git.FindRoot(dir)
+	options.Lockfile, options.IncludeGlobal = "", nil
+	for root := inner.Tree.Root; top != "" && len(root) > len(top); root = chain[len(chain)-1].Tree.Root {
+		outer, err := l.open(options, filepath.Dir(root))
+		if err != nil {
+			return err
+		} else if outer.Locked == nil && outer.LockErr == nil {
+			break
+		}
+		chain = append(chain, outer)
+	}
+	var outermost *Result
+	for _, p := range slices.Backward(chain) {
+		r, err := l.check(p)
+		if err != nil {
+			return err
+		}
+		outermost = cmp.Or(outermost, r)
+	}
+	globalLocked, err := l.checkUser(options, dir)
+	if err != nil {
+		return err
+	}
+	if !globalLocked {
+		l.NotCovered = max(l.NotCovered, outermost.NotCovered)
+	}
+	p := outermost.Project
+	return l.findUncovered(p, chain, dir, globalLocked || p.includesGlobal(p.layers.locked))
+}
+
+// checkUser checks the user's own lock, if there is one, from the folder: what lies above a project is global.
+func (l *Launch) checkUser(options Options, dir string) (locked bool, err error) {
+	if l.Home == "" {
+		return false, nil
+	}
+	options.Global = true
+	user, err := l.open(options, dir)
+	if err != nil || user.Locked == nil && user.LockErr == nil {
+		return false, err
+	}
+	_, err = l.check(user)
+	return true, err
+}
+
+// findUncovered looks, in the folder and above it, for configuration of the repository that no lock takes in.
+func (l *Launch) findUncovered(outermost *Project, chain []*Project, dir string, globalLocked bool) error {
+	t := outermost.Tree
+	for top := t.Top(); top.Contains(tree.Place{Path: dir}); dir = filepath.Dir(dir) {
+		folder := t.Move(t.Project(), dir)
+		isRoot := slices.ContainsFunc(chain, func(p *Project) bool { return p.Tree.Root == dir })
+		switch inside := t.Project().Contains(folder); {
+		case inside && !isRoot:
+			sources := opencode.SourcesIn(t, folder)
+			if i := slices.IndexFunc(sources, t.Ignores); i >= 0 {
+				l.gap("git ignores %s, so no lock covers it; stop ignoring it, or make its folder a repository and lock that", sources[i].Name)
+			}
+		case !inside && !globalLocked:
+			if sources := opencode.SourcesIn(t, folder); len(sources) > 0 {
+				l.gap("OpenCode would load %s from above the project, and no lock covers it; run `integrity -C %s lock`", sources[0].Name, top.Name)
+			}
+		}
+		if dir == top.Path {
+			break
+		}
+	}
+	return t.Err()
+}
+
+func (l *Launch) gap(format string, args ...any) {
+	l.Gaps = append(l.Gaps, fmt.Sprintf(format, args...))
+}
+
+// mayStart reports whether all matches the lock. A folder needs none if it has nothing to lock but other locks.
+func (r *Result) mayStart() bool {
+	return r.OK() || !r.Locked && !slices.ContainsFunc(r.Drift, func(d Drift) bool {
+		return d.Project != "" || !slices.ContainsFunc(r.Inventory.NestedLocks, func(dir tree.Place) bool {
+			return d.Key() == lockfile.Key{Kind: lockfile.Config, ID: dir.Child(lockfile.FileName).Name}
+		})
+	})
+}
+
+// findFetches looks for what OpenCode would download and then run, although the check passed.
+func (l *Launch) findFetches(r *Result) {
+	t := r.Project.Tree
+	folders := r.Inventory.SelfInstalled(t, r.resolver)
+	for _, a := range r.Assets {
+		if a.Item == nil || !a.Item.Hosted {
+			continue
+		}
+		for _, folder := range folders {
+			modules := folder.Dir.Child("node_modules").Name
+			if slices.ContainsFunc(a.absent, func(name string) bool { return lockfile.Within(name, modules) }) ||
+				slices.ContainsFunc(a.Closure.Missing, func(name string) bool { return slices.Contains(folder.Names, lockfile.PackageName(name)) }) {
+				l.gap("V1 would fetch the packages that %s %s imports; run `npm install --ignore-scripts` in %s first", a.Kind, a.ID, folder.Dir.Name)
+			}
+		}
+		switch pkg := a.Item.Package; {
+		case pkg == nil || strings.TrimSpace(pkg.Spec) == "":
+		case len(a.lockedTree()) > 0:
+			// Which OpenCode the command starts is not known, so every cache must have the package.
+			if slices.ContainsFunc(pkg.Slots(opencode.UserDirs(t.Home, t.Env)), func(slot opencode.Cache) bool {
+				c := a.copyIn(slot)
+				return c == nil || c.refetched
+			}) {
+				l.Missing = append(l.Missing, a)
+			}
+		case !pkg.Lazy && len(a.Copies) == 0:
+			l.gap("the lock holds no bytes of %s %s, so OpenCode would run whatever it fetches; run `integrity%s install`, review, and lock",
+				a.Kind, a.ID, map[bool]string{true: " --global"}[t.Personal])
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package report
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"integrity/audit"
+	"integrity/lockfile"
+)
+
+// Approval prints what a lock adds to the last one that the user approved, what it leaves unchecked, and its findings.
+func (p Printer) Approval(a *audit.Approval) {
+	lock := p.paint(bold, Safe(fromHere(a.Project.LockPlace.Path)))
+	if a.First {
+		p.line("you have not approved %s; it lets OpenCode load:\n", lock)
+	} else {
+		p.line("since you approved %s:\n", lock)
+	}
+	var rows [][]cell
+	var others []audit.Drift
+	for _, d := range a.Drift {
+		if asset := a.Find(d.Key()); asset != nil && d.Change == lockfile.Added {
+			rows = append(rows, []cell{
+				{string(d.Change), green}, {Safe(string(d.Kind) + " " + d.ID), plain}, {Safe(contents(asset)), plain},
+				{Safe(strings.Join(asset.Capabilities, ", ")), cyan}, {where(asset), dim},
+			})
+		} else {
+			others = append(others, d)
+		}
+	}
+	if p.table(rows); len(rows) > 0 {
+		p.line("")
+	}
+	if p.drift(others, nil); len(a.Drift)+len(a.Hidden) == 0 {
+		p.line("no asset differs, only the text of the lock\n")
+	}
+	settings := a.Project.Locked.Find(audit.SettingsKey)
+	if settings != nil && (len(a.Hidden) > 0 || slices.ContainsFunc(a.Drift, func(d audit.Drift) bool { return d.Key() == audit.SettingsKey })) {
+		p.line("%s", p.paint(bold, "the project's settings"))
+		values := settings.SettingValues()
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			p.line("    %s", Safe(key+": "+values[key]))
+		}
+		p.line("")
+	}
+	if len(a.Hidden) > 0 {
+		p.line("%s", p.paint(red, "never checked, because of those settings"))
+		for _, hidden := range a.Hidden {
+			p.line("    %s", Safe(hidden))
+		}
+		p.line("")
+	}
+	p.Findings(a.Findings)
+}
+
+// For returns the printer with commands that act on a result's lock from wherever the reader stands.
+func (p Printer) For(r *audit.Result) Printer {
+	if t := r.Project.Tree; t.Personal {
+		p.Command += " --global"
+	} else if root := fromHere(t.Root); root != "." && !strings.Contains(p.Command, " -C ") {
+		p.Command += " -C " + ShellWord(root)
+	}
+	return p
+}

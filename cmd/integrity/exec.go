@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"integrity/audit"
+)
+
+func (a *app) execCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "exec",
+		Usage:     "check, then launch OpenCode",
+		ArgsUsage: "-- COMMAND [ARG...]",
+		Description: `Launches only if everything matches the project's lock and yours, the locked plugins are installed,
+and you have approved this lock. Otherwise it exits 1. After the launch the exit code is the command's.
+
+  integrity exec -- opencode
+  integrity exec --trust-lock -- opencode run "review this change"`,
+		Flags: []cli.Flag{&cli.BoolFlag{Name: "trust-lock", Usage: "launch without asking you to approve the lock, as in CI"}},
+		// Whatever follows the command's name is the command's own.
+		StopOnNthArg: new(1),
+		Action:       a.exec,
+	}
+}
+
+func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
+	command := cmd.Args().Slice()
+	if len(command) == 0 {
+		return errors.New("there is no command to launch; try `integrity exec -- opencode`")
+	}
+	for _, flag := range []string{"global", "format", "json", "output"} {
+		if cmd.IsSet(flag) {
+			return fmt.Errorf("--%s does not go with exec, which checks both locks and writes no report", flag)
+		}
+	}
+	options, err := projectOptions(cmd)
+	if err != nil {
+		return err
+	}
+	// A question can stay open for long, so everything is checked again after each answer.
+	for {
+		options.Progress = &audit.Progress{}
+		stopProgress := a.showProgress(options.Progress)
+		launch, err := audit.PrepareLaunch(options, command)
+		if stopProgress(); err != nil {
+			return err
+		}
+		asked, err := a.clear(ctx, cmd, launch)
+		if launch.Close(); err != nil {
+			return err
+		} else if !asked {
+			return start(launch, options.Home != "", command)
+		}
+	}
+}
+
+// clear refuses a launch, or asks for what it lacks. It reports whether it asked.
+func (a *app) clear(ctx context.Context, cmd *cli.Command, launch *audit.Launch) (asked bool, err error) {
+	out, strict := printer(cmd, a.stderr, wantsColour(a.stderr)), cmd.Bool("strict")
+	refuse := func(format string, args ...any) (bool, error) {
+		a.say("not launched: "+format, args...)
+		return false, exitCode(exitFailed)
+	}
+	for _, r := range launch.Failed {
+		out.For(r).Check(r, false)
+	}
+	if len(launch.Failed) > 0 {
+		return refuse("OpenCode would load what is not locked")
+	}
+	for _, gap := range launch.Gaps {
+		_, err = refuse("%s", gap)
+	}
+	if err != nil {
+		return false, err
+	}
+	if len(launch.Missing) > 0 {
+		var ids []string
+		for _, asset := range launch.Missing {
+			ids = append(ids, asset.Key.String())
+		}
+		a.say("OpenCode would fetch unchecked what its caches lack: %s", strings.Join(ids, ", "))
+		if !a.canAsk() || !a.confirm("Install the locked bytes now?") {
+			return refuse("run `%s install` first; add --global for a plugin of your own", out.Command)
+		}
+		done, err := a.installPackages(ctx, audit.InstallOptions{Selectors: ids}, launch.Results...)
+		if err == nil {
+			out.Install(done)
+		}
+		return true, err
+	}
+	for _, r := range launch.Results {
+		if strict && r.Locked && r.Unverifiable() > 0 {
+			out.For(r).Check(r, true)
+			return refuse("--strict wants everything verified")
+		}
+	}
+	if cmd.Bool("trust-lock") {
+		return false, nil
+	}
+	approvals, err := launch.Unapproved()
+	for _, approval := range approvals {
+		out.Approval(approval)
+		if approval.First && launch.NotCovered > 0 {
+			a.say("your global assets (%d) are not checked until you run `integrity lock --global`", launch.NotCovered)
+		}
+		if !a.canAsk() {
+			return refuse("you have not approved this lock; run the command at a terminal, or pass --trust-lock")
+		} else if !a.confirm("Approve this lock?") {
+			return refuse("the lock is not approved")
+		} else if err := approval.Grant(); err != nil {
+			return false, err
+		}
+	}
+	return len(approvals) > 0, err
+}
+
+// start launches the command in the folder, and with the home, that were checked.
+func start(launch *audit.Launch, otherHome bool, command []string) error {
+	err := errors.Join(os.Chdir(launch.Dir), os.Setenv("PWD", launch.Dir))
+	if otherHome {
+		err = errors.Join(err, os.Setenv("HOME", launch.Home), os.Setenv("USERPROFILE", launch.Home))
+	}
+	if err != nil {
+		return err
+	}
+	program, err := exec.LookPath(command[0])
+	if err != nil {
+		return fmt.Errorf("cannot launch %s: %w; install it, or give its path", command[0], errors.Unwrap(err))
+	}
+	return become(program, command)
+}
