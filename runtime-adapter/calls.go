@@ -2,7 +2,6 @@ package adapter
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,6 +15,10 @@ type toolCall struct {
 	Input   map[string]any `json:"input"`
 	Session string         `json:"session"`
 	Call    string         `json:"call"`
+	// Servers are the MCP servers that the tool may belong to. In V1, Rules are the keys of the Agent's permissions.
+	Servers []string `json:"servers"`
+	Agent   string   `json:"agent"`
+	Rules   []string `json:"rules"`
 }
 
 // text is the first of the named arguments that is a string.
@@ -32,6 +35,12 @@ func (t toolCall) text(names ...string) string {
 type callVerdict struct {
 	// Refuse is what the model reads instead of a result.
 	Refuse string `json:"refuse,omitempty"`
+	// Effect is the gate's decision, if it has one. Unseen says that V2 will not open a dialog for it unasked.
+	Effect gate.Decision `json:"effect,omitempty"`
+	Unseen bool          `json:"unseen,omitempty"`
+	// Permission is the one that V1 checks for the call, and Prefix a first line that makes V1 ask about a command.
+	Permission string `json:"permission,omitempty"`
+	Prefix     string `json:"prefix,omitempty"`
 }
 
 const (
@@ -40,7 +49,7 @@ const (
 )
 
 // before checks again the asset that a call uses, and in enforce keeps the model away from the lock.
-func (c *child) before(_ context.Context, call toolCall) (verdict callVerdict) {
+func (c *child) before(ctx context.Context, call toolCall) (verdict callVerdict) {
 	v, held := c.view.Load(), false
 	for _, key := range c.assetsOf(v, call) {
 		v = c.fresh(key.Kind, key.ID)
@@ -52,6 +61,9 @@ func (c *child) before(_ context.Context, call toolCall) (verdict callVerdict) {
 		verdict.Refuse = refusedHeld
 	case c.tampers(v, call):
 		verdict.Refuse = refusedTampering
+	}
+	if verdict.Refuse == "" {
+		verdict = c.gateCall(ctx, v, call)
 	}
 	if verdict.Refuse != "" {
 		c.trace.log("refused", "tool", modelSafe(call.Tool), "reason", verdict.Refuse)
@@ -91,11 +103,7 @@ func (c *child) tampers(v *view, call toolCall) bool {
 	var paths []string
 	switch call.Tool {
 	case "bash", "shell":
-		dir := call.text("workdir", "cwd")
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(c.directory, dir)
-		}
-		return gate.Tampers(call.text("command"), dir, v.protected)
+		return gate.Tampers(call.text("command"), c.absolute(call.text("workdir", "cwd")), v.protected)
 	case "write", "edit":
 		paths = []string{call.text("path"), call.text("filePath")}
 	case "patch", "apply_patch":

@@ -30,6 +30,7 @@ const STATUS = "Says whether this project's OpenCode assets match their lock, an
  * @typedef {object} State
  * @property {boolean} enforce
  * @property {boolean} gated the allowlist or the guard is on
+ * @property {string} [rules] changes with the allowlist, and is unset while that is off
  * @property {boolean} [all] nothing could be checked, so all that is not built in is held back
  * @property {Partial<Record<Kind, string[]>>} held
  * @property {Record<string, number>} [releases] grows for a server when a lock approves what its relay kept back
@@ -256,7 +257,7 @@ class Link {
     for (const line of this.state.notice ?? []) this.told.add(line);
   }
 
-  /** Throws, with words for the model, if the call must not run. @param {{tool: string, input: Loose, session: string, call: string}} call */
+  /** Throws, with words for the model, if the call must not run. @param {{tool: string, input: Loose, session: string, call: string} & Loose} call */
   async before(call) {
     const verdict = await this.ask("before", call);
     if (verdict?.refuse) throw new Error(verdict.refuse);
@@ -565,6 +566,165 @@ async function filterRequest(link, request) {
   });
 }
 
+/** A subagent's prompt is a model's, so only the topmost session has the user's words. @param {string} id @param {(id: string) => Promise<Loose>} get */
+async function rootSession(id, get) {
+  for (let parent = id; parent; parent = (await get(id)).parentID) id = parent;
+  return id;
+}
+
+/** The text that people and the model wrote in a message. @param {Loose[]} parts */
+const spoken = (parts) =>
+  parts.flatMap((part) => (part.type === "text" && !part.synthetic && !part.ignored ? [part.text] : [])).join("\n");
+
+/** Puts V2's tool calls and permission requests to the child. @param {Loose} ctx @param {Link} link */
+async function gateV2(ctx, link) {
+  /** Running shell calls: `evaluate` is told only the pieces of a command. @type {Map<string, Loose[]>} */
+  const shells = new Map();
+  /** @param {string} sessionID @param {Loose} [call] */
+  const keyOf = (sessionID, call) => `${sessionID} ${call?.messageID} ${call?.id}`;
+
+  /** @param {string} id */
+  async function serversOf(id) {
+    if (!link.state.rules || !id.includes("_")) return [];
+    const namespace = (await ctx.tool.list()).find((/** @type {Loose} */ tool) => tool.id === id)?.options?.namespace;
+    const names = /** @type {Loose[]} */ ((await ctx.mcp.list()).data).map((each) => each.name);
+    return names.filter((name) => cleaned(name) === namespace);
+  }
+
+  await ctx.tool.hook("execute.before", async (/** @type {Loose} */ event) => {
+    const { tool, input, sessionID, id } = event;
+    const verdict = await link.before({ tool, input, session: sessionID, call: id, servers: await serversOf(tool) });
+    if (tool !== "shell" || !link.state.gated) return;
+    if (verdict?.unseen) await ctx.permission.assert({ sessionID, action: "shell", resources: [input.command] });
+    const key = keyOf(sessionID, event);
+    shells.set(key, [
+      ...(shells.get(key) ?? []),
+      { event, judged: JSON.stringify(input), verdict: verdict?.unseen ? {} : verdict },
+    ]);
+  });
+  await ctx.tool.hook("execute.after", (/** @type {Loose} */ event) => {
+    if (event.tool === "shell") shells.delete(keyOf(event.sessionID, event));
+  });
+  await ctx.permission.hook("evaluate", async (/** @type {Loose} */ request) => {
+    const { action, sessionID, source } = request;
+    if (!link.state.gated || request.effect === "deny") return;
+    const calls = (action === "shell" && shells.get(keyOf(sessionID, source))) || [];
+    // A later plugin may have rewritten the command.
+    const unchanged = calls.length === 1 && calls[0].judged === JSON.stringify(calls[0].event.input);
+    const resources = calls.length > 0 ? calls.map(({ event }) => event.input.command) : request.resources;
+    const verdict = unchanged
+      ? calls[0].verdict
+      : await link.ask("permit", {
+          action,
+          resources,
+          servers: await serversOf(action),
+          workdir: calls[0]?.event.input.workdir,
+        });
+    if (!verdict && !READERS.includes(action)) request.effect = "deny";
+    if (verdict?.effect) request.effect = verdict.effect;
+    if (verdict?.refuse) request.message = verdict.refuse;
+  });
+
+  link.services.conversation = async (id) => {
+    const sessionID = await rootSession(id, (each) => ctx.session.get({ sessionID: each }));
+    return /** @type {Loose[]} */ (await ctx.session.context({ sessionID }))
+      .filter(({ type }) => type === "user" || type === "assistant")
+      .map(({ type, text, content }) => ({ role: type, text: text ?? spoken(content) }));
+  };
+  link.services.review = async ({ session, prompt, provider, model, agent }) => {
+    const reviewer = /** @type {Loose[]} */ ((await ctx.agent.list()).data).find(({ id }) => id === agent);
+    if (!reviewer) throw new Error("no such agent");
+    const messages = /** @type {Loose[]} */ (await ctx.session.context({ sessionID: session }));
+    const usual = reviewer.model ?? messages.filter((message) => message.model).at(-1)?.model;
+    // This sends no tools, and none of the project's instructions.
+    const reply = await ctx.experimental.generate.text({
+      prompt: [reviewer.system, prompt].filter(Boolean).join("\n\n"),
+      model: model ? { providerID: provider, id: model } : usual,
+    });
+    return reply.text;
+  };
+}
+
+/**
+ * Puts V1's tool calls to the child. Only a permission rule opens a dialog there, so the child
+ * gives each agent rules that ask, and the dialog of a call that it allows is answered here.
+ * @param {Loose} client @param {Link} link
+ */
+function gateV1(client, link) {
+  /** @type {Loose} */ let config = {};
+  /** The allowlist that the rules were made for. @type {string | undefined} */ let madeFor;
+  /** Each session's latest prompt, for its agent and model. @type {Map<string, Loose>} */ const prompts = new Map();
+  /** The permission that a running call is allowed, or "" if it must ask. @type {Map<string, string>} */
+  const allowed = new Map();
+
+  link.services.conversation = async (session) => {
+    const id = await rootSession(session, async (each) => (await client.session.get({ path: { id: each } })).data);
+    const { data } = await client.session.messages({ path: { id } });
+    return data.map((/** @type {Loose} */ { info, parts }) => ({ role: info.role, text: spoken(parts) }));
+  };
+  link.services.review = async ({ session, prompt, provider, model, agent, timeoutMs }) => {
+    const usual = config.agent?.[agent]?.model ? undefined : prompts.get(session)?.model;
+    const { data } = await client.session.create({ body: { parentID: session, title: "integrity review" } });
+    const path = { id: data.id };
+    const timer = setTimeout(() => client.session.abort({ path }).catch(() => {}), timeoutMs);
+    try {
+      const chosen = model ? { providerID: provider, modelID: model } : usual;
+      const body = { agent, model: chosen, tools: { "*": false }, parts: [{ type: "text", text: prompt }] };
+      const reply = (await client.session.prompt({ path, body })).data;
+      return reply.info.error ? "" : spoken(reply.parts);
+    } finally {
+      clearTimeout(timer);
+      prompts.delete(path.id);
+      await client.session.delete({ path });
+    }
+  };
+
+  return {
+    stale: () => Boolean(link.child) && madeFor !== link.state.rules,
+    /** @param {Loose} message */
+    prompted: ({ sessionID, agent, model }) => prompts.set(sessionID, { agent, model }),
+    /** @param {Loose} loaded */
+    async configure(loaded) {
+      [config, madeFor] = [loaded, link.state.rules];
+      if (!madeFor) return;
+      const names = ["build", "plan", "general", "explore", ...Object.keys(config.agent)];
+      const agents = Object.fromEntries(names.map((name) => [name, config.agent[name]?.permission ?? {}]));
+      const added = await link.ask("dialogs", { shared: config.permission, agents, servers: Object.keys(config.mcp) });
+      for (const [name, rules] of Object.entries(added ?? {})) {
+        const own = typeof agents[name] === "string" ? { "*": agents[name] } : { ...agents[name] };
+        for (const { permission, pattern, action } of rules ?? []) {
+          const { [permission]: patterns } = own;
+          delete own[permission]; // The last rule wins, so each goes to the end.
+          own[permission] = { ...patterns, [pattern]: action };
+        }
+        config.agent[name] = { ...config.agent[name], permission: own };
+      }
+    },
+    /** @param {Loose} call @param {Loose} input */
+    async before({ tool, sessionID, callID }, input) {
+      const agent = prompts.get(sessionID)?.agent ?? "build";
+      const [servers, rules] = [config.mcp, config.agent?.[agent]?.permission].map((each) => Object.keys(each ?? {}));
+      const verdict = await link.before({ tool, input, session: sessionID, call: callID, servers, agent, rules });
+      if (verdict?.prefix) input.command = verdict.prefix + input.command;
+      const key = `${sessionID} ${callID}`;
+      if (verdict?.permission)
+        allowed.set(key, verdict.effect === "allow" && allowed.get(key) !== "" ? verdict.permission : "");
+    },
+    /** @param {Loose} call */
+    after: ({ sessionID, callID }) => allowed.delete(`${sessionID} ${callID}`),
+    /** @param {Loose} dialog */
+    async asked({ id, sessionID, permission, always, tool }) {
+      // V1 remembers these patterns on "always", and they would then outrank every rule, denies too.
+      if (madeFor) always.length = 0;
+      if (allowed.get(`${sessionID} ${tool?.callID}`) !== permission) return;
+      await client.postSessionIdPermissionsPermissionId({
+        path: { id: sessionID, permissionID: id },
+        body: { response: "once" },
+      });
+    },
+  };
+}
+
 /** OpenCode V2. @param {Loose} ctx */
 async function setup(ctx) {
   if (!ctx.tool) return; // V1 calls this too, with a context that has no hooks.
@@ -596,9 +756,7 @@ async function setup(ctx) {
       await tell(request.sessionID).catch(() => {});
     });
   }
-  await ctx.tool.hook("execute.before", async (/** @type {Loose} */ { tool, input, sessionID, id }) => {
-    await link.before({ tool, input, session: sessionID, call: id });
-  });
+  await gateV2(ctx, link);
   (async () => {
     for await (const event of ctx.event.subscribe()) {
       if (link.closed) return;
@@ -631,6 +789,7 @@ async function server({ client, directory }, options = {}) {
   const socket = path.join(os.tmpdir(), `integrity-${randomUUID().slice(0, 13)}`, "relay");
   const link = new Link({ host: "v1", directory, options: { ...options }, socket });
   instances.set(directory, link.greeting.options);
+  const gate = gateV1(client, link);
   /** @type {Set<string>} */ const toolIDs = new Set();
   /** @type {Set<string>} */ const disconnected = new Set();
   /** V1 reads an asset once, so one that was ever held back stays so until V1 reloads. @type {Set<string>} */
@@ -655,7 +814,8 @@ async function server({ client, directory }, options = {}) {
   const remember = () => {
     for (const held of heldNow()) everHeld.add(held);
   };
-  const stale = () => !link.state.all && (loadedBlind || [...everHeld].some((held) => !heldNow().includes(held)));
+  const stale = () =>
+    !link.state.all && (loadedBlind || gate.stale() || [...everHeld].some((held) => !heldNow().includes(held)));
   /** @param {string[]} names */
   const askRemote = (names) => {
     if (names.length > 0) asking = Promise.all([asking, link.ask("remote", { servers: names })]);
@@ -744,11 +904,13 @@ async function server({ client, directory }, options = {}) {
       remember();
       editServers(config);
       editPrompts(config);
+      await gate.configure(config);
       informed = link.child;
       askRemote(remote);
     },
     tool: { integrity_status: { description: STATUS, args: {}, execute: () => check().then(() => link.status()) } },
     async event({ event }) {
+      if (event.type === "permission.asked") await gate.asked(event.properties);
       if (event.type === "mcp.tools.changed") askRemote(remote.filter((name) => name === event.properties.server));
     },
     async "chat.message"({ sessionID }, { message, parts }) {
@@ -777,6 +939,7 @@ async function server({ client, directory }, options = {}) {
       if (holdsTool(toolID)) definition.description = "";
     },
     async "chat.params"({ message }) {
+      gate.prompted(message);
       await asking;
       const hidden = [...[...toolIDs].filter(holdsTool), ...(link.state.held["mcp-tool"] ?? [])];
       if (hidden.length > 0)
@@ -797,12 +960,13 @@ async function server({ client, directory }, options = {}) {
       if (link.state.note) system.push(link.state.note);
     },
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
-      await link.before({ tool, input: args, session: sessionID, call: callID });
+      await gate.before({ tool, sessionID, callID }, args);
       remember();
       if (holdsTool(tool) || (tool === "skill" && (await holdsSkill(args.name))))
         throw new Error("integrity holds this back; the user can run /integrity check");
     },
-    async "tool.execute.after"({ tool }, result) {
+    async "tool.execute.after"({ tool, sessionID, callID }, result) {
+      gate.after({ sessionID, callID });
       // Reading a file attaches the instruction files of the folders above it.
       const at =
         tool === "read" && result.metadata?.loaded?.length

@@ -31,6 +31,7 @@ type child struct {
 	checking sync.Mutex
 	digests  *digests
 
+	gating gating
 	offers offers
 	// recording keeps a verdict from being stored after the view that it was made in has been replaced.
 	recording sync.Mutex
@@ -70,6 +71,8 @@ func (c *child) handlers() map[string]handler {
 		"check":   func(context.Context, json.RawMessage) (any, error) { return nil, nil }, // see framed
 		"status":  typed(c.status),
 		"before":  typed(c.before),
+		"permit":  typed(c.permit),
+		"dialogs": typed(c.dialogs),
 		"texts":   typed(c.texts),
 		"tools":   typed(c.tools),
 		"remote":  typed(c.remote),

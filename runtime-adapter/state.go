@@ -16,6 +16,8 @@ import (
 type state struct {
 	Enforce bool `json:"enforce"`
 	Gated   bool `json:"gated"`
+	// Rules changes with the allowlist, and is empty while that is off.
+	Rules string `json:"rules,omitempty"`
 	// All holds back everything that is not built in.
 	All  bool                       `json:"all"`
 	Held map[lockfile.Kind][]string `json:"held"`
@@ -58,6 +60,7 @@ func (c *child) state(v *view) *state {
 	for _, warning := range slices.Concat(v.warnings, c.offers.warnings()) {
 		s.Notice = append(s.Notice, "integrity: "+report.Safe(warning))
 	}
+	c.describeGate(v, s)
 	return s
 }
 

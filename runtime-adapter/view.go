@@ -18,6 +18,8 @@ type view struct {
 	// directory is the folder that OpenCode is opened in, and root the project around it.
 	directory, root string
 	settings        settings.Settings
+	// hadLock says that this check, or an earlier one, found a lock in the project.
+	hadLock bool
 	// results are the project's, those of its folders with their own lock, and the user's if they keep a lock.
 	results []*audit.Result
 	// problems are why something could not be compared. With blind, not even what there is could be told.
@@ -55,6 +57,11 @@ func look(options audit.Options, given settings.Layer, last *view) (*view, error
 	// Breaking or deleting the lock must not switch off what it had switched on.
 	if last != nil && project.Locked == nil && last.enforces() {
 		v.settings.Mode = settings.Enforce
+	}
+	v.hadLock = project.Locked != nil || project.LockErr != nil || last != nil && last.hadLock
+	if last != nil && v.hadLock && project.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
+		kept := last.settings
+		v.settings.Allow, v.settings.Deny, v.settings.Allowlist, v.settings.Guard = kept.Allow, kept.Deny, kept.Allowlist, kept.Guard
 	}
 	v.dirs = opencode.UserDirs(project.Tree.Home, project.Tree.Env)
 	if name := v.settings.Trace; name != "" {

@@ -32,13 +32,23 @@ func (g *Gate) lookForDCG() string {
 		name = g.places.absolute(g.places.project, name)
 	}
 	binary, err := exec.LookPath(name)
-	if err == nil {
-		return binary
+	if err != nil {
+		return ""
 	}
-	if g.options.Notify != nil && !g.variables.strictMissing {
-		g.options.Notify("dcg was not found, so the built-in guard is used")
+	return binary
+}
+
+// Notice is what the user should be told once about the guard, if anything.
+func (g *Gate) Notice() string {
+	switch {
+	case g.variables.bypass:
+		return "DCG_BYPASS is set, so the guard is skipped"
+	case !g.options.Guard || g.findDCG() != "":
+		return ""
+	case g.variables.strictMissing:
+		return "dcg was not found, so every command is refused; install it, or unset DCG_PLUGIN_STRICT_MISSING"
 	}
-	return ""
+	return "dcg was not found, so the built-in guard is used"
 }
 
 // askDCG gives dcg's reply, or an error if it gave no verdict.

@@ -98,10 +98,10 @@ func TestFirstCommandsWaitForTheLookUp(t *testing.T) {
 }
 
 func TestMissingDCG(t *testing.T) {
-	notices := 0
-	expect(t, newGate(t, Options{Guard: true, Notify: func(string) { notices++ }}), "shell", "allow", "ls\npwd")
-	if notices != 1 {
-		t.Errorf("said so %d times", notices)
+	g := newGate(t, Options{Guard: true})
+	expect(t, g, "shell", "allow", "ls")
+	if !strings.Contains(g.Notice(), "built-in guard") {
+		t.Errorf("the notice is %q", g.Notice())
 	}
 	expect(t, newGate(t, Options{Guard: true}, "DCG_PLUGIN_STRICT_MISSING=true"), "shell", "dcg:missing", "ls")
 }
@@ -117,7 +117,7 @@ func TestBypassSkipsOnlyTheGuard(t *testing.T) {
 func TestGuardedTools(t *testing.T) {
 	g := newGate(t, Options{Guard: true}, "DCG_PLUGIN_TOOLS=Bash, ssh_run")
 	for tool, want := range map[string]Decision{"shell": Deny, "bash": Deny, "ssh_run": Deny, "notes_add": Allow} {
-		if v := g.CheckGuard(t.Context(), tool, "rm -rf a"); v.Decision != want {
+		if v := g.CheckTool(t.Context(), Request{Action: tool, Resources: []string{"rm -rf a"}}, "rm -rf a", true); v.Decision != want {
 			t.Errorf("%s: got %+v", tool, v)
 		}
 	}

@@ -96,6 +96,36 @@ func flatten(permissions []gjson.Result) []V1Rule {
 
 func isToolless(agent string) bool { return shell.OneOf(agent, "title summary compaction") }
 
+// restrictedByV1 reports whether V1's built-in rules for an agent deny or ask already.
+func restrictedByV1(agent, permission string) bool {
+	return permission == rule.External || isToolless(agent) || agent == "plan" && permission == rule.Edit ||
+		agent == "explore" && !shell.OneOf(permission, "bash webfetch websearch")
+}
+
+// V1Dialog gives the permission that V1 checks for a tool, or "" if it checks
+// none of the gate's, and whether an agent with these permission keys has the
+// rule that asks about it.
+func V1Dialog(tool, agent string, servers, keys []string) (permission string, opens bool) {
+	key := tool
+	if rule.Scope(tool) == rule.Edit {
+		tool, key = rule.Edit, rule.Edit
+	} else if tools := toolsCalled(tool, append([]string{}, servers...)); len(tools) > 0 {
+		key = cleanName(tools[0].server) + "_*"
+	} else if !shell.OneOf(tool, "bash webfetch websearch codesearch skill task") {
+		return "", false
+	}
+	return tool, slices.Contains(keys, key+" *") || restrictedByV1(agent, tool)
+}
+
+// OnlyChangesFolder reports whether a command line has no command but cd and
+// its kin. V2 evaluates no permission for one, even if it redirects into a file.
+func OnlyChangesFolder(command string) bool {
+	script, err := shell.Parse(command)
+	return err == nil && !slices.ContainsFunc(script.Commands, func(c *shell.Command) bool {
+		return c.Origin == shell.Written && !shell.OneOf(c.Name, "cd chdir pushd popd export declare typeset local readonly unset [")
+	})
+}
+
 type v1Rules []V1Rule
 
 // add appends a rule. The rules become members of an object, so the key gets a
@@ -110,8 +140,7 @@ func (rules *v1Rules) add(permission, pattern, action string) {
 
 // askByDefault asks where V1's built-in rules for the agent allow.
 func (rules *v1Rules) askByDefault(agent, permission string) {
-	if permission == rule.External || isToolless(agent) || agent == "plan" && permission == rule.Edit ||
-		agent == "explore" && !shell.OneOf(permission, "webfetch websearch") {
+	if restrictedByV1(agent, permission) {
 		return
 	}
 	rules.add(permission, "*", "ask")

@@ -76,8 +76,8 @@ type Options struct {
 	Allowlist, Guard bool
 	// Getenv reads the user's environment, for the DCG_ variables, HOME and TMPDIR.
 	Getenv func(string) string
-	// Notify, if set, gets notices for the user, and Log the lines of DCG_PLUGIN_DEBUG.
-	Notify, Log func(string)
+	// Log, if set, gets the lines of DCG_PLUGIN_DEBUG.
+	Log func(string)
 }
 
 // DefaultAllow gives the allow rules that hold until the user lists their own.
@@ -132,6 +132,10 @@ func parseRules(list string, texts []string, parse func(string) (rule.Rule, erro
 
 // Check judges a request. The strictest verdict on any of its resources wins.
 func (g *Gate) Check(ctx context.Context, request Request) Verdict {
+	return g.check(ctx, request, g.guards(request.Action))
+}
+
+func (g *Gate) check(ctx context.Context, request Request, guarded bool) Verdict {
 	request.Action = rule.Scope(request.Action)
 	request.Dir = g.places.absolute(g.places.project, cmp.Or(request.Dir, "."))
 	if len(request.Resources) == 0 {
@@ -139,7 +143,7 @@ func (g *Gate) Check(ctx context.Context, request Request) Verdict {
 	}
 	var verdict Verdict
 	for i, resource := range request.Resources {
-		if next := g.checkResource(ctx, request, resource); i == 0 || next.strictness() > verdict.strictness() {
+		if next := g.checkResource(ctx, request, resource, guarded); i == 0 || next.strictness() > verdict.strictness() {
 			verdict = next
 		}
 	}
@@ -152,29 +156,33 @@ func (g *Gate) Check(ctx context.Context, request Request) Verdict {
 
 func (v Verdict) strictness() int { return slices.Index([]Decision{Allow, Ask, Deny}, v.Decision) }
 
-// Guards reports whether the guard checks the command argument of a tool.
-func (g *Gate) Guards(tool string) bool {
+// guards reports whether the guard checks the command argument of a tool.
+func (g *Gate) guards(tool string) bool {
 	return g.options.Guard && !g.variables.bypass && slices.Contains(g.variables.tools, rule.Scope(tool))
 }
 
-// CheckGuard asks the guard alone, about the command argument of a tool other than the shell.
-func (g *Gate) CheckGuard(ctx context.Context, tool, command string) Verdict {
-	if !g.Guards(tool) {
-		return untouched("the guard does not check this tool")
+// CheckTool is Check for a tool call. Where a tool other than the shell has a
+// command argument, it is that which the guard looks at.
+func (g *Gate) CheckTool(ctx context.Context, request Request, command string, hasCommand bool) Verdict {
+	if rule.Scope(request.Action) == rule.Shell {
+		return g.Check(ctx, request)
+	}
+	verdict := g.check(ctx, request, false)
+	if verdict.Decision == Deny || !hasCommand || !g.guards(request.Action) {
+		return verdict
 	}
 	script, err := shell.Parse(command)
 	if err != nil {
 		return overLimit(err)
 	}
-	return g.guard(ctx, command, script, untouched("the guard found nothing destructive"))
+	return g.guard(ctx, command, script, verdict)
 }
 
-func (g *Gate) checkResource(ctx context.Context, request Request, resource string) Verdict {
+func (g *Gate) checkResource(ctx context.Context, request Request, resource string, guarded bool) Verdict {
 	verdict := untouched("nothing speaks against it")
 	if request.Action != rule.Shell && g.options.Allowlist {
 		verdict = g.checkAction(request, resource)
 	}
-	guarded := g.Guards(request.Action)
 	listed := request.Action == rule.Shell && g.options.Allowlist
 	if verdict.Decision == Deny || !guarded && !listed {
 		return verdict
