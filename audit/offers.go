@@ -125,7 +125,7 @@ func (r *Result) Placeholders(a *Asset, opened ...string) mcp.Placeholders {
 		}
 		opened = append(opened, start.Dir)
 	}
-	return mcp.NewPlaceholders(r.Project.Tree.Root, r.Project.Tree.Home, secrets).WithProject(opened...)
+	return mcp.NewPlaceholders(r.Project.Tree.Root, r.Project.Tree.Home, secrets).WithProject(opened...).Against(a.Captured)
 }
 
 // warnOfCollisions names the tools that OpenCode would offer under one id, where one hides the other.

@@ -8,12 +8,17 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"integrity/lockfile"
 )
+
+const secretPlaceholder = "{secret}"
 
 // Placeholders replaces what is private to a machine in a server's text, so that the lock holds
 // no secret and is the same everywhere. The zero value replaces nothing.
 type Placeholders struct {
-	swaps []swap
+	swaps  []swap
+	locked *lockfile.Capture
 }
 
 type swap struct {
@@ -29,7 +34,7 @@ func NewPlaceholders(project, home string, secrets []string) Placeholders {
 	for _, secret := range secrets {
 		// A password such as "admin" must not be cut out of "administer".
 		isWord := len(secret) < 8 || len(secret) < 16 && !strings.ContainsFunc(secret, func(r rune) bool { return !unicode.IsLetter(r) })
-		p.add("{secret}", isWord, secret, url.QueryEscape(secret), url.PathEscape(secret))
+		p.add(secretPlaceholder, isWord, secret, url.QueryEscape(secret), url.PathEscape(secret))
 	}
 	p.addPath("{project}", project)
 	p.addPath("{home}", home)
@@ -46,6 +51,18 @@ func (p Placeholders) WithProject(folders ...string) Placeholders {
 	// The project is usually inside home, and one secret may contain another.
 	slices.SortStableFunc(p.swaps, func(a, b swap) int { return cmp.Compare(len(b.text), len(a.text)) })
 	return p
+}
+
+// Against returns placeholders that leave the paths alone in a descriptor which the locked capture
+// holds with them spelled out. A fixed example such as /app/main.go is then no drift on a machine
+// where the project happens to lie at /app.
+func (p Placeholders) Against(locked *lockfile.Capture) Placeholders {
+	p.locked = locked
+	return p
+}
+
+func (p Placeholders) secretsOnly() Placeholders {
+	return Placeholders{swaps: slices.DeleteFunc(slices.Clone(p.swaps), func(s swap) bool { return s.placeholder != secretPlaceholder })}
 }
 
 func (p *Placeholders) addPath(placeholder, path string) {
@@ -81,7 +98,7 @@ func (p Placeholders) Apply(text string) string {
 		if i := slices.IndexFunc(present, func(s swap) bool { return s.matches(text, at) }); i >= 0 {
 			out.WriteString(present[i].placeholder)
 			at += len(present[i].text)
-			inWindowsPath = present[i].placeholder != "{secret}" && strings.Contains(present[i].text, `\`)
+			inWindowsPath = present[i].placeholder != secretPlaceholder && strings.Contains(present[i].text, `\`)
 			continue
 		}
 		// The rest of a Windows path is stored as other systems would spell it.

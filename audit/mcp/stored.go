@@ -13,6 +13,7 @@ import (
 
 	"github.com/gowebpki/jcs"
 
+	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -30,39 +31,71 @@ var ErrInvalid = errors.New("OpenCode drops it")
 func (p Placeholders) Store(offers ...Offer) (capture *lockfile.Capture, warnings []string, err error) {
 	var captures []*lockfile.Capture
 	for _, offer := range offers {
-		var c lockfile.Capture
-		for _, list := range []struct {
-			part   lockfile.Part
-			raw    []json.RawMessage
-			stored *[]lockfile.Descriptor
-		}{{lockfile.PartTool, offer.Tools, &c.Tools}, {lockfile.PartPrompt, offer.Prompts, &c.Prompts}} {
-			if len(list.raw) > MaxTools {
-				return nil, nil, tooMany(string(list.part) + "s")
-			}
-			for i, raw := range list.raw {
-				d, err := p.describe(list.part, raw, offer)
-				switch {
-				case errors.Is(err, ErrInvalid):
-					warnings = append(warnings, fmt.Sprintf("%s %d in its list %v", list.part, i+1, err))
-				case err != nil:
-					return nil, nil, err
-				default:
-					*list.stored = append(*list.stored, d)
-				}
-			}
+		c, dropped, err := p.store(offer)
+		if err == nil {
+			err = p.keepLiteralPaths(c, offer)
 		}
-		// U+FEFF is white space to JavaScript, and OpenCode trims instructions.
-		if text := strings.TrimFunc(offer.Instructions, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); text != "" {
-			d := lockfile.Descriptor{Description: p.Apply(text), Hosts: []lockfile.Host{offer.Host}}
-			if d.Digest, _, err = d.Digests(); err != nil {
-				return nil, nil, err
-			}
-			c.Instructions = []lockfile.Descriptor{d}
+		if err != nil {
+			return nil, nil, err
 		}
-		captures = append(captures, &c)
+		captures, warnings = append(captures, c), append(warnings, dropped...)
 	}
 	slices.Sort(warnings)
 	return lockfile.Union(captures...), slices.Compact(warnings), nil
+}
+
+// keepLiteralPaths puts back, in the stored form c of an offer, the paths that Against leaves alone.
+func (p Placeholders) keepLiteralPaths(c *lockfile.Capture, offer Offer) error {
+	if p.locked == nil || len(p.locked.Compare(c, offer.Host)) == 0 {
+		return nil
+	}
+	literal, _, err := p.secretsOnly().store(offer)
+	for _, part := range lockfile.Parts() {
+		locked := map[hash.Digest][]*lockfile.Descriptor{}
+		for _, d := range p.locked.List(part) {
+			locked[d.Digest] = append(locked[d.Digest], &d)
+		}
+		for i, d := range literal.List(part) {
+			if slices.ContainsFunc(locked[d.Digest], d.Matches) {
+				c.List(part)[i] = d
+			}
+		}
+	}
+	return err
+}
+
+// store keeps the order of the offer.
+func (p Placeholders) store(offer Offer) (_ *lockfile.Capture, warnings []string, err error) {
+	var c lockfile.Capture
+	for _, list := range []struct {
+		part   lockfile.Part
+		raw    []json.RawMessage
+		stored *[]lockfile.Descriptor
+	}{{lockfile.PartTool, offer.Tools, &c.Tools}, {lockfile.PartPrompt, offer.Prompts, &c.Prompts}} {
+		if len(list.raw) > MaxTools {
+			return nil, nil, tooMany(string(list.part) + "s")
+		}
+		for i, raw := range list.raw {
+			d, err := p.describe(list.part, raw, offer)
+			switch {
+			case errors.Is(err, ErrInvalid):
+				warnings = append(warnings, fmt.Sprintf("%s %d in its list %v", list.part, i+1, err))
+			case err != nil:
+				return nil, nil, err
+			default:
+				*list.stored = append(*list.stored, d)
+			}
+		}
+	}
+	// U+FEFF is white space to JavaScript, and OpenCode trims instructions.
+	if text := strings.TrimFunc(offer.Instructions, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); text != "" {
+		d := lockfile.Descriptor{Description: p.Apply(text), Hosts: []lockfile.Host{offer.Host}}
+		if d.Digest, _, err = d.Digests(); err != nil {
+			return nil, nil, err
+		}
+		c.Instructions = []lockfile.Descriptor{d}
+	}
+	return &c, warnings, nil
 }
 
 func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Offer) (lockfile.Descriptor, error) {

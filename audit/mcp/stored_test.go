@@ -93,6 +93,21 @@ func TestPlaceholders(t *testing.T) {
 	}
 }
 
+func TestStoreLeavesAnExamplePathThatIsLockedAsItIs(t *testing.T) {
+	offer := func(project string) Offer {
+		return offerOf(`{"name":"example","description":"such as /app/main.go","inputSchema":{"type":"object"}}`,
+			`{"name":"real","description":"in `+project+`","inputSchema":{"type":"object"}}`)
+	}
+	locked := store(t, NewPlaceholders("/laptop", "", nil), offer("/laptop"))
+	container := NewPlaceholders("/app", "", nil)
+	if changes := locked.Compare(store(t, container, offer("/app")), v2); len(changes) != 1 {
+		t.Fatalf("the example should clash with the container's path: %v", changes)
+	}
+	if changes := locked.Compare(store(t, container.Against(locked), offer("/app")), v2); len(changes) != 0 {
+		t.Errorf("changes = %v", changes)
+	}
+}
+
 func TestToolID(t *testing.T) {
 	if got := ToolID("my.server", "a-é😀"); got != "my_server_a-___" {
 		t.Errorf("got %q", got)
