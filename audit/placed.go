@@ -1,11 +1,13 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"integrity/audit/git"
 	"integrity/audit/tree"
@@ -19,6 +21,8 @@ type Spot struct {
 	Path string
 	// Column is 0 where only the line is known.
 	Line, Column int
+	// Width counts the characters of the line, and is 0 if they were not read.
+	Width int
 }
 
 // Placed is one drift, finding or unverified entry at its spot. Exactly one of the three is set.
@@ -37,7 +41,7 @@ const mostFilesPlaced = 25
 // Placed gives a spot to all that a result holds, nested projects included.
 // What has no line of its own in the repository stands at its declaration, or else in the lock.
 func (r *Result) Placed() (placed []Placed) {
-	at := placer{Result: r, history: r.History(), lines: sync.OnceValue(func() *lockfile.Lines { return lockfile.NewLines(r.Project.LockText) })}
+	at := r.placer()
 	for i := range r.Drift {
 		if d := &r.Drift[i]; r.Locked && d.Project == "" {
 			placed = append(placed, at.drift(d)...)
@@ -60,33 +64,46 @@ func (r *Result) Placed() (placed []Placed) {
 }
 
 // LockSpot is the start of the lock or, if the repository has none, the declaration of the first asset.
-func (r *Result) LockSpot() Spot { return placer{Result: r}.inLock(1) }
-
-// Spot finds a warning's place, which is the zero Spot if that is not in the repository.
-func (r *Result) Spot(w Warning) Spot {
-	if r.Project == nil {
-		return Spot{}
-	}
-	return placer{Result: r}.file(w.Path, w.Line)
-}
+func (r *Result) LockSpot() Spot { return r.placer().inLock(1) }
 
 type placer struct {
 	*Result
 	history *History
 	lines   func() *lockfile.Lines
+	// widths has the length of each line of the files that were placed so far.
+	widths map[string][]int
+}
+
+func (r *Result) placer() placer {
+	lines := sync.OnceValue(func() *lockfile.Lines { return lockfile.NewLines(r.Project.LockText) })
+	return placer{r, r.History(), lines, map[string][]int{}}
+}
+
+func (at placer) width(file tree.Place, line int) int {
+	widths, known := at.widths[file.Path]
+	if !known {
+		text, _ := at.Project.Tree.Read(file, scan.MaxSize)
+		for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+			widths = append(widths, utf8.RuneCount(bytes.TrimRight(line, "\r\n")))
+		}
+		at.widths[file.Path] = widths
+	}
+	if line > len(widths) {
+		return 0
+	}
+	return widths[line-1]
 }
 
 // file is the zero Spot unless the name leads to a file of the repository.
 func (at placer) file(name string, line int) Spot {
-	t := at.Project.Tree
-	return at.place(t.Named(name), line)
+	return at.place(at.Project.Tree.Named(name), line)
 }
 
 func (at placer) place(place tree.Place, line int) Spot {
 	t := at.Project.Tree
 	route := t.Resolve(place)
 	if path, err := filepath.Rel(t.Top().Path, route.Real); err == nil && filepath.IsLocal(path) && route.Kind == tree.File {
-		return Spot{Path: filepath.ToSlash(path), Line: max(1, line)}
+		return Spot{Path: filepath.ToSlash(path), Line: max(1, line), Width: at.width(place, max(1, line))}
 	}
 	return Spot{}
 }
@@ -147,7 +164,7 @@ func (at placer) drift(d *Drift) (placed []Placed) {
 		} else if spot.Path == "" || change.Change == lockfile.Removed {
 			spot = at.inLock(at.lines().File(d.Key(), change.Path))
 		} else if change.Change == lockfile.Changed {
-			spot.Line = firstChangedLine(at.history.File(*d, change))
+			spot = at.file(change.Path, firstChangedLine(at.history.File(*d, change)))
 		}
 		placed = append(placed, Placed{Spot: spot, Drift: d, File: &d.Paths[i]})
 	}
@@ -178,16 +195,21 @@ func (at placer) finding(a *Asset, f Finding) Spot {
 	return spot
 }
 
-// SpotOf places a file that was named from a folder, with no project to go by.
-func SpotOf(directory, name string, line int) Spot {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(directory, name)
+// SpotsFrom places files that are named from a folder, with no project to go by.
+func SpotsFrom(directory string) func(name string, line int) Spot {
+	here := resolved(cmp.Or(directory, "."))
+	t := tree.New(tree.Layout{Root: cmp.Or(git.FindRoot(here), here)}, tree.NewDisk(nil))
+	at := (&Result{Project: &Project{Tree: t}}).placer()
+	return func(name string, line int) Spot {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(here, name)
+		}
+		path := resolved(name)
+		if below, err := filepath.Rel(t.Root, path); err == nil && filepath.IsLocal(below) {
+			path = below
+		}
+		return cmp.Or(at.place(tree.Place{Name: name, Path: name}, line), Spot{Path: filepath.ToSlash(path), Line: max(1, line)})
 	}
-	here, path := resolved(cmp.Or(directory, ".")), resolved(name)
-	if below, err := filepath.Rel(cmp.Or(git.FindRoot(here), here), path); err == nil && filepath.IsLocal(below) {
-		path = below
-	}
-	return Spot{Path: filepath.ToSlash(path), Line: max(1, line)}
 }
 
 // FailureSpot places an error that ended a run: at the file and line that it starts with, or else at the lock.
@@ -200,14 +222,14 @@ func FailureSpot(options Options, failure error) Spot {
 	}
 	name, rest, _ := strings.Cut(message, ":")
 	if !filepath.IsLocal(name) || !exists(root, name) {
-		return SpotOf(root, lockfile.FileName, 1)
+		return SpotsFrom(root)(lockfile.FileName, 1)
 	}
 	if _, after, ok := strings.Cut(rest, " line "); ok {
 		rest = after
 	}
 	line := 0
 	_, _ = fmt.Sscanf(rest, "%d", &line) // with no number, the first line will do
-	return SpotOf(root, name, line)
+	return SpotsFrom(root)(name, line)
 }
 
 // DriftSeverity is the severity of most drift of a kind.

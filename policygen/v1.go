@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit/mcp"
 	"integrity/audit/opencode"
+	"integrity/audit/settings/rule"
 	"integrity/lockfile"
 )
 
@@ -24,9 +25,9 @@ type Rule struct {
 // MarshalJSON keeps the order.
 func (rules Rules) MarshalJSON() ([]byte, error) {
 	var members [][]byte
-	for _, rule := range rules {
-		key, _ := json.Marshal(rule.Pattern) // a string always marshals
-		value, err := json.Marshal(rule.Value)
+	for _, r := range rules {
+		key, _ := json.Marshal(r.Pattern) // a string always marshals
+		value, err := json.Marshal(r.Value)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +109,10 @@ func (p *Policy) toolRules(servers []*lockfile.Asset) (rules Rules) {
 		}
 	}
 	for _, prefix := range slices.Sorted(maps.Keys(effects)) {
-		rules = append(rules, Rule{prefix + everything, effects[prefix]})
+		// An allowance is needed only to undo another server's denial, and would otherwise lift the user's "ask".
+		if effects[prefix] == deny || slices.ContainsFunc(rules, func(r Rule) bool { return rule.Match(r.Pattern, prefix) }) {
+			rules = append(rules, Rule{prefix + everything, effects[prefix]})
+		}
 	}
 	return allowing(rules, tools)
 }

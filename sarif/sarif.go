@@ -68,8 +68,9 @@ func (w Writer) Project(r *audit.Result, strict bool) error {
 // Vetted writes the findings of `scan`, whose paths start from a directory.
 func (w Writer) Vetted(r *audit.Result, directory string) error {
 	var entries []entry
+	spotOf := audit.SpotsFrom(directory)
 	for _, f := range r.Findings {
-		spot := audit.SpotOf(directory, f.Path, f.Line)
+		spot := spotOf(f.Path, f.Line)
 		spot.Column = f.Column
 		entries = append(entries, findingEntry(spot, f))
 	}
@@ -111,9 +112,6 @@ func invocation(r *audit.Result) *gosarif.Invocation {
 	run := gosarif.NewInvocation().WithExecutionSuccess(len(r.Unanswered) == 0)
 	for _, warning := range r.Warnings[:min(len(r.Warnings), maxResults)] {
 		note := &gosarif.Notification{Level: "warning", Message: message(warning.String())}
-		if spot := r.Spot(warning); spot.Path != "" {
-			note.Locations = location(spot)
-		}
 		run.ToolExecutionNotifications = append(run.ToolExecutionNotifications, note)
 	}
 	return run
@@ -168,8 +166,8 @@ func location(spot audit.Spot) []*gosarif.Location {
 	if tree.IsAbsolute(spot.Path) {
 		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(spot.Path, "/")}
 	}
-	// With no end column, a region runs to the end of its line.
-	region := gosarif.NewSimpleRegion(spot.Line, spot.Line).WithStartColumn(max(1, spot.Column))
+	start := max(1, spot.Column)
+	region := gosarif.NewSimpleRegion(spot.Line, spot.Line).WithStartColumn(start).WithEndColumn(max(start, spot.Width) + 1)
 	physical := gosarif.NewPhysicalLocation().WithArtifactLocation(gosarif.NewSimpleArtifactLocation(uri.String())).WithRegion(region)
 	return []*gosarif.Location{gosarif.NewLocationWithPhysicalLocation(physical)}
 }

@@ -71,6 +71,8 @@ func (p Printer) ReviewMarkdown(r *audit.Review) {
 func (p Printer) standing(r *audit.Result) *page {
 	m, lock, n := &page{}, code(r.Project.LockPlace.Name), len(byAsset(r.Drift))
 	switch coverage := (Printer{}).coverage(r); {
+	case r.LockUnstaged:
+		m.add("## integrity: ✗ %s matches what is staged, but is not staged itself", lock)
 	case !r.Locked:
 		m.add("## integrity: there is no %s\n\n%s found%s. Run `integrity lock` and commit the lock.", lock, count(total(r), "asset"), coverage)
 	case n > 0:
