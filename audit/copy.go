@@ -73,7 +73,10 @@ func (c *Copy) record(t *tree.Tree) {
 	for path, entry := range c.known {
 		c.Tree[path] = entry
 	}
+	c.refetched = c.refetched || !c.hasRoot()
 }
+
+func (c *Copy) hasRoot() bool { return !c.Tree[c.Root].Digest.IsZero() }
 
 // Version is the version of the plugin itself.
 func (c *Copy) Version() string { return c.Tree[c.Root].Version() }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"integrity/audit/opencode"
 	"integrity/audit/packages"
@@ -92,7 +93,9 @@ func Install(ctx context.Context, options InstallOptions, results ...*Result) ([
 
 // withoutPaths is cause for renames and links too. A path in the cache holds a spec, with any secret in it.
 func withoutPaths(err error) error {
-	if linkErr := (*os.LinkError)(nil); errors.As(err, &linkErr) {
+	if errors.Is(err, syscall.ENOSPC) {
+		return packages.ErrDiskFull
+	} else if linkErr := (*os.LinkError)(nil); errors.As(err, &linkErr) {
 		return linkErr.Err
 	}
 	return cause(err)
@@ -233,11 +236,11 @@ func (in *installer) source(ctx context.Context, w wish) (source *Copy, fetched 
 	want := locked
 	if in.Update && pkg.Floats() {
 		want, locked = nil, nil
-	} else if len(locked) == 0 && !w.Tree["node_modules/"+packages.RootName(pkg, w.Tree)].Digest.IsZero() {
+	} else if len(locked) == 0 {
 		want = w.Tree // what OpenCode has installed is what `lock` would adopt
 	}
 	for _, c := range w.Copies {
-		if differing, _ := c.against(want); len(want) > 0 && len(differing) == 0 {
+		if differing, _ := c.against(want); len(want) > 0 && len(differing) == 0 && c.hasRoot() {
 			return c, false, nil
 		}
 	}

@@ -92,10 +92,10 @@ func everySpecForm(box *harness.Sandbox, version string) (specs, marks []string)
 	}
 	specs = []string{
 		"bare", "tagged@latest", "ranged@^1.0.0", "exact@1.0.0", "alias@npm:target@^1.0.0", "@scope/scoped", "parent",
-		atURL("url"), "named-url@" + atURL("named-url"), "file:vendor/packed.tgz", "file:./vendor/folder",
+		atURL("bare-url"), "named-url@" + atURL("named-url"), "file:vendor/packed.tgz", "file:./vendor/folder",
 		commitPackage(box, "git", version, false), "named-git@" + commitPackage(box, "named-git", version, false) + "#main",
 	}
-	for name := range strings.FieldsSeq("bare tagged ranged exact target scope-scoped parent leaf tag-leaf url-leaf git-leaf url named-url packed folder git named-git") {
+	for name := range strings.FieldsSeq("bare tagged ranged exact target scope-scoped parent leaf tag-leaf url-leaf git-leaf bare-url named-url packed folder git named-git") {
 		marks = append(marks, name+"@"+version)
 	}
 	slices.Sort(marks)
@@ -142,7 +142,7 @@ func TestInstallEverySpecForm(t *testing.T) {
 	}
 
 	// A teammate installs after everything has moved on, but for the tarballs at fixed URLs.
-	tarballs := []string{"url", "named-url"}
+	tarballs := []string{"bare-url", "named-url"}
 	everySpecForm(box, "1.1.0")
 	for _, name := range tarballs {
 		box.Registry.Host("/files/"+name+".tgz", box.Read("~/"+name+"-1.0.0.tgz"))

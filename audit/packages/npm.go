@@ -22,6 +22,9 @@ import (
 // ErrDiffers is wrapped by every error that means: what was fetched is not what was locked.
 var ErrDiffers = errors.New("what was fetched differs from the lock")
 
+// ErrDiskFull is the one wording for a full disk, whoever ran into it.
+var ErrDiskFull = errors.New("the disk is full; make room and run the command again")
+
 // fixedFlags overrule whatever in the user's npm config would run a script, write elsewhere or change the bytes.
 // They and the subcommands are all that npm's command line ever holds: specs reach it through files.
 var fixedFlags = []string{
@@ -64,7 +67,7 @@ func explain(report gjson.Result, exit *exec.ExitError) error {
 	case "EINTEGRITY":
 		return fmt.Errorf("%w: a tarball does not have the locked checksum; find out why before you lock it again", ErrDiffers)
 	case "ENOSPC", "EDQUOT":
-		return errors.New("the disk is full; make room and run the command again")
+		return ErrDiskFull
 	case "ECONNREFUSED", "ECONNRESET", "ENOTFOUND", "EAI_AGAIN", "ETIMEDOUT", "ENETUNREACH", "EHOSTUNREACH", "ENOTCACHED":
 		return fmt.Errorf("npm cannot reach the server (%s); check the network and your npm config", code)
 	case "E401", "E403", "ENEEDAUTH":

@@ -22,7 +22,7 @@ var (
 	})
 	// remoteAddress matches what npm takes for a URL or a repository, and neither it nor git for a flag or a file.
 	remoteAddress = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(https?://|git://|(git\+)?ssh://|git\+https?://|git\+file:///|git@|(github|gitlab|bitbucket|gist):|\w[\w.-]*/)[^\s-]\S*$`)
+		return regexp.MustCompile(`^(https?://|git://|(git\+)?ssh://|git\+https?://|git\+file:///|git@|(github|gitlab|bitbucket|gist):)[^\s-]\S*$|^\w[\w.-]*/[\w.-]+(#\S*)?$`)
 	})
 )
 
@@ -36,11 +36,6 @@ type recipe struct {
 	// entries are those of an npm lock, by install path.
 	entries map[string]map[string]any
 	tree    lockfile.Packages
-}
-
-// RootName is the name of the folder in node_modules that holds the plugin itself.
-func RootName(pkg *opencode.Package, tree lockfile.Packages) string {
-	return cmp.Or(pkg.Name, gjson.GetBytes(tree[RootKey].Entry, "name").Str)
 }
 
 // newRecipe follows the edges from the plugin. addresses, which may be nil, are what npm itself resolved, by install path.
@@ -114,7 +109,7 @@ func (r *recipe) locate(path string, entry gjson.Result, spec, resolved string) 
 		return nil
 	}
 	address := cmp.Or(resolved, spec)
-	if !remoteAddress().MatchString(address) {
+	if !remoteAddress().MatchString(address) || !opencode.IsGit(address) && opencode.Origin(address) == "" {
 		return errors.New("comes from a path or an address that cannot be installed again")
 	}
 	if opencode.IsGit(address) {

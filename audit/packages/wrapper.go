@@ -46,7 +46,7 @@ func (n NPM) Fill(ctx context.Context, dir string, pkg *opencode.Package, locked
 
 func (n NPM) recipeFor(ctx context.Context, dir string, pkg *opencode.Package, locked lockfile.Packages) (*recipe, error) {
 	if len(locked) > 0 {
-		r, err := newRecipe(pkg, RootName(pkg, locked), locked, nil)
+		r, err := newRecipe(pkg, cmp.Or(pkg.Name, gjson.GetBytes(locked[RootKey].Entry, "name").Str), locked, nil)
 		if err != nil {
 			return nil, fmt.Errorf("the lock cannot be installed: %w; restore the lock from git, or fetch the plugin anew with --update", err)
 		}
