@@ -116,7 +116,8 @@ func (h *History) File(d Drift, change lockfile.PathChange) Texts {
 	if wasFile && !h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) {
 		return Texts{Withheld: "git does not have the locked text"}
 	}
-	if t, whole := h.result.Project.Tree, true; isFile {
+	if t := h.result.Project.Tree; isFile {
+		var whole bool
 		if newText, whole = t.Read(t.Named(name), maxShownSize); !whole {
 			return Texts{Withheld: "too large to show"}
 		} else if hash.Content(name, newText) != is {

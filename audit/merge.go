@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"integrity/audit/jsonc"
 	"integrity/lockfile"
+	"integrity/scan"
 )
 
 // mergeLock replaces a conflicted lock, in memory, by the merge of its two sides.
@@ -93,7 +93,7 @@ func (r *Result) unresolvedFile() error {
 			if !t.Unmerged(file.Path) {
 				continue
 			}
-			if text, _ := t.Read(file.Place, jsonc.MaxSize); bytes.Contains(text, []byte("\n>>>>>>> ")) {
+			if text, _ := t.Read(file.Place, scan.MaxSize); bytes.Contains(text, []byte("\n>>>>>>> ")) {
 				return errors.New(file.Name + " still has merge-conflict markers; resolve them, then lock again")
 			}
 		}

@@ -177,7 +177,7 @@ func (d *discovery) link(place tree.Place) {
 		return
 	}
 	item := d.item(lockfile.Config, place.Name)
-	if dangling && len(item.Links) == 0 {
+	if dangling && len(item.Links) == 0 && d.Sees(place) {
 		d.warn(place.Name, 0, "the link leads nowhere, so OpenCode loads nothing from it")
 	}
 	item.addSource(Source{Place: place, Link: true})

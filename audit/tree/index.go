@@ -209,3 +209,9 @@ func (t *Tree) Unmerged(real string) bool {
 	entry, ok := t.Repo.Index.Find(t.gitPath(real))
 	return ok && entry.Unmerged()
 }
+
+// Sees reports whether the tree would know of anything at a place. The index knows only what git carries.
+func (t *Tree) Sees(place Place) bool {
+	_, staged := t.source.(*Index)
+	return !staged || t.Carries(place)
+}
