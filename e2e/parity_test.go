@@ -238,8 +238,14 @@ func (p *parity) interrogate(server *harness.Server) {
 // openTerminal runs the TUI, which alone loads TUI plugins, until those in the given files have run.
 func (p *parity) openTerminal(version harness.Version, plugins ...string) {
 	box := p.box
-	socket := filepath.Join(box.Root, "tmux-"+string(version))
-	box.MustRun("tmux", "-S", socket, "new-session", "-d", "-x", "120", "-y", "40", version.Binary())
+	// util-linux's script lends it a terminal, for as long as the keyboard stays open.
+	terminal := box.Command("script", "-qc", `stty cols 120 rows 40; exec "$TUI"`, os.DevNull)
+	terminal.Env = append(terminal.Env, "TERM=xterm-256color", "TUI="+version.Binary())
+	_, err := terminal.StdinPipe()
+	if err = cmp.Or(err, terminal.Start()); err != nil {
+		box.T.Fatal(err)
+	}
+	defer func() { _ = terminal.Wait() }() // it ends by our signal
 	for _, file := range plugins {
 		harness.Until(box.T, file+" has run", func() bool {
 			return strings.Contains(box.Read(box.Env["MARKS"]), expandMacros(file, "%mark"))
