@@ -180,7 +180,7 @@ func serverFrom(e entry, dir string) (mcp.Server, bool) {
 func timeoutOf(value any) time.Duration {
 	if object, ok := value.(entry); ok {
 		startup, catalog := timeoutOf(object["startup"]), timeoutOf(object["catalog"])
-		return max(cmp.Or(startup, mcp.DefaultTimeout), catalog)
+		return max(cmp.Or(startup, mcp.DefaultTimeout), cmp.Or(catalog, mcp.DefaultTimeout))
 	}
 	milliseconds, _ := value.(float64)
 	return time.Duration(min(milliseconds, float64(24*time.Hour/time.Millisecond))) * time.Millisecond

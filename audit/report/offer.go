@@ -89,8 +89,8 @@ func shown(value any, bare bool) string {
 // wordDiff marks [-removed-] and {+added+} words, as git does.
 func (p Printer) wordDiff(before, after string) string {
 	// The text must not be able to pass an addition off as a removal.
-	marks := strings.NewReplacer("[-", `[\-`, "-]", `-\]`, "{+", `{\+`, "+}", `+\}`)
-	text := func(words []string) string { return Safe(marks.Replace(strings.Join(words, ""))) }
+	opening, closing := strings.NewReplacer("[-", `[\-`, "{+", `{\+`), strings.NewReplacer("-]", `-\]`, "+}", `+\}`)
+	text := func(words []string) string { return Safe(closing.Replace(opening.Replace(strings.Join(words, "")))) }
 	old, now := words(before), words(after)
 	var out strings.Builder
 	kept := func(from, to int) {
