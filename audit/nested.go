@@ -18,6 +18,7 @@ func (r *Result) verifyNested(examineAll bool) error {
 			continue
 		}
 		p := &Project{options: outer.options, Tree: outer.Tree.At(dir), borrowed: true}
+		p.Tree.Env = openedIn(dir.Path, p.Tree.Env)
 		p.options.Lockfile, p.options.IncludeGlobal = "", nil
 		err := p.load(p.Tree)
 		var nested *Result

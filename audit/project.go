@@ -74,6 +74,7 @@ func Open(options Options) (*Project, error) {
 	}
 	layout, top := machine(options), git.FindRoot(start)
 	layout.Root = findRoot(start, top, options.Lockfile)
+	layout.Env = openedIn(layout.Root, layout.Env)
 	p := &Project{options: options, above: foldersAbove(layout.Root, top)}
 	if options.Staged {
 		return p.openStaged(layout, start, top)

@@ -35,14 +35,15 @@ func TestQuiet(t *testing.T) {
 		"variable in a pattern": {config(`{"permission":{"edit":{"{env:X}/*":"deny"}}}`), setenv("X", "/srv")},
 
 		// Secrets.
-		"secret variable":    rotated(local(`"command":["x"],"environment":{"API_KEY":"SECRET"}`)),
-		"secret flag":        rotated(local(`"command":["x","--api-key=SECRET","--password","SECRET","-e","TOKEN=SECRET"]`)),
-		"secret in a shell":  rotated(local(`"command":["bash","-c","run postgres://u:SECRET@db/x"]`)),
-		"secret header":      rotated(`{"mcp":{"s":{"type":"remote","url":"https://example.com?apiKey=SECRET","headers":{"Authorization":"Bearer SECRET"}}}}`),
-		"provider's key":     rotated(`{"provider":{"p":{"options":{"apiKey":"SECRET"}}}}`),
-		"secret file":        {all(config(`{"mcp":{"s":{"headers":{"Authorization":"Bearer {file:.key}"}}}}`), put(".key", "a")), put(".key", "b")},
-		"secret file, flag":  {all(server(`"x","--token","{file:.key}"`), put(".key", "a")), put(".key", "b")},
-		"secret in an npmrc": {put(".opencode/.npmrc", "//example.com/:_authToken="+token("a")), sub(".opencode/.npmrc", token("a"), token("b"))},
+		"secret variable":               rotated(local(`"command":["x"],"environment":{"API_KEY":"SECRET"}`)),
+		"secret flag":                   rotated(local(`"command":["x","--api-key=SECRET","--password","SECRET","-e","TOKEN=SECRET"]`)),
+		"secret in a shell":             rotated(local(`"command":["bash","-c","run postgres://u:SECRET@db/x"]`)),
+		"secret header":                 rotated(`{"mcp":{"s":{"type":"remote","url":"https://example.com?apiKey=SECRET","headers":{"Authorization":"Bearer SECRET"}}}}`),
+		"provider's key":                rotated(`{"provider":{"p":{"options":{"apiKey":"SECRET"}}}}`),
+		"provider named like a setting": rotated(`{"provider":{"agent":{"options":{"apiKey":"SECRET"}},"tools":{"models":{"m":{"variants":{"v":{"apiKey":"SECRET"}}}}}}}`),
+		"secret file":                   {all(config(`{"mcp":{"s":{"headers":{"Authorization":"Bearer {file:.key}"}}}}`), put(".key", "a")), put(".key", "b")},
+		"secret file, flag":             {all(server(`"x","--token","{file:.key}"`), put(".key", "a")), put(".key", "b")},
+		"secret in an npmrc":            {put(".opencode/.npmrc", "//example.com/:_authToken="+token("a")), sub(".opencode/.npmrc", token("a"), token("b"))},
 
 		// Files.
 		"CRLF and BOM":      {aSkill, put(skill, "\ufeff"+strings.ReplaceAll(skillText, "\n", "\r\n"))},

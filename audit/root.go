@@ -61,6 +61,17 @@ func machine(options Options) (layout tree.Layout) {
 	return layout
 }
 
+// openedIn gives PWD the value that it has when OpenCode is started in a folder,
+// so that a path through {env:PWD} does not depend on where the user stands.
+func openedIn(dir string, env func(string) string) func(string) string {
+	return func(name string) string {
+		if name == "PWD" {
+			return filepath.ToSlash(dir)
+		}
+		return env(name)
+	}
+}
+
 // resolved makes a path absolute and follows its links, as far as it can.
 func resolved(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {

@@ -29,7 +29,7 @@ const maxFieldDepth = 8
 
 var (
 	// valueHolders are the keys below which a name says whether its value is a secret.
-	valueHolders = []string{"environment", "env", "headers", "options", "settings", "oauth", "body", "initialization", "query"}
+	valueHolders = []string{"environment", "env", "headers", "options", "settings", "oauth", "body", "initialization", "query", "variants"}
 	// addresses are the keys whose strings may be a URL or a command line with a secret inside.
 	addresses = []string{
 		"url", "urls", "baseURL", "api", "npm", "package", "plugin", "plugins", "instructions", "skills", "repository", "command", "args",
@@ -37,17 +37,21 @@ var (
 	}
 	// showable are the keys whose text a reviewer needs to read and that are no place for a secret.
 	showable = []string{
-		"permission", "permissions", "policies", "tools", "prompt", "system", "template", "description", "model", "small_model",
+		"prompt", "system", "template", "description", "model", "small_model",
 		"default_agent", "agent", "mode", "type", "protocol", "share", "enabled_providers", "disabled_providers",
 	}
+	// policyKeys are showable with all that is below them, but only where OpenCode reads them: elsewhere, "tools" is someone's name.
+	policyKeys = []string{"permission", "permissions", "policies", "tools"}
 )
 
 // position is what the keys above a value say about it.
 type position struct {
 	name, key string
 	depth     int
-	// inHolder and inAddress are set below one of valueHolders and addresses; inRules, inside permission rules.
-	inHolder, inAddress, inRules, showable bool
+	// inHolder, inAddress and inPolicy are set below one of valueHolders, addresses and policyKeys; inRules, inside permission rules.
+	inHolder, inAddress, inPolicy, inRules, showable bool
+	// takesPolicy is set where one of policyKeys may come next.
+	takesPolicy bool
 }
 
 func (p position) named(key string) position {
@@ -60,12 +64,14 @@ func (p position) named(key string) position {
 
 func (p position) below(key string) position {
 	next := p.named(key)
-	if !p.showable && !p.inHolder {
+	if !p.inPolicy && !p.inHolder {
 		next.inHolder = slices.Contains(valueHolders, key)
 		next.inAddress = p.inAddress || slices.Contains(addresses, key)
-		next.showable = !next.inAddress && slices.Contains(showable, key)
+		next.inPolicy = p.takesPolicy && slices.Contains(policyKeys, key)
+		next.showable = next.inPolicy || !next.inAddress && slices.Contains(showable, key)
 	}
-	next.inRules = p.inRules || p.showable && isRuleTable(p.key)
+	next.takesPolicy = p.takesPolicy && (key == "experimental" || key == "__proto__")
+	next.inRules = p.inRules || p.inPolicy && isRuleTable(p.key)
 	return next
 }
 
@@ -90,7 +96,7 @@ func segment(key string) string {
 // fieldsOf splits a declaration into fields.
 func fieldsOf(decl Declaration) []Field {
 	// An item's own name says nothing about its values: a server may be named "env".
-	at, last := position{}, len(decl.Path)-1
+	at, last := position{takesPolicy: true}, len(decl.Path)-1
 	for i, key := range decl.Path {
 		if i == last && (i == 0 || decl.Path[i-1] == "__proto__") {
 			at = at.below(key)
@@ -107,8 +113,9 @@ func split(fields []Field, config *Config, at position, line int, value *jsonc.V
 	}
 	for _, member := range value.Members {
 		fields = split(fields, config, at.below(member.Key), config.Doc.Line(member.Start), member.Value)
+		fields[len(fields)-1].noteFiles("", member.Key)
 	}
-	if order := decidingOrder(value); at.showable && isRuleTable(at.key) && order != nil {
+	if order := decidingOrder(value); at.inPolicy && isRuleTable(at.key) && order != nil {
 		fields = append(fields, Field{Source: config.Name, Name: at.name + " (order)", Digest: jsonc.Digest(order), Line: line})
 	}
 	return fields
@@ -137,7 +144,8 @@ func newField(config *Config, at position, line int, value *jsonc.Value) Field {
 	switch {
 	case at.showable && value.Is(jsonc.String):
 		field.Shown = value.Text
-	case at.showable || !at.inHolder && !secret.Name(at.key) && (value.Is(jsonc.Bool) || value.Is(jsonc.Number)):
+	case at.inPolicy || at.showable && len(value.Members) == 0 && len(value.Strings()) == len(value.Items),
+		!at.inHolder && !secret.Name(at.key) && (value.Is(jsonc.Bool) || value.Is(jsonc.Number)):
 		text, _ := json.Marshal(plain) // plain values always marshal
 		field.Shown = string(text)
 	}
@@ -168,6 +176,7 @@ func (f *Field) withoutSecrets(at position, value *jsonc.Value) any {
 			inner := at
 			inner.name = "" // no field is named this deep
 			members[member.Key] = f.withoutSecrets(inner.below(member.Key), member.Value)
+			f.noteFiles("", member.Key)
 			pairs = append(pairs, []any{member.Key, members[member.Key]})
 		}
 		if at.inRules {
