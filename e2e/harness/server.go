@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -71,7 +72,7 @@ func (s *Server) Open(project *Sandbox) *Server {
 // Log is all that the process has printed.
 func (s *Server) Log() string { return s.box.Read(s.logFile) }
 
-// Stop ends OpenCode with SIGTERM and waits for it.
+// Stop ends OpenCode with SIGTERM and waits for it. V1 can outlive that signal, and is then killed.
 func (s *Server) Stop() { s.end(syscall.SIGTERM) }
 
 // Kill ends OpenCode without letting it clean up.
@@ -79,6 +80,7 @@ func (s *Server) Kill() { s.end(os.Kill) }
 
 func (s *Server) end(signal os.Signal) {
 	_ = s.cmd.Process.Signal(signal) // it may have ended already
+	defer time.AfterFunc(10*time.Second, func() { _ = s.cmd.Process.Kill() }).Stop()
 	<-s.exited
 }
 
