@@ -19,10 +19,10 @@ func TestExecStartsNothingUnreviewed(t *testing.T) {
 		const module = `;export default { id: "a", setup() {}, async server() { return {}; } };`
 		reviewed := harness.Files{plugin: mark("reviewed") + module, skill: "---\nname: s\ndescription: d\n---\nText.\n"}
 		drifted := harness.Files{plugin: mark("plugin") + module, skill: "---js\n(" + mark("skill") + ", {name: 's', description: 'd'})\n---\nText.\n"}
-		opencode := []string{version.Binary(), "run", "--title", "t", box.Model.Script()}
-		if version == harness.V2 {
-			opencode = append(opencode, "--standalone")
-		}
+		opencode := map[harness.Version][]string{
+			harness.V1: {version.Binary(), "debug", "skill"},
+			harness.V2: {version.Binary(), "run", "--standalone", "--title", "t", box.Model.Script()},
+		}[version]
 		launch := func(flags ...string) harness.Outcome {
 			return box.Integrity(append(append(append([]string{"exec"}, flags...), "--"), opencode...)...)
 		}

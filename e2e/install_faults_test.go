@@ -72,9 +72,9 @@ func TestInstallFailsCleanly(t *testing.T) {
 	}
 	install := func() harness.Outcome { return box.Integrity("install") }
 
+	git, _ := exec.LookPath("git")
+	box.Write(harness.Files{box.Env["TMPDIR"] + "/bin/git": harness.Link(git)})
 	fails("no npm", 2, "there is no npm", func() harness.Outcome {
-		git, _ := exec.LookPath("git")
-		box.Write(harness.Files{box.Env["TMPDIR"] + "/bin/git": harness.Link(git)})
 		return box.Run("env", "PATH="+box.Env["TMPDIR"]+"/bin", harness.Program(t, "integrity"), "install")
 	})
 	fails("no network", 2, "cannot reach the server", func() harness.Outcome {
@@ -97,13 +97,16 @@ func TestInstallFailsCleanly(t *testing.T) {
 		_ = cmd.Wait()
 		return harness.Outcome{Code: cmd.ProcessState.ExitCode(), Stderr: stderr.String()}
 	})
-	// The tests have a mount namespace of their own. With few inodes npm fails; with a few more, the copy for the other cache does.
-	for _, inodes := range []string{"7", "22"} {
-		fails("full disk at "+inodes, 2, "the disk is full", func() harness.Outcome {
-			return box.Run("sh", "-c", `export XDG_CACHE_HOME=$(mktemp -d) && mount -t tmpfs -o nr_inodes=$0 none $XDG_CACHE_HOME || exit 9
-				integrity install; code=$?; [ -z "$(ls -A $XDG_CACHE_HOME)" ] || code=8; umount $XDG_CACHE_HOME; exit $code`, inodes)
-		})
+	// The tests have a mount namespace of their own.
+	onSmallDisk := func(limit string) func() harness.Outcome {
+		return func() harness.Outcome {
+			return box.Run("sh", "-c", `export XDG_CACHE_HOME=$(mktemp -d) && mount -t tmpfs -o $0 none $XDG_CACHE_HOME || exit 9
+				integrity install; code=$?; [ -z "$(ls -A $XDG_CACHE_HOME)" ] || code=8; umount $XDG_CACHE_HOME; exit $code`, limit)
+		}
 	}
+	fails("no room for a folder", 2, "the disk is full", onSmallDisk("nr_inodes=7"))
+	fails("no room for a file", 2, "the disk is full", onSmallDisk("size=12k"))
+	fails("no room for the second cache", 2, "the disk is full", onSmallDisk("nr_inodes=22"))
 
 	hostile := func(name string, code int, text string, edit func(tree, leaf, edges harness.Object)) {
 		var lock harness.Object

@@ -30,7 +30,7 @@ var ErrDiskFull = errors.New("the disk is full; make room and run the command ag
 var fixedFlags = []string{
 	"--ignore-scripts", "--prefix=.", "--global=false", "--location=project", "--workspaces=false", "--dry-run=false",
 	"--package-lock", "--lockfile-version=3", "--include=optional", "--include=peer", "--bin-links", "--install-links=false",
-	"--install-strategy=hoisted", "--no-audit", "--no-fund", "--no-update-notifier", "--json",
+	"--install-strategy=hoisted", "--no-audit", "--no-fund", "--no-update-notifier", "--json", "--loglevel=warn",
 	// npm would otherwise take over a minute to find that there is no network.
 	"--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=4000",
 }
@@ -53,6 +53,8 @@ func (n NPM) run(ctx context.Context, dir string, args ...string) (stdout []byte
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("there is no npm on the PATH; install Node.js, which brings it")
+	case strings.Contains(errOut.String(), "TAR_ENTRY_ERROR ENOSPC"), strings.Contains(errOut.String(), "TAR_ENTRY_ERROR EDQUOT"):
+		return nil, ErrDiskFull // npm only warns of a file that it could not write whole
 	case errors.As(err, &exit):
 		return nil, explain(gjson.GetBytes(out.Bytes(), "error"), exit)
 	default:
@@ -75,6 +77,8 @@ func explain(report gjson.Result, exit *exec.ExitError) error {
 	case "ERESOLVE":
 		found, _, _ := strings.Cut(report.Get("detail").Str, "Fix the upstream")
 		return fmt.Errorf("its peer dependencies conflict, so OpenCode cannot install it either: %s", withoutSecrets(found))
+	case "ENOENT": // which is also what Node makes of any folder that it cannot create
+		return fmt.Errorf("npm cannot find or create a file; see whether the disk is full or git is missing: %s", said)
 	case "":
 		if said == "" {
 			return fmt.Errorf("npm failed (%w) without saying why; see whether `npm --version` works", exit)
