@@ -36,9 +36,6 @@ func (p *Project) Review(ref string) (*Review, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	if p.LockErr != nil {
-		return nil, p.LockErr
-	}
 	today, err := p.Check()
 	if err != nil {
 		return nil, err
@@ -55,6 +52,9 @@ func (p *Project) Review(ref string) (*Review, error) {
 
 func (r *Result) review(commit string) (*Review, error) {
 	p := r.Project
+	if p.LockErr != nil {
+		return nil, p.LockErr
+	}
 	step := &Result{Project: p, Locked: r.Locked, base: commit}
 	old, err := p.lockAt(commit)
 	if errors.Is(err, lockfile.ErrOlder) {

@@ -70,14 +70,19 @@ func New(r *audit.Result, options Options) (*Policy, error) {
 	if len(p.kinds) == 0 {
 		return nil, errors.New("a policy covers plugins, mcp and skills, and all three are left out; check `include`")
 	}
+	var unreadable error
 	p.eachProject(r, func(r *audit.Result, folder string) {
+		// The lock of opencode-integrity can be checked, but lists too little: a policy from it would block the rest.
+		if err := r.Project.LockErr; err != nil && unreadable == nil {
+			unreadable = fmt.Errorf("%s%w", folder, err)
+		}
 		for _, a := range r.Project.Locked.All() {
 			if slices.Contains(p.kinds, a.Kind) && !options.Narrow.Excludes(a) {
 				p.assets = append(p.assets, located{a, folder})
 			}
 		}
 	})
-	return p, nil
+	return p, unreadable
 }
 
 // eachProject takes in the nested projects, since an outer folder's policy overrules theirs.
