@@ -28,6 +28,7 @@ var (
 		"--env-file", "--env-file-if-exists", "--tsconfig", "--config", "--import-map", "--conditions", "--project", "--directory", "--cwd",
 		"--prefix", "--dir", "-C", "-P", "-p", "--package", "--with", "--with-requirements", "--python", "--from", "--extra", "--group",
 		"-cp", "-classpath", "-W", "-X", "-I", "-o", "--filter", "-ExecutionPolicy",
+		"--index", "--index-url", "--extra-index-url", "--default-index", "--with-editable",
 	}
 	scriptExtensions = []string{".py", ".sh", ".bash", ".rb", ".pl", ".php", ".ps1", ".jar", ".cmd", ".bat"}
 )
@@ -93,7 +94,7 @@ func (l *launcher) command(dir tree.Place, words []string) {
 		l.packageRunner(dir, name, args)
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, name) && l.packageManager(dir, name, args):
 	case slices.Contains(jsRunners, name):
-		l.javascript(dir, args)
+		l.javascript(dir, name, args)
 	case strings.HasPrefix(name, "python") || name == "py":
 		l.python(dir, args)
 	case slices.Contains([]string{"uv", "poetry", "pipenv", "pdm", "hatch"}, name) || name == "uvx" && isLocalPath(optionValue(args, "--from")):
@@ -102,8 +103,12 @@ func (l *launcher) command(dir tree.Place, words []string) {
 		l.goRun(dir, args)
 	case slices.Contains(fetchers, name):
 		l.unlockable("what " + name + " fetches or builds")
+		if rest := operands(args, "run"); len(rest) > 0 && (name == "uvx" || name == "pipx") {
+			l.unknownProgram(dir, words)
+			l.unknownProgram(dir, rest)
+		}
 	case slices.Contains(otherRunners, name):
-		if rest := operands(args, "run", "exec"); len(rest) > 0 {
+		if rest := scriptOperands(args, "run", "exec"); len(rest) > 0 && !l.quotedCommand(dir, rest[0]) {
 			l.script(dir, rest[0])
 		}
 	default:
@@ -114,15 +119,38 @@ func (l *launcher) command(dir tree.Place, words []string) {
 // unknownProgram may be a wrapper or a runner of which nothing is known.
 func (l *launcher) unknownProgram(dir tree.Place, words []string) {
 	for i, word := range words[1:] {
-		name := programName(word)
-		if slices.Contains(slices.Concat(jsRunners, shells[:4], []string{"python", "python3", "npx", "uv"}), name) || words[i] == "--" && strings.Contains(word, "/") {
+		handedOver := words[i] == "--" || words[i] == "exec"
+		if isCommonRunner(word) || handedOver && slices.Contains(otherRunners, programName(word)) || words[i] == "--" && strings.Contains(word, "/") {
 			l.command(dir, words[i+1:])
 			return
 		}
+		l.quotedCommand(dir, word)
 	}
-	if rest := operands(words[1:], "run", "dev", "exec", "start"); len(rest) > 0 && !strings.ContainsAny(words[0], `/\`) && isScript(rest[0]) {
+	// What a program of the project's own is given is data, unless it is told to run it.
+	subcommands := []string{"run", "dev", "exec", "start"}
+	rest := operands(words[1:], subcommands...)
+	if len(rest) == 0 || strings.ContainsAny(words[0], `/\`) && !slices.Contains(subcommands, words[1]) {
+		return
+	}
+	if file, _, named := strings.Cut(rest[0], ".py:"); named { // server.py:app
+		l.script(dir, file+".py")
+	} else if isScript(rest[0]) {
 		l.script(dir, rest[0])
 	}
+}
+
+func isCommonRunner(word string) bool {
+	return slices.Contains(slices.Concat(jsRunners, shells[:4], []string{"python", "python3", "npx", "uv"}), programName(word))
+}
+
+// quotedCommand follows an argument that is a whole command line, as a proxy takes one, and reports whether it was.
+func (l *launcher) quotedCommand(dir tree.Place, word string) bool {
+	first, _, spaced := strings.Cut(word, " ")
+	if !spaced || !isCommonRunner(first) {
+		return false
+	}
+	l.shellText(dir, word)
+	return true
 }
 
 func isScript(word string) bool {
@@ -135,6 +163,8 @@ func isLocalPath(word string) bool { return strings.HasPrefix(word, ".") || tree
 func operands(args []string, subcommands ...string) []string {
 	for len(args) > 0 {
 		switch word := args[0]; {
+		case len(word) == 2 && word[0] == '-' && word != "-r" && len(args) > 1 && isScript(args[1]):
+			args = args[1:] // to another runner than the one that gives it a value, the letter is a switch
 		case slices.Contains(valueOptions, word) || slices.Contains(preloads, word):
 			args = args[min(2, len(args)):]
 		case strings.HasPrefix(word, "-") || slices.Contains(subcommands, word) || strings.Trim(word, "0123456789") == "":
@@ -144,6 +174,22 @@ func operands(args []string, subcommands ...string) []string {
 		}
 	}
 	return nil
+}
+
+// scriptOperands is operands for a runner that takes a script. If the first is no script
+// and the next one is, the first was the value of an option that is not known here.
+func scriptOperands(args []string, subcommands ...string) []string {
+	first := operands(args, subcommands...)
+	for rest := first; len(rest) > 0 && len(rest) < len(args); rest = operands(rest[1:]) {
+		if isScript(rest[0]) {
+			return rest
+		}
+		option, isFolder := args[len(args)-len(rest)-1], strings.Contains(rest[0], "/") && path.Ext(rest[0]) == ""
+		if isFolder || !strings.HasPrefix(option, "-") || strings.Contains(option, "=") || slices.Contains([]string{"--", "-m", "-e", "--eval", "--run"}, option) {
+			break
+		}
+	}
+	return first
 }
 
 // optionValues returns the values of options written as "--name value" or "--name=value".
@@ -230,7 +276,7 @@ func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
 	}
 	switch ext := filepath.Ext(file.Path); {
 	case ext == ".py" || strings.Contains(shebang, "python"):
-		l.pythonImports(file, []tree.Place{l.Parent(file)})
+		l.pythonImports(file, append(l.pythonPath(dir), l.Parent(file)))
 	case ext == ".sh" || ext == ".bash" || strings.Contains(shebang, "sh"):
 		text, _ := l.Read(file, maxScriptSize)
 		expected := l.expected

@@ -17,16 +17,27 @@ func (l *launcher) nodeOptions(dir tree.Place, args []string) {
 	}
 }
 
-func (l *launcher) javascript(dir tree.Place, args []string) {
-	rest := operands(args, "run", "watch", "serve")
+func (l *launcher) javascript(dir tree.Place, runner string, args []string) {
+	rest := scriptOperands(args, "run", "watch", "serve")
 	options := args[:len(args)-len(rest)]
 	dir = l.within(dir, options, "--cwd")
 	l.nodeOptions(dir, options)
+	if runner == "bun" {
+		l.bunPreloads(dir)
+	}
 	switch {
 	case len(rest) == 0:
+	case slices.Contains(options, "--run"):
+		l.packageManager(dir, runner, rest[:1])
+	case runner == "deno" && rest[0] == "task":
+		for _, name := range []string{"deno.json", "deno.jsonc", "package.json"} {
+			for _, table := range []string{"tasks", "scripts"} {
+				l.task(dir, l.resolver.Manifest(dir.Child(name)), table, append(operands(rest[1:]), "")[0])
+			}
+		}
 	case slices.Contains(options, "-e") || slices.Contains(options, "--eval"):
 		// Inline code is in the digest already. The files that it names are found by their quotes.
-		for _, word := range strings.FieldsFunc(rest[0], func(r rune) bool { return strings.ContainsRune("\"'`", r) }) {
+		for _, word := range quotedParts(rest[0]) {
 			if strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
 				l.module(dir, word)
 			}
@@ -54,7 +65,7 @@ func (l *launcher) packageRunner(dir tree.Place, runner string, args []string) {
 	name, version := SplitSpec(rest[0])
 	switch {
 	case slices.Contains(jsRunners, name):
-		l.javascript(dir, rest[1:])
+		l.javascript(dir, name, rest[1:])
 	case isLocalPath(rest[0]):
 		l.script(dir, rest[0])
 		l.binaries(l.locate(l.config, dir, rest[0]))
@@ -122,10 +133,42 @@ func (l *launcher) packageManager(dir tree.Place, manager string, args []string)
 		return manager != "bun"
 	}
 	for _, name := range []string{"pre" + rest[0], rest[0], "post" + rest[0]} {
-		if script := manifest.Get("scripts", name); script != nil {
-			l.item.Steering = append(l.item.Steering, imports.NewSteer(manifest, "scripts."+name, script))
-			l.shellText(dir, script.Str())
-		}
+		l.task(dir, manifest, "scripts", name)
 	}
 	return true
+}
+
+// task follows a command line that a manifest has under a name, if it has one.
+func (l *launcher) task(dir tree.Place, manifest *imports.Manifest, table, name string) {
+	if script := manifest.Get(table, name); script != nil {
+		l.item.Steering = append(l.item.Steering, imports.NewSteer(manifest, table+"."+name, script))
+		l.shellText(dir, script.Str()+script.Get("command").Str())
+	}
+}
+
+// bunPreloads locks the modules that bunfig.toml has Bun run before any script.
+func (l *launcher) bunPreloads(dir tree.Place) {
+	text, _ := l.Read(dir.Child("bunfig.toml"), maxScriptSize)
+	inList := false
+	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+		line, _, _ = strings.Cut(strings.TrimSpace(line), "#")
+		if key, value, _ := strings.Cut(line, "="); strings.Trim(key, "\"' \t") == "preload" {
+			line, inList = value, strings.Contains(value, "[")
+		} else if !inList && strings.HasPrefix(line, "[") {
+			return // a table such as [test] has its own
+		} else if !inList {
+			continue
+		}
+		inList = inList && !strings.Contains(line, "]")
+		for _, word := range quotedParts(line) {
+			if strings.Trim(word, "[], \t") != "" {
+				l.module(dir, word)
+			}
+		}
+	}
+}
+
+// quotedParts cuts a text at every quote.
+func quotedParts(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("\"'`", r) })
 }

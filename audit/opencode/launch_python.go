@@ -9,13 +9,14 @@ import (
 )
 
 func (l *launcher) python(dir tree.Place, args []string) {
-	rest := operands(args)
+	rest := scriptOperands(args)
 	switch options := args[:len(args)-len(rest)]; {
 	case len(rest) == 0 || slices.Contains(options, "-c"):
 	case slices.Contains(options, "-m"):
 		l.pythonModule(rest[0], l.pythonPath(dir))
 	default:
 		l.script(dir, rest[0])
+		l.runs(dir, l.locate(l.config, dir, rest[0]).Child("__main__.py"), false)
 	}
 }
 

@@ -14,16 +14,25 @@ const maxScriptSize = 256 << 10
 
 func (l *launcher) shell(dir tree.Place, name string, args []string) {
 	inline := slices.IndexFunc(args, func(word string) bool {
-		return strings.EqualFold(word, "/c") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c")
+		return strings.EqualFold(word, "/c") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
 	})
 	switch rest := operands(args, "pipefail"); {
 	case name == "cmd" && inline >= 0 && len(args) > inline+2:
 		l.command(dir, args[inline+1:])
 	case inline >= 0 && len(args) > inline+1 && (len(rest) == 0 || len(args)-len(rest) > inline || name == "cmd"):
 		l.shellText(dir, args[inline+1])
-	case len(rest) > 0:
+	case len(rest) == 0:
+	case (name == "source" || name == ".") && l.isMachineSetup(l.locate(l.config, dir, rest[0])):
+		l.unlockable("the machine's own set-up, which a shell sources")
+	default:
 		l.script(dir, rest[0])
 	}
+}
+
+// isMachineSetup holds for a profile, a file of secrets or a virtual environment's script: no two machines have the same.
+func (l *launcher) isMachineSetup(file tree.Place) bool {
+	name := file.Base()
+	return !l.Top().Contains(file) || !l.Carries(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
 }
 
 // shellText follows each command of a shell program. A path that starts with an expansion, as in
@@ -35,20 +44,21 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 		return
 	}
 	l.visited[key] = true
+	known := variables{}
 	// What parses before an error is still followed: a shell would run it.
 	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ReplaceAll(text, "\r\n", "\n"))) {
 		if err != nil {
 			return
 		}
 		syntax.Walk(statement, func(node syntax.Node) bool {
+			if assign, ok := node.(*syntax.Assign); ok {
+				known.set(assign)
+			}
 			call, ok := node.(*syntax.CallExpr)
 			if !ok || len(call.Args) == 0 {
 				return true
 			}
-			words := make([]string, len(call.Args))
-			for i, word := range call.Args {
-				words[i] = wordText(word)
-			}
+			words := known.words(call)
 			if words[0] == "cd" && len(words) > 1 {
 				if next := l.locate(l.config, dir, words[1]); l.Is(next, tree.Dir) {
 					dir = next
@@ -57,21 +67,55 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 			}
 			for _, from := range append(also, dir) {
 				l.command(from, words)
+				if unknown := (variables{}).words(call); !slices.Equal(unknown, words) {
+					l.command(from, unknown) // another branch may have assigned another value
+				}
 			}
 			return true
 		})
 	}
 }
 
-func wordText(word *syntax.Word) string {
-	if text := unquoted(word.Parts); text != "." || word.Lit() == "." {
+// variables holds what a script has assigned so far.
+type variables map[string]string
+
+func (v variables) set(assign *syntax.Assign) {
+	const longest = 4096 // x=$x$x doubles
+	if assign.Name == nil || assign.Value == nil {
+		return
+	}
+	if text := v.unquoted(assign.Value.Parts); len(text) <= longest {
+		v[assign.Name.Value] = text
+	}
+}
+
+func (v variables) value(use *syntax.ParamExp) string {
+	if use.Param != nil && v[use.Param.Value] != "" {
+		return v[use.Param.Value]
+	}
+	if use.Exp != nil && use.Exp.Word != nil && (use.Exp.Op == syntax.DefaultUnset || use.Exp.Op == syntax.DefaultUnsetOrNull) {
+		return v.unquoted(use.Exp.Word.Parts)
+	}
+	return "."
+}
+
+func (v variables) words(call *syntax.CallExpr) []string {
+	words := make([]string, len(call.Args))
+	for i, word := range call.Args {
+		words[i] = v.wordText(word)
+	}
+	return words
+}
+
+func (v variables) wordText(word *syntax.Word) string {
+	if text := v.unquoted(word.Parts); text != "." || word.Lit() == "." {
 		return text
 	}
 	return "$" // a word that is all expansion names no file that we know
 }
 
-// unquoted is a word without its quotes, and with "." for each expansion.
-func unquoted(parts []syntax.WordPart) string {
+// unquoted is a word without its quotes, and with "." for each expansion whose value is not known.
+func (v variables) unquoted(parts []syntax.WordPart) string {
 	var text strings.Builder
 	for _, part := range parts {
 		switch part := part.(type) {
@@ -80,7 +124,9 @@ func unquoted(parts []syntax.WordPart) string {
 		case *syntax.SglQuoted:
 			text.WriteString(part.Value)
 		case *syntax.DblQuoted:
-			text.WriteString(unquoted(part.Parts))
+			text.WriteString(v.unquoted(part.Parts))
+		case *syntax.ParamExp:
+			text.WriteString(v.value(part))
 		default:
 			text.WriteString(".")
 		}
