@@ -73,6 +73,8 @@ type view struct {
 	narrow []settings.Filter
 	// approving is set when the look is for a new lock.
 	approving bool
+	// prunes, if set, picks the assets whose absent content counts as removed.
+	prunes func(*lockfile.Asset) bool
 }
 
 func (v view) narrowsOut(a *lockfile.Asset) bool {

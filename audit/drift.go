@@ -192,6 +192,9 @@ func treeDrift(old *lockfile.Asset, a *Asset) (drift []Drift) {
 // injections reports the variables that change the shape of a config. No lock can approve that, as it holds no variable's value.
 func (r *Result) injections() (drift []Drift) {
 	for _, injection := range r.Inventory.Injections {
+		if r.view.ignoresPath(injection.Path) {
+			continue
+		}
 		detail := "the value of " + cmp.Or(injection.Reference, "a reference") + " adds, removes or overwrites keys"
 		d := newDrift(&Asset{Asset: &lockfile.Asset{Key: lockfile.Key{Kind: lockfile.Config, ID: injection.Path}}}, lockfile.Changed, detail)
 		d.Field, d.Path, d.Line, d.Unapprovable = injection.Reference, injection.Path, injection.Line, true

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -72,10 +71,12 @@ func (r *Result) choose(v view) {
 		if found[old.Key] || r.Find(old.Key) != nil || covered.Excludes(old) && old.Key != SettingsKey {
 			continue
 		}
-		if absent := old.Absent(r.Project.Tree.Present); v.narrowsOut(old) && old.Key != SettingsKey {
+		if absent := r.absentOf(old); v.narrowsOut(old) && old.Key != SettingsKey {
 			r.leftOut = append(r.leftOut, old)
 		} else if old.WhollyAbsent(absent) {
 			absentees = append(absentees, &Asset{Asset: old, Old: old, absent: absent})
+		} else if item := opencode.Unbuilt(r.Project.Tree, old, absent); item != nil {
+			absentees = append(absentees, &Asset{Asset: describe(item), Item: item, Old: old})
 		}
 	}
 	r.Assets = append(r.Assets, absentees...)
@@ -186,12 +187,22 @@ func (r *Result) gatherLocal(a *Asset, skip func(tree.Place) bool) {
 		content.AddLink(link)
 	}
 	for _, steer := range slices.Concat(item.Steering, a.Closure.Steering) {
-		if !content.Has(steer.Source) {
-			a.Steering.Set(steer.Source.Name, steer.Name, steer.Digest)
-		}
+		a.steer(t, steer)
 	}
-	if a.absent = old.Absent(t.Present); len(a.absent) > 0 {
+	if absent := r.absentOf(a.Old); len(absent) > 0 && (!r.view.approving || !a.outgrew(absent)) {
+		a.absent = absent
 		r.gatherBehindAbsent(a)
+	}
+}
+
+// steer records an entry of a manifest, unless the asset holds the whole file.
+func (a *Asset) steer(t *tree.Tree, steer imports.Steer) {
+	if a.Content.Has(steer.Source) {
+		return
+	}
+	a.Steering.Set(steer.Source.Name, steer.Name, steer.Digest)
+	if !t.Carries(steer.Source) {
+		a.Content.Installed = append(a.Content.Installed, steer.Source.Name)
 	}
 }
 
@@ -200,33 +211,6 @@ func (r *Result) importOptions(item *opencode.Item) imports.Options {
 		return imports.Options{Supplied: r.Inventory.Supplied}
 	}
 	return imports.Options{}
-}
-
-// gatherBehindAbsent adds what the lock lists and no import led to. It may be what the absent code imports, so it is read by name.
-func (r *Result) gatherBehindAbsent(a *Asset) {
-	t, content := r.Project.Tree, a.Content
-	have := map[string]bool{}
-	for _, file := range content.Files {
-		have[file.Name], have[file.Package] = true, true
-	}
-	for _, link := range content.Links {
-		have[link.Name], have[link.Package] = true, true
-	}
-	for _, file := range a.Old.Files {
-		if place := t.Named(file.Path); !have[file.Path] && t.Is(place, tree.File) {
-			content.Add(place)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(a.Old.Packages)) {
-		if !have[name] && strings.Contains(name, "node_modules/") {
-			content.AddPackage(t.Named(name))
-		}
-	}
-	for name := range a.Old.Links {
-		if !have[name] {
-			content.AddLink(t.Named(name))
-		}
-	}
 }
 
 func (r *Result) gatherCaches(a *Asset) {

@@ -21,6 +21,8 @@ type LockOptions struct {
 	Confirm        func(blocking []Finding) bool
 	// Force replaces a lock that cannot be read.
 	Force bool
+	// Prune drops the installed content of the picked assets that this machine lacks.
+	Prune bool
 }
 
 // Update is what Lock did. Its Result's Drift is what still differs from the lock as it now stands,
@@ -57,6 +59,9 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 	}
 	// New settings take effect with the lock that approves them.
 	v := view{layer: p.layers.locked, narrow: []settings.Filter{p.options.Narrow}, approving: true}
+	if options.Prune {
+		v.prunes = options.picks
+	}
 	approvesSettings := options.picks(&lockfile.Asset{Key: SettingsKey, Names: []string{"settings"}}) &&
 		(p.options.Narrow.Include == nil || slices.Contains(p.options.Narrow.Include, lockfile.Config.Class()))
 	if p.Tree.Personal || p.Locked == nil || approvesSettings && !p.settingsAbsent() {

@@ -70,31 +70,43 @@ func TestQuiet(t *testing.T) {
 		"unimported package":    {put(plugin, `import "a"`, ".gitignore", "node_modules", "node_modules/a/index.js", ""), put("node_modules/b/index.js", "")},
 		"rest of the project":   {all(config(`{"plugin":["./"]}`), put("index.js", "")), put("README.md", "")},
 		"server's data":         {all(server(`"node","s.js","data.json","docs","other.js"`), put("s.js", "", "data.json", "", "docs/a", "", "other.js", "")), all(touch("data.json"), touch("docs/a"), touch("other.js"))},
+		"sourced set-up":        {all(server(`"bash","-c","source ~/.bashrc; . .env; . .venv/bin/activate; run"`), put(".gitignore", ".env\n.venv", ".env", "", ".venv/bin/activate", "", "~/.bashrc", "")), all(touch(".env"), touch(".venv/bin/activate"), touch("~/.bashrc"))},
+		"preloads of tests":     {all(server(`"bun","s.ts"`), put("s.ts", "", "x.ts", "", "bunfig.toml", "[test]\npreload = [\"./x.ts\"]\n")), touch("x.ts")},
 		"ignored by settings":   {all(aSkill, put(".opencode/integrity.json", `{"ignore":["path:**/*.log","draft-*"]}`)), put(".opencode/skills/s/a.log", "", ".opencode/skills/draft-1/SKILL.md", "")},
 
 		// What OpenCode and npm write.
-		"V1 has run":             {put(plugin, `import "@opencode-ai/plugin"; import "zod"`), v1Ran},
-		"V1 shadows a package":   {put(plugin, `import "zod"`, ".gitignore", "node_modules", "node_modules/zod/index.js", "1"), v1Ran},
-		"V1 was upgraded":        {all(put(plugin, `import "other"`), v1Ran), all(sub(".opencode/package.json", "1.19.5", "1.20.0"), touch(".opencode/node_modules/other/index.js"))},
-		"cache's bookkeeping":    {aPackagePlugin, all(sub(v2Cache+"package-lock.json", "random", "other"), put(v1Cache+"node_modules/.package-lock.json", "{}", v1Cache+"node_modules/.bin/foo", ""))},
-		"older generation":       {aPackagePlugin, cached("~/.cache/opencode/npm/foo@latest/999/", "0.1.0")},
-		"one cache gone":         {aPackagePlugin, remove(v2Cache)},
-		"other platform's build": {all(config(`{"plugin":["foo"]}`), cached(v1Cache, "1.0.0"), put(v1Cache+"node_modules/native/a.node", "")), remove(v1Cache + "node_modules/native")},
+		"V1 has run":              {put(plugin, `import "@opencode-ai/plugin"; import "zod"`), v1Ran},
+		"V1 shadows a package":    {put(plugin, `import "zod"`, ".gitignore", "node_modules", "node_modules/zod/index.js", "1"), v1Ran},
+		"V1 has run under a glob": {config(`{"instructions":["**/*.md"]}`), all(v1Ran, put(".opencode/node_modules/zod/README.md", ""))},
+		"V1 was upgraded":         {all(put(plugin, `import "other"`), v1Ran), all(sub(".opencode/package.json", "1.19.5", "1.20.0"), touch(".opencode/node_modules/other/index.js"))},
+		"cache's bookkeeping":     {aPackagePlugin, all(sub(v2Cache+"package-lock.json", "random", "other"), put(v1Cache+"node_modules/.package-lock.json", "{}", v1Cache+"node_modules/.bin/foo", ""))},
+		"older generation":        {aPackagePlugin, cached("~/.cache/opencode/npm/foo@latest/999/", "0.1.0")},
+		"one cache gone":          {aPackagePlugin, remove(v2Cache)},
+		"other platform's build":  {all(config(`{"plugin":["foo"]}`), cached(v1Cache, "1.0.0"), put(v1Cache+"node_modules/native/a.node", "")), remove(v1Cache + "node_modules/native")},
 
 		// Other machines.
-		"clone: caches":         {aPackagePlugin, freshClone()},
-		"clone: build output":   {built, freshClone()},
-		"build is cleaned":      {built, remove("d/dist")},
-		"clone: ignored skill":  {all(put(".gitignore", ".claude"), put(".claude/skills/s/SKILL.md", "")), freshClone()},
-		"clone: ignored config": {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"shell":"x","skills":["team"],"plugin":["./p.js"]}`, "p.js", "", "team/s/SKILL.md", ""), config(`{"shell":"y"}`)), freshClone()},
-		"clone: server's build": {all(server(`"node","dist/s.js"`), put(".gitignore", "dist", "dist/s.js", `require("../lib.js")`, "lib.js", "")), freshClone()},
-		"clone: outside paths":  {all(config(`{"plugin":["../x.js","file://{env:HOME}/x.js"],"instructions":["~/r.md"]}`), put("../x.js", "", "~/x.js", "", "~/r.md", "")), freshClone()},
-		"clone: linked skills":  {all(put("../team/a/SKILL.md", "", "../team/b/SKILL.md", ""), link(".claude/skills/team", "../../../team")), freshClone()},
-		"clone: workspace":      {all(put(plugin, `import "lib"`, ".gitignore", "node_modules", "packages/lib/index.js", ""), link("node_modules/lib", "../packages/lib")), freshClone()},
-		"clone: submodule":      {all(aSkill, git("init", "-q", ".opencode/skills/s"), git("-C", ".opencode/skills/s", "add", "-A"), git("-C", ".opencode/skills/s", "commit", "-qm", "s")), freshClone()},
-		"clone: CRLF":           {all(aSkill, put(plugin, "a\nb\n"), config("{\n\"shell\":\"x\"\n}\n")), all(freshClone("-c", "core.autocrlf=true"), remove(".opencode"), git("-c", "core.autocrlf=true", "checkout", "."))},
-		"clone: links as text":  {all(put(".agents/skills/s/SKILL.md", "", "CLAUDE.md", "x"), link(".claude/skills", "../.agents/skills"), link("AGENTS.md", "CLAUDE.md"), link(".agents/skills/s/l", "SKILL.md")), freshClone("-c", "core.symlinks=false")},
-		"archive without git":   {all(aSkill, put(".opencode/skills/s/node_modules/a/index.js", "")), remove(".git")},
+		"clone: caches":                 {aPackagePlugin, freshClone()},
+		"clone: build output":           {built, freshClone()},
+		"build is cleaned":              {built, remove("d/dist")},
+		"clone: ignored skill":          {all(put(".gitignore", ".claude"), put(".claude/skills/s/SKILL.md", "")), freshClone()},
+		"clone: ignored config":         {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"shell":"x","skills":["team"],"plugin":["./p.js"]}`, "p.js", "", "team/s/SKILL.md", ""), config(`{"shell":"y"}`)), freshClone()},
+		"clone: server's build":         {all(server(`"node","dist/s.js"`), put(".gitignore", "dist", "dist/s.js", `require("../lib.js")`, "lib.js", "")), freshClone()},
+		"clone: outside paths":          {all(config(`{"plugin":["../x.js","file://{env:HOME}/x.js"],"instructions":["~/r.md"]}`), put("../x.js", "", "~/x.js", "", "~/r.md", "")), freshClone()},
+		"clone: linked skills":          {all(put("../team/a/SKILL.md", "", "../team/b/SKILL.md", ""), link(".claude/skills/team", "../../../team")), freshClone()},
+		"clone: workspace":              {all(put(plugin, `import "lib"`, ".gitignore", "node_modules", "packages/lib/index.js", ""), link("node_modules/lib", "../packages/lib")), freshClone()},
+		"clone: submodule":              {all(aSkill, git("init", "-q", ".opencode/skills/s"), git("-C", ".opencode/skills/s", "add", "-A"), git("-C", ".opencode/skills/s", "commit", "-qm", "s")), freshClone()},
+		"clone: generated tsconfig":     {put(".gitignore", ".gen", ".gen/tsconfig.json", `{"compilerOptions":{"paths":{"$lib/*":["../lib/*"]}}}`, "tsconfig.json", `{"extends":"./.gen/tsconfig.json"}`, plugin, `import "$lib/a"`, "lib/a.ts", ""), freshClone()},
+		"clone: installed tsconfig":     {put(".gitignore", "node_modules", "node_modules/base/tsconfig.json", `{"compilerOptions":{"verbatimModuleSyntax":true}}`, "tsconfig.json", `{"extends":"base"}`, ".opencode/plugins/p.ts", `import {type A} from "../a"`, ".opencode/a.ts", ""), freshClone()},
+		"clone: built entry":            {put(".gitignore", "index.js", ".opencode/plugins/d/index.js", `import "../../x.js"`, ".opencode/plugins/d/src/a.ts", "", ".opencode/x.js", ""), freshClone()},
+		"clone: linked SKILL.md":        {all(put("../s.md", skillText, ".opencode/skills/s/run.sh", ""), link(skill, "../../../../s.md")), freshClone()},
+		"clone: skill ignores itself":   {all(aSkill, put(".opencode/skills/s/.gitignore", "*")), freshClone()},
+		"clone: link to ignored skills": {all(put(".gitignore", ".agents/skills/*", ".agents/skills/s/SKILL.md", ""), link(".claude/skills", "../.agents/skills")), freshClone()},
+		"clone: V1 ran in a subfolder":  {all(server(`"node","s.js"`), put("a/s.js", "", "a/.opencode/.gitignore", ".gitignore")), freshClone()},
+		"clone: optional import":        {put(plugin, `await import("a"); require("../../node_modules/b/index.js")`, ".gitignore", "node_modules", "node_modules/a/index.js", "", "node_modules/b/index.js", ""), freshClone()},
+		"clone: variable is unset":      {all(config(`{"instructions":["{env:R}/**/*.md"],"skills":["{env:R}/"]}`), put("~/r/s/SKILL.md", ""), setenv("R", "~/r")), freshClone()},
+		"clone: CRLF":                   {all(aSkill, put(plugin, "a\nb\n"), config("{\n\"shell\":\"x\"\n}\n")), all(freshClone("-c", "core.autocrlf=true"), remove(".opencode"), git("-c", "core.autocrlf=true", "checkout", "."))},
+		"clone: links as text":          {all(put(".agents/skills/s/SKILL.md", "", "CLAUDE.md", "x"), link(".claude/skills", "../.agents/skills"), link("AGENTS.md", "CLAUDE.md"), link(".agents/skills/s/l", "SKILL.md")), freshClone("-c", "core.symlinks=false")},
+		"archive without git":           {all(aSkill, put(".opencode/skills/s/node_modules/a/index.js", "")), remove(".git")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -117,4 +129,15 @@ func TestCommittingWhatWasLockedIsNoDrift(t *testing.T) {
 	w.wantClean()
 	w.do(touch(".opencode/skills/s/node_modules/a/index.js"))
 	w.wantDrift("node_modules/a")
+}
+
+func TestLockForgetsAPackageThatIsNoLongerImported(t *testing.T) {
+	w := newWorld(t, put(plugin, `import "a"; import "../x.js"`, ".opencode/x.js", "", "node_modules/a/index.js", ""))
+	w.lock()
+	w.do(put(plugin, ""), remove("node_modules"))
+	w.lock()
+	w.do(touch(".opencode/x.js"))
+	if r := w.check(); !r.OK() || len(r.Unverified) > 0 {
+		t.Errorf("drift %q, unverified %v", messages(r), r.Unverified)
+	}
 }

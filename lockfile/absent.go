@@ -41,14 +41,7 @@ func (a *Asset) Keep(locked *Asset, paths []string) {
 	keepEntries(&a.Packages, locked.Packages, kept)
 	keepEntries(&a.Fields, locked.Fields, kept)
 	keepEntries(&a.Order, locked.Order, kept)
-	// Code that could not be read may be what needed these.
-	for source, fields := range locked.Steering {
-		for name, digest := range fields {
-			if _, seen := a.Steering[source][name]; !seen {
-				a.Steering.Set(source, name, digest)
-			}
-		}
-	}
+	keepEntries(&a.Steering, locked.Steering, kept)
 	dropped := func(path string) bool { return !kept(path) }
 	a.Installed = union(a.Installed, slices.DeleteFunc(slices.Clone(locked.Installed), dropped))
 	a.Sources = union(a.Sources, slices.DeleteFunc(slices.Clone(locked.Sources), dropped))

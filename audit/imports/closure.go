@@ -4,6 +4,7 @@ package imports
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"runtime"
@@ -49,6 +50,8 @@ type Closure struct {
 	// Missing names what is imported and is not installed. Unlockable describes what no lock can hold.
 	Missing, Unlockable []string
 	Problems            []Problem
+	// Asked says of each package that was looked for whether it was found every time.
+	Asked map[string]bool
 }
 
 // Steer is one part of a manifest that decided an import.
@@ -62,6 +65,26 @@ type Steer struct {
 // NewSteer records a value of a manifest.
 func NewSteer(manifest *Manifest, name string, value *jsonc.Value) Steer {
 	return Steer{manifest.Place, name, jsonc.Digest(inOrder(value)), manifest.Doc.Line(value.Start)}
+}
+
+// SteerAgain reads the entry of a manifest that an earlier Steer of that name recorded. It reports false if it is gone.
+func (r *Resolver) SteerAgain(source tree.Place, name string) (Steer, bool) {
+	manifest := r.Manifest(source)
+	var value *jsonc.Value
+	switch table, specifier, _ := strings.Cut(name, " for "); table {
+	case "exports":
+		_, value = ExportTargets(manifest.Get(table), specifier)
+	case "imports":
+		_, value = mapTargets(manifest.Get(table), specifier)
+	case "paths":
+		_, value = mapTargets(manifest.Get("compilerOptions", table), specifier)
+	default:
+		value = cmp.Or(manifest.Get("compilerOptions", name), manifest.Get(strings.SplitN(name, ".", 2)...))
+	}
+	if value == nil {
+		return Steer{}, false
+	}
+	return NewSteer(manifest, name, value), true
 }
 
 // Problem is a file whose imports are unknown.
@@ -82,6 +105,7 @@ type walk struct {
 // Closure follows imports from the entries: files, or folders that name an entry as Node would find it.
 func (r *Resolver) Closure(entries []tree.Place, options Options) Closure {
 	w := &walk{Resolver: r, Options: options, seen: map[string]bool{}}
+	w.Asked = map[string]bool{}
 	for _, entry := range entries {
 		if r.tree.Is(entry, tree.File) {
 			w.file(entry, true)
@@ -114,9 +138,19 @@ func (r *Resolver) module(file tree.Place) *module {
 			return nil
 		}
 		chain := r.tsconfigs(r.tree.Parent(file))
-		isOn := func(name string) bool { value, _ := option(chain, name); return value.Plain() == true }
 		jsxSource, _ := option(chain, "jsxImportSource")
-		m := parse(file.Name, source, dialect{isOn("verbatimModuleSyntax") || isOn("preserveValueImports"), jsxSource.Str()})
+		plain := func() module { return parse(file.Name, source, dialect{jsxSource: jsxSource.Str()}) }
+		for _, name := range []string{"verbatimModuleSyntax", "preserveValueImports"} {
+			if value, config := option(chain, name); value.Plain() == true {
+				m := parse(file.Name, source, dialect{true, jsxSource.Str()})
+				// A clone without that config finds fewer imports, and must know why.
+				if !r.tree.Carries(config.Place) && len(plain().requests) != len(m.requests) {
+					m.steering = []Steer{NewSteer(config, name, value)}
+				}
+				return &m
+			}
+		}
+		m := plain()
 		return &m
 	}))
 	return once.(func() *module)()
@@ -127,7 +161,7 @@ func (w *walk) expand(file tree.Place, m *module) {
 		w.Problems = append(w.Problems, Problem{File: file, Line: 1, TooLarge: true})
 		return
 	}
-	w.Code = append(w.Code, file)
+	w.Code, w.Steering = append(w.Code, file), append(w.Steering, m.steering...)
 	if m.broken > 0 {
 		w.Problems = append(w.Problems, Problem{File: file, Line: m.broken})
 	}

@@ -33,7 +33,13 @@ func (w *walk) locate(dir tree.Place, name string) (pkg tree.Place, found, suppl
 		supplied = supplied || skip
 		return !skip
 	})
+	w.ask(name, found)
 	return pkg, found, supplied || !found && isSupplied(tree.Place{})
+}
+
+func (w *walk) ask(name string, found bool) {
+	before, asked := w.Asked[name]
+	w.Asked[name] = found && (before || !asked)
 }
 
 // linked resolves a package's place, and reports whether it is really local code that a workspace links in.

@@ -43,6 +43,8 @@ type module struct {
 	computed int
 	// broken is the line of a syntax error, or 0.
 	broken int
+	// steering is what in a tsconfig that git does not carry gave it more requests.
+	steering []Steer
 }
 
 // dialect is the part of a tsconfig that decides which imports a file has.

@@ -8,6 +8,7 @@ import (
 
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
+	"integrity/lockfile"
 )
 
 // extensions are those that Bun and Node try on a path that has none.
@@ -113,6 +114,13 @@ func (w *walk) follow(dir tree.Place, req request) {
 	case isURL || isPath(specifier):
 		target := w.tree.Locate(dir, specifier, specifier)
 		bare, _, _ := strings.Cut(specifier, "?")
+		if pkg, ok := lockfile.PackageOf(target.Name); ok {
+			w.ask(lockfile.PackageName(pkg), false)
+		}
+		// "./lib/" and ".." name the folder, even with a lib.js beside it.
+		if last := specifier[strings.LastIndexByte(specifier, '/')+1:]; strings.Trim(last, ".") == "" && w.folder(target) {
+			return
+		}
 		if !w.path(target) && !w.path(w.tree.Locate(dir, bare, bare)) && req.static && !w.tree.Carries(target) {
 			w.Missing = append(w.Missing, target.Name)
 		}
@@ -125,20 +133,24 @@ func (w *walk) follow(dir tree.Place, req request) {
 }
 
 // path adds a file, or the entry of a folder, and reports whether there was any.
-func (w *walk) path(place tree.Place) bool {
-	found := w.Candidates(place)
-	if len(found) == 0 && w.tree.Is(place, tree.Dir) {
-		manifest := w.manifest(place.Child("package.json"))
-		for _, key := range []string{"main", "module"} {
-			if main := manifest.Get(key); main.Is(jsonc.String) {
-				w.steer(manifest, key, main)
-				found = append(found, w.FilesOrIndex(w.tree.Join(place, main.Text))...)
-			}
-		}
-		if len(found) == 0 {
-			found = w.Candidates(place.Child("index"))
+func (w *walk) path(place tree.Place) bool { return w.files(w.Candidates(place)) || w.folder(place) }
+
+func (w *walk) folder(place tree.Place) bool {
+	if !w.tree.Is(place, tree.Dir) {
+		return false
+	}
+	var found []tree.Place
+	manifest := w.manifest(place.Child("package.json"))
+	for _, key := range []string{"main", "module"} {
+		if main := manifest.Get(key); main.Is(jsonc.String) {
+			w.steer(manifest, key, main)
+			found = append(found, w.FilesOrIndex(w.tree.Join(place, main.Text))...)
 		}
 	}
+	return w.files(found) || w.files(w.Candidates(place.Child("index")))
+}
+
+func (w *walk) files(found []tree.Place) bool {
 	for _, file := range found {
 		w.file(file, false)
 	}

@@ -92,9 +92,9 @@ func (d *discovery) project(scope Scope) {
 	}
 	d.nested = true
 	for _, dir := range slices.SortedFunc(slices.Values(nested), byName) {
-		// Counted only if it yields something, lest a file that git ignores change the lock.
+		// Counted only if it yields something that a clone has, lest a file that git ignores change the lock.
 		before := len(d.seen)
-		if d.owner = dir; d.folder(dir) && len(d.seen) > before {
+		if d.owner = dir; d.folder(dir) && len(d.seen) > before && d.sharesConfiguration(dir) {
 			d.folders = append(d.folders, dir)
 		}
 	}
@@ -103,6 +103,16 @@ func (d *discovery) project(scope Scope) {
 		lock := dir.Child(lockfile.FileName)
 		d.item(lockfile.Config, lock.Name).addSource(Source{Place: lock})
 	}
+}
+
+func (d *discovery) sharesConfiguration(dir tree.Place) bool {
+	return slices.ContainsFunc(d.List(dir), func(entry tree.Entry) bool {
+		place := dir.Child(entry.Name)
+		if entry.Name == ".claude" || entry.Name == ".agents" {
+			place = place.Child("skills")
+		}
+		return isConfiguration(entry.Name) && !d.Is(place, tree.Missing) && !d.hidden(place) && !d.Hollow(place)
+	})
 }
 
 func has(entries []tree.Entry, name string) bool {
@@ -173,7 +183,7 @@ func (d *discovery) hidden(place tree.Place) bool { return d.nested && d.Ignores
 // comes and goes with the machine, so the link is an asset by itself that stays the same.
 func (d *discovery) link(place tree.Place) {
 	dangling := d.Is(place, tree.Missing)
-	if _, isLink := d.LinkTarget(place); !isLink || !dangling && d.Carries(place) && d.CarriesLink(place) && !d.Personal {
+	if _, isLink := d.LinkTarget(place); !isLink || !dangling && d.Carries(place) && d.CarriesLink(place) && !d.Personal && !d.Hollow(place) {
 		return
 	}
 	item := d.item(lockfile.Config, place.Name)

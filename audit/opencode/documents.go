@@ -2,8 +2,10 @@ package opencode
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -40,7 +42,11 @@ func (d *discovery) externalSkills(dir tree.Place) {
 // skillRoot finds the skills below a folder: V1's at any depth, even one inside another, and V2's loose files.
 // namedBy is the config entry that gave the folder, if one did.
 func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declaration) {
-	if !d.enter(root, tree.Dir, "skills") {
+	role := "skills"
+	if d.nested {
+		role = "skills that git does not ignore" // a config may still name the folder, and with it the rest
+	}
+	if !d.enter(root, tree.Dir, role) {
 		return
 	}
 	add := func(id string, content, document tree.Place) {
@@ -117,7 +123,9 @@ func (d *discovery) skillSources(item *Item, decl Declaration) {
 				continue
 			}
 			for _, dir := range d.opened(config) {
-				d.skillRoot(d.locate(config, dir, written), false, &decl)
+				if root := d.locate(config, dir, written); !d.isUnsetAnchor(root) {
+					d.skillRoot(root, false, &decl)
+				}
 			}
 			d.noteIfMissing(item, decl, d.locate(config, config.Folder, written), "")
 		}
@@ -146,7 +154,10 @@ func (d *discovery) instructions(item *Item, decl Declaration) {
 		}
 		for _, dir := range dirs {
 			base := d.locate(config, dir, cmp.Or(written[:cut], "."))
-			matches := d.Glob(base, config.Expand(written[cut:]))
+			if d.isUnsetAnchor(base) {
+				continue
+			}
+			matches := slices.DeleteFunc(d.Glob(base, config.Expand(written[cut:])), d.inSuppliedPackage)
 			if cut == len(written) && d.Is(base, tree.File) {
 				matches = []tree.Place{base}
 			}
@@ -157,6 +168,17 @@ func (d *discovery) instructions(item *Item, decl Declaration) {
 			}
 		}
 	}
+}
+
+// isUnsetAnchor holds where a variable with no value has left the root of the file system, which is not to be searched.
+func (d *discovery) isUnsetAnchor(dir tree.Place) bool {
+	return jsonc.HasReference(dir.Name) && d.Parent(dir).Path == dir.Path
+}
+
+// inSuppliedPackage holds for a file that is there only once V1 has run, and changes with its version.
+func (d *discovery) inSuppliedPackage(file tree.Place) bool {
+	pkg, ok := lockfile.PackageOf(file.Name)
+	return ok && d.supplied(lockfile.PackageName(pkg), file)
 }
 
 // globStart is the offset of the first wildcard outside a reference, or the length of the text.

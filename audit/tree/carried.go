@@ -25,6 +25,22 @@ func (t *Tree) CarriesLink(link Place) bool {
 	return t.carriesRoute(link, parent) && t.carries(filepath.Join(parent.Real, filepath.Base(link.Path)))
 }
 
+// Hollow reports whether a place leads to a folder in which git would carry no file, so that a clone lacks the folder.
+func (t *Tree) Hollow(place Place) bool {
+	route := t.Resolve(place)
+	return route.Kind == Dir && !t.Tracks(route.Real) && t.hollow(Place{place.Name, route.Real}, 0)
+}
+
+func (t *Tree) hollow(dir Place, depth int) bool {
+	entries := t.list(dir)
+	for i, carried := range t.carriedAmong(dir.Path, entries) {
+		if carried && (entries[i].Kind != Dir || t.tooDeep(dir, depth) || !t.hollow(dir.Child(entries[i].Name), depth+1)) {
+			return false
+		}
+	}
+	return true
+}
+
 func (t *Tree) carriesRoute(place Place, route Route) bool {
 	if t.Personal {
 		return !jsonc.HasReference(place.Name)

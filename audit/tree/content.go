@@ -116,8 +116,8 @@ func (c *Content) add(place Place, at standing) {
 		c.Links[link.index].Dangling = to.Kind == Missing
 		if !inside(route.Real, to.Real) && (t.Personal || !inside(t.top, to.Real)) {
 			c.Links[link.index].Escapes = true
-		} else if to.Kind == File || to.Kind == Dir && c.entered[to.Real] == "" {
-			c.entry(Place{link.Name, to.Real}, to.Kind, t.Carries(link.Place), link.standing)
+		} else if end := (Place{link.Name, to.Real}); !c.Skip(end) && (to.Kind == File || to.Kind == Dir && c.entered[to.Real] == "") {
+			c.entry(end, to.Kind, t.Carries(link.Place), link.standing)
 		}
 	}
 }

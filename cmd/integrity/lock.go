@@ -25,6 +25,7 @@ func (a *app) lockCommand() *cli.Command {
 			&cli.BoolFlag{Name: "accept-findings", Usage: "lock in spite of new high findings, and record them"},
 			liveFlag("lock their tools, prompts and instructions"),
 			&cli.BoolFlag{Name: "force", Usage: "replace a lock that cannot be read"},
+			&cli.BoolFlag{Name: "prune", Usage: "drop locked content that git does not carry and this machine lacks"},
 		},
 		Action: a.lock,
 	}
@@ -35,7 +36,7 @@ func (a *app) lock(_ context.Context, cmd *cli.Command) error {
 		formatText: asText(report.Printer.Lock),
 		formatJSON: func(p report.Printer, u *audit.Update) error { return report.LockJSON(p.Out, u) },
 	}
-	options := audit.LockOptions{Selectors: cmd.Args().Slice(), AcceptFindings: cmd.Bool("accept-findings"), Force: cmd.Bool("force")}
+	options := audit.LockOptions{Selectors: cmd.Args().Slice(), AcceptFindings: cmd.Bool("accept-findings"), Force: cmd.Bool("force"), Prune: cmd.Bool("prune")}
 	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
 		return err
 	}

@@ -1,0 +1,67 @@
+package audit
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// absentOf lists the installed content that the lock has for an asset, that this machine lacks, and that is to be kept.
+func (r *Result) absentOf(old *lockfile.Asset) []string {
+	if old == nil || r.view.prunes != nil && r.view.prunes(old) {
+		return nil
+	}
+	return old.Absent(r.Project.Tree.Present)
+}
+
+// outgrew reports whether all that is absent is packages which a plugin's code, read in full, no longer asks for.
+func (a *Asset) outgrew(absent []string) bool {
+	item := a.Item
+	if !item.Hosted || len(item.Missing)+len(item.Unlockable)+len(a.Closure.Missing)+len(a.Closure.Problems) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(absent, func(path string) bool {
+		_, isPackage := a.Old.Packages[path]
+		found, asked := a.Closure.Asked[lockfile.PackageName(path)]
+		// Another machine may have a package in a nearer node_modules. In a store such as .pnpm, another path is another version.
+		wanted := asked && (!found || !strings.Contains(path, "node_modules/."))
+		return !isPackage || wanted || slices.ContainsFunc(item.Content, func(own tree.Place) bool { return lockfile.Within(path, own.Name) })
+	})
+}
+
+// gatherBehindAbsent adds what the lock lists and no import led to. It may be what the absent code imports, so it is read by name.
+func (r *Result) gatherBehindAbsent(a *Asset) {
+	t, content := r.Project.Tree, a.Content
+	have := map[string]bool{}
+	for _, file := range content.Files {
+		have[file.Name], have[file.Package] = true, true
+	}
+	for _, link := range content.Links {
+		have[link.Name], have[link.Package] = true, true
+	}
+	for _, file := range a.Old.Files {
+		if place := t.Named(file.Path); !have[file.Path] && t.Is(place, tree.File) {
+			content.Add(place)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Old.Packages)) {
+		if !have[name] && strings.Contains(name, "node_modules/") {
+			content.AddPackage(t.Named(name))
+		}
+	}
+	for name := range a.Old.Links {
+		if !have[name] {
+			content.AddLink(t.Named(name))
+		}
+	}
+	for source, entries := range a.Old.Steering {
+		for name := range entries {
+			if steer, ok := r.resolver.SteerAgain(t.Named(source), name); ok {
+				a.steer(t, steer)
+			}
+		}
+	}
+}
