@@ -84,22 +84,13 @@ func (l *Launch) check(p *Project) (*Result, error) {
 	for _, outer := range l.Results {
 		for _, r := range outer.withNested() {
 			if r.Project.LockPlace.Path == p.LockPlace.Path && !p.Tree.Personal {
-				return r, r.Project.LockErr
+				return r, nil
 			}
 		}
 	}
-	// The lock of opencode-integrity leaves out too much to launch on.
-	if p.LockErr != nil {
-		return nil, p.LockErr
-	}
-	r, err := p.Check()
+	r, err := p.CheckCurrent()
 	if err != nil {
 		return nil, err
-	}
-	for _, nested := range r.withNested() {
-		if nested.Project.LockErr != nil {
-			return nil, &NestedError{p.Tree.Move(p.Tree.Project(), nested.Project.Tree.Root).Name, nested.Project.LockErr}
-		}
 	}
 	l.Results = append(l.Results, r)
 	return r, nil

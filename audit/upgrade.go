@@ -37,6 +37,23 @@ type olderEntry struct {
 
 func (p *Project) hasOlderLock() bool { return errors.Is(p.LockErr, lockfile.ErrOlder) }
 
+// CheckCurrent is Check for those who act on what a lock holds. It refuses an older lock, nested or not, which leaves out too much.
+func (p *Project) CheckCurrent() (*Result, error) {
+	if p.LockErr != nil {
+		return nil, p.LockErr
+	}
+	r, err := p.Check()
+	if err != nil {
+		return nil, err
+	}
+	for _, nested := range r.withNested() {
+		if nested.Older {
+			return nil, &NestedError{p.Tree.Move(p.Tree.Project(), nested.Project.Tree.Root).Name, nested.Project.LockErr}
+		}
+	}
+	return r, nil
+}
+
 func (p *Project) readOlderLock() (map[lockfile.Key]olderEntry, error) {
 	var lock struct {
 		Assets map[string]map[string]olderEntry
