@@ -5,41 +5,28 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/zeebo/blake3"
 	"golang.org/x/text/unicode/norm"
 )
 
 // Tree digests named entries, which the caller adds in byte order of their names.
 // Each is written as name, NUL, value, NUL; neither part can hold a NUL.
 type Tree struct {
-	sum  *blake3.Hasher
-	line []byte
+	text []byte
 }
 
 // NewTree returns an empty Tree.
-func NewTree() *Tree { return &Tree{sum: blake3.New()} }
+func NewTree() *Tree { return &Tree{} }
 
 // File adds an entry whose value is a digest in its text form.
-func (t *Tree) File(name string, d Digest) { t.write(d.Append(t.start(name))) }
+func (t *Tree) File(name string, d Digest) { t.text = append(d.Append(t.start(name)), 0) }
 
 // Link adds an entry whose value is "link:" and the link's target.
-func (t *Tree) Link(name, target string) {
-	t.write(append(append(t.start(name), "link:"...), target...))
-}
+func (t *Tree) Link(name, target string) { t.text = append(t.start(name), "link:"+target+"\x00"...) }
 
-func (t *Tree) start(name string) []byte { return append(append(t.line[:0], name...), 0) }
-
-func (t *Tree) write(line []byte) {
-	t.line = append(line, 0)
-	_, _ = t.sum.Write(t.line)
-}
+func (t *Tree) start(name string) []byte { return append(append(t.text, name...), 0) }
 
 // Sum is the digest of the entries so far.
-func (t *Tree) Sum() Digest {
-	var d Digest
-	t.sum.Sum(d[:0])
-	return d
-}
+func (t *Tree) Sum() Digest { return Bytes(t.text) }
 
 // Name spells a file name alike on every system: NFC, with each byte that is
 // not UTF-8 written as U+FFFD and two hex digits, so that JSON can hold it.

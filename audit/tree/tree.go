@@ -6,6 +6,7 @@
 package tree
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -262,11 +263,22 @@ func (t *Tree) Read(place Place, limit int64) (data []byte, whole bool) {
 	}
 	file, err := t.source.Open(route.Real)
 	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(file, limit+1))
+		data, err = readAll(io.LimitReader(file, limit+1))
 		_ = file.Close()
 	}
 	if err != nil {
 		t.Unreadable(place.Name, err)
 	}
 	return data[:min(int64(len(data)), limit)], int64(len(data)) <= limit
+}
+
+var readBuffers = sync.Pool{New: func() any { return bytes.NewBuffer(make([]byte, 0, 64<<10)) }}
+
+// readAll is io.ReadAll with one read and one allocation for most files.
+func readAll(r io.Reader) ([]byte, error) {
+	buffer := readBuffers.Get().(*bytes.Buffer)
+	defer readBuffers.Put(buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(r)
+	return bytes.Clone(buffer.Bytes()), err
 }

@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // longestPhrase is the most words that one alternative may have.
@@ -37,6 +38,8 @@ type Grammar struct {
 	words    map[string]*word
 	patterns []pattern
 	byTerm   [][]int32 // the patterns that can start with each term
+	// spare holds sentences between texts: making one costs more than reading a short text.
+	spare sync.Pool
 }
 
 // word is a dictionary entry, and the root of the phrases that start with it.

@@ -45,7 +45,11 @@ func (s *Sentence) Span() (start, end int) { return s.Words[0].Start, s.Words[le
 // Sentences splits text, which may be Markdown with wrapped lines, into sentences.
 func (g *Grammar) Sentences(text string) iter.Seq[*Sentence] {
 	return func(yield func(*Sentence) bool) {
-		s := &Sentence{grammar: g, text: text, found: make([]occurrences, len(g.byTerm)), Words: make([]Word, 0, window)}
+		s, _ := g.spare.Get().(*Sentence)
+		if s == nil {
+			s = &Sentence{found: make([]occurrences, len(g.byTerm)), Words: make([]Word, 0, window)}
+		}
+		*s = Sentence{grammar: g, text: text, found: s.found, Words: s.Words[:0], present: s.present}
 		for i := 0; i < len(text); {
 			i = s.fill(i)
 			if len(s.Words) > 1 && !yield(s) {
@@ -61,6 +65,7 @@ func (g *Grammar) Sentences(text string) iter.Seq[*Sentence] {
 				s.Words = s.Words[:0]
 			}
 		}
+		g.spare.Put(s)
 	}
 }
 
