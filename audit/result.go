@@ -140,6 +140,8 @@ type Drift struct {
 	Server string                `json:"-"`
 	// Hint is a way out other than approving the change.
 	Hint string `json:"-"`
+	// Older says that it is about a schemaVersion 1 lock, which takes no selector.
+	Older bool `json:"-"`
 	// Unapprovable says that Lock cannot clear it.
 	Unapprovable bool `json:"-"`
 }

@@ -112,6 +112,9 @@ func (r *Result) compareOlder() error {
 		}
 	}
 	r.Drift = append(r.Drift, r.injections()...)
+	for i := range r.Drift {
+		r.Drift[i].Older = true
+	}
 	slices.SortStableFunc(r.Drift, func(a, b Drift) int { return a.Key().Compare(b.Key()) })
 	r.Warnings = append(r.Warnings, Warning{Path: r.Project.LockPlace.Name, Message: "a schemaVersion 1 lock does not cover plugin options, " +
 		"imports and dependencies, the code and tools of servers, skills outside .opencode/skills, agents, commands, tools, instructions or other config; " +

@@ -106,7 +106,7 @@ func (v *view) check(project *audit.Project) {
 		// Compared with no lock at all, the assets are still named, and so only they are held back.
 		v.problems, project.LockErr = append(v.problems, project.LockErr), nil
 	}
-	result, err := project.Check()
+	result, err := project.CheckCurrent()
 	if err != nil {
 		v.problems, v.blind = append(v.problems, err), true
 		return

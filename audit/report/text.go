@@ -140,11 +140,7 @@ func (p Printer) verdict(r *audit.Result, history *audit.History) {
 		if history == nil {
 			p.line("  review:   %s diff%s", p.Command, liveIfNeeded(r.Drift))
 		}
-		if r.Older {
-			p.line("  approve:  %s lock", p.Command)
-		} else {
-			p.approveHints(r.Drift)
-		}
+		p.approveHints(r.Drift)
 	}
 }
 
@@ -209,7 +205,7 @@ func (p Printer) approveHints(drift []audit.Drift) {
 		if project != "" {
 			command += " -C " + ShellWord(project)
 		}
-		if len(words) > mostNamed {
+		if len(words) > mostNamed || slices.ContainsFunc(drift, func(d audit.Drift) bool { return d.Older && d.Project == project }) {
 			// Another version of a package is adopted only when it is selected.
 			if words = nil; len(byName[project]) > 0 {
 				words = []string{"'*'"}
