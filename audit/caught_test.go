@@ -152,6 +152,7 @@ func TestCaught(t *testing.T) {
 		"unchecked bytecode":          {all(aSkill, put(".opencode/skills/s/a.py", "")), put(".opencode/skills/s/__pycache__/a.cpython-311.pyc", "\xa7\r\r\n\x01\x00\x00\x00........"), ".pyc added"},
 		"bytecode with no source":     {aSkill, put(".opencode/skills/s/__pycache__/a.cpython-311.pyc", "\xa7\r\r\n\x00\x00\x00\x00........"), ".pyc added"},
 		"committed litter":            {aSkill, all(put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1"), git("add", "-A")), ".DS_Store added"},
+		"tracked since, then deleted": {all(aSkill, put(".gitignore", ".opencode")), all(git("add", "-f", ".opencode"), remove(".opencode")), "skill s removed"},
 		"one line end changed":        {aSkill, sub(skill, "it.\n", "it.\r\n"), "SKILL.md"},
 		"line ends of a binary":       {all(aSkill, put(".opencode/skills/s/b", "\x00\n")), put(".opencode/skills/s/b", "\x00\r\n"), "s/b"},
 		"agent":                       {none, put(".opencode/agents/team/.a.md", ""), "agent team/.a added"},

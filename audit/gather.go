@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"integrity/audit/imports"
+	"integrity/audit/jsonc"
 	"integrity/audit/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -189,7 +190,11 @@ func (r *Result) gatherLocal(a *Asset, skip func(tree.Place) bool) {
 	for _, steer := range slices.Concat(item.Steering, a.Closure.Steering) {
 		a.steer(t, steer)
 	}
-	if absent := r.absentOf(a.Old); len(absent) > 0 && (!r.view.approving || !a.outgrew(absent)) {
+	// A name with {file:} in it leads somewhere only from its own config, and discovery has followed it.
+	absent := slices.DeleteFunc(r.absentOf(a.Old), func(name string) bool {
+		return len(jsonc.FileReferences(name)) > 0 && slices.Contains(content.Installed, name)
+	})
+	if len(absent) > 0 && (!r.view.approving || !a.outgrew(absent)) {
 		a.absent = absent
 		r.gatherBehindAbsent(a)
 	}

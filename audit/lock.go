@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -183,11 +184,6 @@ func (r *Result) nextLock(options LockOptions, approvesSettings bool) *lockfile.
 			mixed := a.Old.With(a.Asset, options.Selectors.Path)
 			mixed.Accepted = sortAccepted(slices.Concat(a.Old.Accepted, acceptance(a.findings)))
 			assets = append(assets, mixed)
-		case a.Old != nil && !drifted[a.Key]:
-			// Its place in the list moves when another plugin is added before it.
-			kept := *a.Old
-			kept.Order = a.Order
-			assets = append(assets, &kept)
 		case a.Old != nil:
 			assets = append(assets, a.Old)
 		}
@@ -197,7 +193,45 @@ func (r *Result) nextLock(options LockOptions, approvesSettings bool) *lockfile.
 			assets = append(assets, old)
 		}
 	}
+	r.renumber(assets, func(a *lockfile.Asset, source string) bool {
+		return !slices.Contains(r.leftOut, a) && (options.picks(a) || options.Selectors.Path(source))
+	})
 	return lockfile.New(assets)
+}
+
+// renumber gives the plugins whose place is not being approved the positions that they fill today, in the order that they
+// were locked in. Their numbers move when another plugin is added before them, and that alone must not become drift.
+func (r *Result) renumber(assets []*lockfile.Asset, approved func(a *lockfile.Asset, source string) bool) {
+	today := map[lockfile.Key]map[string]int{}
+	for _, item := range r.Inventory.Items {
+		if item.Order != nil {
+			today[item.Key] = item.Order
+		}
+	}
+	lists := map[string][]*lockfile.Asset{}
+	for i, a := range assets {
+		if len(a.Order) == 0 || r.baseline.Find(a.Key) == nil {
+			continue
+		}
+		own := *a
+		own.Order = maps.Clone(a.Order)
+		for source := range a.Order {
+			if _, listed := today[a.Key][source]; listed && !approved(a, source) {
+				assets[i], lists[source] = &own, append(lists[source], &own)
+			}
+		}
+	}
+	for source, list := range lists {
+		var positions []int
+		for _, a := range list {
+			positions = append(positions, today[a.Key][source])
+		}
+		slices.Sort(positions)
+		slices.SortStableFunc(list, func(a, b *lockfile.Asset) int { return a.Order[source] - b.Order[source] })
+		for i, a := range list {
+			a.Order[source] = positions[i]
+		}
+	}
 }
 
 // approvedState is the asset as a lock holds it. selected says that it was picked by name.
@@ -209,6 +243,9 @@ func (a *Asset) approvedState(drifted, selected bool) *lockfile.Asset {
 	}
 	if !drifted && a.Old != nil {
 		next.Capabilities = a.Old.Capabilities
+		if len(a.absent) > 0 { // they may come from a config that this machine lacks
+			next.Program, next.Origin = a.Old.Program, a.Old.Origin
+		}
 	}
 	// What a newer scanner says of an unchanged asset is recorded only if it had to be accepted.
 	if a.Item != nil && (drifted || slices.ContainsFunc(a.findings, func(f Finding) bool { return f.Severity == scan.High && !f.Accepted })) {

@@ -46,15 +46,16 @@ func TestQuiet(t *testing.T) {
 		"secret in an npmrc":            {put(".opencode/.npmrc", "//example.com/:_authToken="+token("a")), sub(".opencode/.npmrc", token("a"), token("b"))},
 
 		// Files.
-		"CRLF and BOM":      {aSkill, put(skill, "\ufeff"+strings.ReplaceAll(skillText, "\n", "\r\n"))},
-		"mode":              {aSkill, func(w *world) { w.must(os.Chmod(w.path(skill), 0o755)) }},
-		"decomposed name":   {all(aSkill, put(".opencode/skills/s/caf\u00e9", "")), move(".opencode/skills/s/caf\u00e9", ".opencode/skills/s/cafe\u0301")},
-		"empty folder":      {aSkill, func(w *world) { w.must(os.Mkdir(w.path(".opencode/skills/s/new"), 0o777)) }},
-		"real litter":       {aSkill, put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1..", ".opencode/skills/s/Thumbs.db", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")},
-		"real bytecode":     {all(aSkill, put(".gitignore", "__pycache__", ".opencode/skills/s/a.py", "")), put(".opencode/skills/s/__pycache__/a.cpython-311.pyc", "\xa7\r\r\n\x00\x00\x00\x00........")},
-		"real repository":   {aSkill, git("init", "-q", ".opencode/skills/s")},
-		"end of an escape":  {all(aSkill, put("~/key", "a"), link(".opencode/skills/s/k", "~/key")), put("~/key", "b")},
-		"skill at the root": {all(config(`{"skills":["."]}`), put("SKILL.md", skillText)), all(v1Ran, edit("{", `{"$schema":"x",`))},
+		"CRLF and BOM":             {aSkill, put(skill, "\ufeff"+strings.ReplaceAll(skillText, "\n", "\r\n"))},
+		"mode":                     {aSkill, func(w *world) { w.must(os.Chmod(w.path(skill), 0o755)) }},
+		"decomposed name":          {all(aSkill, put(".opencode/skills/s/caf\u00e9", "")), move(".opencode/skills/s/caf\u00e9", ".opencode/skills/s/cafe\u0301")},
+		"empty folder":             {aSkill, func(w *world) { w.must(os.Mkdir(w.path(".opencode/skills/s/new"), 0o777)) }},
+		"real litter":              {aSkill, put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1..", ".opencode/skills/s/Thumbs.db", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")},
+		"real bytecode":            {all(aSkill, put(".gitignore", "__pycache__", ".opencode/skills/s/a.py", "")), put(".opencode/skills/s/__pycache__/a.cpython-311.pyc", "\xa7\r\r\n\x00\x00\x00\x00........")},
+		"real repository":          {aSkill, git("init", "-q", ".opencode/skills/s")},
+		"end of an escape":         {all(aSkill, put("~/key", "a"), link(".opencode/skills/s/k", "~/key")), put("~/key", "b")},
+		"escape to the whole disk": {all(aSkill, link(".opencode/skills/s/k", "../../../.."), link(".opencode/skills/s/root", "/")), put("../other/SKILL.md", "")},
+		"skill at the root":        {all(config(`{"skills":["."]}`), put("SKILL.md", skillText)), all(v1Ran, edit("{", `{"$schema":"x",`))},
 
 		// What OpenCode does not load.
 		"other tools' files":    {aSkill, put(".mcp.json", "{}", ".claude/commands/c.md", "", ".claude/settings.json", "{}", ".opencode/notes.txt", "", "src/a.js", "", "bunfig.toml", "")},
@@ -85,28 +86,30 @@ func TestQuiet(t *testing.T) {
 		"other platform's build":  {all(config(`{"plugin":["foo"]}`), cached(v1Cache, "1.0.0"), put(v1Cache+"node_modules/native/a.node", "")), remove(v1Cache + "node_modules/native")},
 
 		// Other machines.
-		"clone: caches":                 {aPackagePlugin, freshClone()},
-		"clone: build output":           {built, freshClone()},
-		"build is cleaned":              {built, remove("d/dist")},
-		"clone: ignored skill":          {all(put(".gitignore", ".claude"), put(".claude/skills/s/SKILL.md", "")), freshClone()},
-		"clone: ignored config":         {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"shell":"x","skills":["team"],"plugin":["./p.js"]}`, "p.js", "", "team/s/SKILL.md", ""), config(`{"shell":"y"}`)), freshClone()},
-		"clone: server's build":         {all(server(`"node","dist/s.js"`), put(".gitignore", "dist", "dist/s.js", `require("../lib.js")`, "lib.js", "")), freshClone()},
-		"clone: outside paths":          {all(config(`{"plugin":["../x.js","file://{env:HOME}/x.js"],"instructions":["~/r.md"]}`), put("../x.js", "", "~/x.js", "", "~/r.md", "")), freshClone()},
-		"clone: linked skills":          {all(put("../team/a/SKILL.md", "", "../team/b/SKILL.md", ""), link(".claude/skills/team", "../../../team")), freshClone()},
-		"clone: workspace":              {all(put(plugin, `import "lib"`, ".gitignore", "node_modules", "packages/lib/index.js", ""), link("node_modules/lib", "../packages/lib")), freshClone()},
-		"clone: submodule":              {all(aSkill, git("init", "-q", ".opencode/skills/s"), git("-C", ".opencode/skills/s", "add", "-A"), git("-C", ".opencode/skills/s", "commit", "-qm", "s")), freshClone()},
-		"clone: generated tsconfig":     {put(".gitignore", ".gen", ".gen/tsconfig.json", `{"compilerOptions":{"paths":{"$lib/*":["../lib/*"]}}}`, "tsconfig.json", `{"extends":"./.gen/tsconfig.json"}`, plugin, `import "$lib/a"`, "lib/a.ts", ""), freshClone()},
-		"clone: installed tsconfig":     {put(".gitignore", "node_modules", "node_modules/base/tsconfig.json", `{"compilerOptions":{"verbatimModuleSyntax":true}}`, "tsconfig.json", `{"extends":"base"}`, ".opencode/plugins/p.ts", `import {type A} from "../a"`, ".opencode/a.ts", ""), freshClone()},
-		"clone: built entry":            {put(".gitignore", "index.js", ".opencode/plugins/d/index.js", `import "../../x.js"`, ".opencode/plugins/d/src/a.ts", "", ".opencode/x.js", ""), freshClone()},
-		"clone: linked SKILL.md":        {all(put("../s.md", skillText, ".opencode/skills/s/run.sh", ""), link(skill, "../../../../s.md")), freshClone()},
-		"clone: skill ignores itself":   {all(aSkill, put(".opencode/skills/s/.gitignore", "*")), freshClone()},
-		"clone: link to ignored skills": {all(put(".gitignore", ".agents/skills/*", ".agents/skills/s/SKILL.md", ""), link(".claude/skills", "../.agents/skills")), freshClone()},
-		"clone: V1 ran in a subfolder":  {all(server(`"node","s.js"`), put("a/s.js", "", "a/.opencode/.gitignore", ".gitignore")), freshClone()},
-		"clone: optional import":        {put(plugin, `await import("a"); require("../../node_modules/b/index.js")`, ".gitignore", "node_modules", "node_modules/a/index.js", "", "node_modules/b/index.js", ""), freshClone()},
-		"clone: variable is unset":      {all(config(`{"instructions":["{env:R}/**/*.md"],"skills":["{env:R}/"]}`), put("~/r/s/SKILL.md", ""), setenv("R", "~/r")), freshClone()},
-		"clone: CRLF":                   {all(aSkill, put(plugin, "a\nb\n"), config("{\n\"shell\":\"x\"\n}\n")), all(freshClone("-c", "core.autocrlf=true"), remove(".opencode"), git("-c", "core.autocrlf=true", "checkout", "."))},
-		"clone: links as text":          {all(put(".agents/skills/s/SKILL.md", "", "CLAUDE.md", "x"), link(".claude/skills", "../.agents/skills"), link("AGENTS.md", "CLAUDE.md"), link(".agents/skills/s/l", "SKILL.md")), freshClone("-c", "core.symlinks=false")},
-		"archive without git":           {all(aSkill, put(".opencode/skills/s/node_modules/a/index.js", "")), remove(".git")},
+		"clone: caches":                  {aPackagePlugin, freshClone()},
+		"clone: build output":            {built, freshClone()},
+		"build is cleaned":               {built, remove("d/dist")},
+		"clone: ignored skill":           {all(put(".gitignore", ".claude"), put(".claude/skills/s/SKILL.md", "")), freshClone()},
+		"clone: ignored config":          {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"shell":"x","skills":["team"],"plugin":["./p.js"]}`, "p.js", "", "team/s/SKILL.md", ""), config(`{"shell":"y"}`)), freshClone()},
+		"clone: server's build":          {all(server(`"node","dist/s.js"`), put(".gitignore", "dist", "dist/s.js", `require("../lib.js")`, "lib.js", "")), freshClone()},
+		"clone: outside paths":           {all(config(`{"plugin":["../x.js","file://{env:HOME}/x.js"],"instructions":["~/r.md"]}`), put("../x.js", "", "~/x.js", "", "~/r.md", "")), freshClone()},
+		"clone: linked skills":           {all(put("../team/a/SKILL.md", "", "../team/b/SKILL.md", ""), link(".claude/skills/team", "../../../team")), freshClone()},
+		"clone: workspace":               {all(put(plugin, `import "lib"`, ".gitignore", "node_modules", "packages/lib/index.js", ""), link("node_modules/lib", "../packages/lib")), freshClone()},
+		"clone: submodule":               {all(aSkill, git("init", "-q", ".opencode/skills/s"), git("-C", ".opencode/skills/s", "add", "-A"), git("-C", ".opencode/skills/s", "commit", "-qm", "s")), freshClone()},
+		"clone: another spec is ignored": {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"plugin":["a@2","b"]}`), config(`{"plugin":["a@1","b@1"]}`)), freshClone()},
+		"clone: server declared twice":   {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"mcp":{"s":{"type":"local","command":["x"]}}}`), config(`{"mcp":{"s":{"enabled":false}}}`)), freshClone()},
+		"clone: generated tsconfig":      {put(".gitignore", ".gen", ".gen/tsconfig.json", `{"compilerOptions":{"paths":{"$lib/*":["../lib/*"]}}}`, "tsconfig.json", `{"extends":"./.gen/tsconfig.json"}`, plugin, `import "$lib/a"`, "lib/a.ts", ""), freshClone()},
+		"clone: installed tsconfig":      {put(".gitignore", "node_modules", "node_modules/base/tsconfig.json", `{"compilerOptions":{"verbatimModuleSyntax":true}}`, "tsconfig.json", `{"extends":"base"}`, ".opencode/plugins/p.ts", `import {type A} from "../a"`, ".opencode/a.ts", ""), freshClone()},
+		"clone: built entry":             {put(".gitignore", "index.js", ".opencode/plugins/d/index.js", `import "../../x.js"`, ".opencode/plugins/d/src/a.ts", "", ".opencode/x.js", ""), freshClone()},
+		"clone: linked SKILL.md":         {all(put("../s.md", skillText, ".opencode/skills/s/run.sh", ""), link(skill, "../../../../s.md")), freshClone()},
+		"clone: skill ignores itself":    {all(aSkill, put(".opencode/skills/s/.gitignore", "*")), freshClone()},
+		"clone: link to ignored skills":  {all(put(".gitignore", ".agents/skills/*", ".agents/skills/s/SKILL.md", ""), link(".claude/skills", "../.agents/skills")), freshClone()},
+		"clone: V1 ran in a subfolder":   {all(server(`"node","s.js"`), put("a/s.js", "", "a/.opencode/.gitignore", ".gitignore")), freshClone()},
+		"clone: optional import":         {put(plugin, `await import("a"); require("../../node_modules/b/index.js")`, ".gitignore", "node_modules", "node_modules/a/index.js", "", "node_modules/b/index.js", ""), freshClone()},
+		"clone: variable is unset":       {all(config(`{"instructions":["{env:R}/**/*.md"],"skills":["{env:R}/"]}`), put("~/r/s/SKILL.md", ""), setenv("R", "~/r")), freshClone()},
+		"clone: CRLF":                    {all(aSkill, put(plugin, "a\nb\n"), config("{\n\"shell\":\"x\"\n}\n")), all(freshClone("-c", "core.autocrlf=true"), remove(".opencode"), git("-c", "core.autocrlf=true", "checkout", "."))},
+		"clone: links as text":           {all(put(".agents/skills/s/SKILL.md", "", "CLAUDE.md", "x"), link(".claude/skills", "../.agents/skills"), link("AGENTS.md", "CLAUDE.md"), link(".agents/skills/s/l", "SKILL.md")), freshClone("-c", "core.symlinks=false")},
+		"archive without git":            {all(aSkill, put(".opencode/skills/s/node_modules/a/index.js", "")), remove(".git")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -140,4 +143,31 @@ func TestLockForgetsAPackageThatIsNoLongerImported(t *testing.T) {
 	if r := w.check(); !r.OK() || len(r.Unverified) > 0 {
 		t.Errorf("drift %q, unverified %v", messages(r), r.Unverified)
 	}
+}
+
+func TestLockingOnePluginLeavesTheOrderOfTheOthers(t *testing.T) {
+	w := newWorld(t, config(`{"plugin":["./a.js","./b.js","./c.js"]}`), put("a.js", "", "b.js", "", "c.js", "", "n.js", ""))
+	w.lock()
+	w.do(config(`{"plugin":["./n.js","./a.js","./c.js","./b.js"]}`), touch("a.js"))
+	w.lock("./n.js")
+	w.wantDrift("./b.js changed: its place")
+	w.do(edit(`"./c.js","./b.js"`, `"./b.js","./c.js"`), put("a.js", ""))
+	w.wantClean()
+}
+
+func TestAScriptNamedByAFileIsNotAbsent(t *testing.T) {
+	w := newWorld(t, config(`{"formatter":{"f":{"command":["node","{file:which.txt}"]}}}`), put("which.txt", "s.js", "s.js", ""))
+	w.lock()
+	if r := w.check(); len(r.Unverified) > 0 {
+		t.Errorf("unverified: %v", r.Unverified)
+	}
+}
+
+func TestTheUsersLockInDotfilesIsNoNestedProject(t *testing.T) {
+	w := newWorld(t, put("opencode/opencode.json", `{"shell":"x"}`), link("~/.config/opencode", "../../work/project/opencode"), put("~/.claude/CLAUDE.md", ""))
+	w.lock()
+	w.options.Global = true
+	w.lock()
+	w.options.Global = false
+	w.wantClean()
 }

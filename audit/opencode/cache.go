@@ -96,15 +96,32 @@ func (d *discovery) separateSpecs() {
 		}
 	}
 	for key, items := range sharing {
-		if item := items[0]; len(items) == 1 && d.items[key] == nil {
-			delete(d.items, item.Key)
-			item.Key, d.items[key] = key, item
+		// A spec that only this machine has must not change the id of one that every clone has.
+		claimants := items
+		if shared := slices.DeleteFunc(slices.Clone(items), d.isLocalOnly); len(shared) == 1 {
+			claimants = shared
+			if holder := d.items[key]; holder != shared[0] && slices.Contains(items, holder) {
+				d.rename(holder, key.ID+" (this machine's)")
+			}
+		}
+		if len(claimants) == 1 && d.items[key] == nil {
+			d.rename(claimants[0], key.ID)
 		}
 		for _, item := range items {
 			item.addName(item.Package.Shown)
 			item.addName(key.ID)
 		}
 	}
+}
+
+func (d *discovery) isLocalOnly(item *Item) bool {
+	return !slices.ContainsFunc(item.Sources, func(source Source) bool { return d.Carries(source.Place) })
+}
+
+func (d *discovery) rename(item *Item, id string) {
+	delete(d.items, item.Key)
+	item.ID = id
+	d.items[item.Key] = item
 }
 
 // V1Dir is the folder that V1 installs a spec into.

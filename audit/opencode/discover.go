@@ -75,7 +75,7 @@ func (d *discovery) project(scope Scope) {
 			return true
 		}
 		list := &nested
-		if has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) && !d.Ignores(dir.Child(lockfile.FileName)) {
+		if has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) && !d.Ignores(dir.Child(lockfile.FileName)) && !d.isUsers(dir) {
 			list = &locks
 		} else if !slices.ContainsFunc(entries, func(e tree.Entry) bool { return isConfiguration(e.Name) }) {
 			return true
@@ -105,6 +105,12 @@ func (d *discovery) project(scope Scope) {
 	}
 }
 
+// isUsers holds for the folder of the user's own lock, which is no project's even when dotfiles put it in a repository.
+func (d *discovery) isUsers(dir tree.Place) bool {
+	return d.Home != "" && dir.Path == d.Resolve(d.Outside(UserDirs(d.Home, d.Env).Config)).Real
+}
+
+// sharesConfiguration reports whether a clone has any of a folder's configuration.
 func (d *discovery) sharesConfiguration(dir tree.Place) bool {
 	return slices.ContainsFunc(d.List(dir), func(entry tree.Entry) bool {
 		place := dir.Child(entry.Name)

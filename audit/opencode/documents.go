@@ -73,6 +73,9 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 			if strings.HasPrefix(name, ".") && (!dotFolders || d.isGitFolder(found)) || inSkill < 0 && d.hidden(found.Place) {
 				return false
 			}
+			if found.IsLink && inSkill >= 0 && d.leadsAbove(found.Place) {
+				return false
+			}
 			if folders = append(folders, found.Place); inSkill < 0 && hasSkillFile(d.List(found.Place)) {
 				inSkill = found.Depth
 			}
@@ -85,6 +88,11 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 		}
 		return false
 	})
+}
+
+// leadsAbove holds for a link to a folder around the repository, such as "/". Inside a skill that is a finding, not a place to search.
+func (d *discovery) leadsAbove(link tree.Place) bool {
+	return tree.Place{Path: d.Resolve(link).Real}.Contains(d.Parent(d.Top()))
 }
 
 func hasSkillFile(entries []tree.Entry) bool {

@@ -1,6 +1,8 @@
 package tree
 
 import (
+	"errors"
+	"io/fs"
 	"runtime"
 	"slices"
 
@@ -62,7 +64,7 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 	var walk func(dir Place, above []string)
 	walk = func(dir Place, above []string) {
 		real := Place{dir.Name, above[len(above)-1]}
-		if t.tooDeep(dir, len(above)-1) {
+		if t.tooDeep(dir, len(above)-1) || t.closedToUs(real) {
 			return
 		}
 		entries := t.list(real)
@@ -86,4 +88,13 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 	if route := t.Resolve(root); route.Kind == Dir {
 		walk(root, []string{route.Real})
 	}
+}
+
+// closedToUs holds for someone else's folder outside the repository, in which OpenCode's globs find nothing either.
+func (t *Tree) closedToUs(dir Place) bool {
+	if t.Personal || inside(t.top, dir.Path) {
+		return false
+	}
+	_, err := t.source.List(dir.Path)
+	return errors.Is(err, fs.ErrPermission)
 }
