@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 
+	"integrity/audit"
 	"integrity/bench/workload"
 )
 
@@ -83,13 +85,27 @@ func approvedExec(f *fixture) job {
 	return job{launch.Label, func(l *lab) (trial, error) {
 		p, err := l.Project(f)
 		if err == nil {
-			err = p.Run("integrity", "exec", "--trust-lock", "--", "true")
+			err = approve(p)
 		}
 		if err != nil {
 			return nil, err
 		}
 		return launch.Prepare(l)
 	}}
+}
+
+// approve records the answer that a user gives `exec` at a terminal.
+func approve(p project) error {
+	launch, err := audit.PrepareLaunch(audit.Options{Directory: p.Dir, Home: p.Home, Env: func(string) string { return "" }}, []string{"true"})
+	if err != nil {
+		return err
+	}
+	defer launch.Close()
+	approvals, err := launch.Unapproved()
+	for _, approval := range approvals {
+		err = errors.Join(err, approval.Grant())
+	}
+	return err
 }
 
 // scanAll vets every plugin and skill of a generated project.
