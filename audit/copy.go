@@ -48,6 +48,7 @@ func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *opencode.Package) *Copy
 		Skip:  func(place tree.Place) bool { return place.Name == linkedRoot || place.Path == pin },
 		Whole: func(string, bool) bool { return true },
 	})
+	t.Preload(wrapper.Child("node_modules"))
 	c.Content.AddPackage(wrapper.Child("node_modules"))
 	c.Content.Own = len(c.Content.Files)
 	return c

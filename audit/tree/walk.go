@@ -12,37 +12,56 @@ import (
 // Survey visits, concurrently, every folder of the project that git does not ignore. It follows no link,
 // and does not go below a folder for which visit returns false.
 func (t *Tree) Survey(visit func(dir Place, entries []Entry) bool) {
+	t.fanOut(t.Project(), func(dir Place, entries, folders []Entry) (entered []Entry) {
+		if !visit(dir, entries) || len(folders) == 0 {
+			return nil
+		}
+		for i, status := range t.statuses(dir.Path, folders) {
+			if status != ignored {
+				entered = append(entered, folders[i])
+			}
+		}
+		return entered
+	})
+}
+
+// Preload lists, on every core, the folders of a large tree that is about to be walked on one.
+func (t *Tree) Preload(root Place) {
+	if route := t.Resolve(root); route.Kind == Dir {
+		t.fanOut(Place{root.Name, route.Real}, func(_ Place, _, folders []Entry) []Entry { return folders })
+	}
+}
+
+// fanOut lists a real folder and, concurrently, those below it that choose picks from among the folders of each.
+func (t *Tree) fanOut(root Place, choose func(dir Place, entries, folders []Entry) []Entry) {
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
-	var survey func(dir Place, depth int)
-	survey = func(dir Place, depth int) {
+	var descend func(dir Place, depth int)
+	descend = func(dir Place, depth int) {
 		if t.tooDeep(dir, depth) {
 			return
 		}
 		entries := t.list(dir)
-		if !visit(dir, entries) {
-			return
-		}
 		var folders []Entry
 		for _, entry := range entries {
 			if entry.Kind == Dir {
 				folders = append(folders, entry)
 			}
 		}
-		if len(folders) == 0 {
-			return
-		}
-		for i, status := range t.statuses(dir.Path, folders) {
-			if status == ignored {
-				continue
+		// Halves are handed over, not single folders, since waking a core costs more than listing one.
+		var share func(folders []Entry)
+		share = func(folders []Entry) {
+			for len(folders) > 0 {
+				if half := folders[len(folders)/2:]; len(folders) > 1 && workers.TryGo(func() error { share(half); return nil }) {
+					folders = folders[:len(folders)/2]
+				}
+				descend(dir.Child(folders[0].Name), depth+1)
+				folders = folders[1:]
 			}
-			child := dir.Child(folders[i].Name)
-			if !workers.TryGo(func() error { survey(child, depth+1); return nil }) {
-				survey(child, depth+1)
-			}
 		}
+		share(choose(dir, entries, folders))
 	}
-	workers.Go(func() error { survey(t.Project(), 0); return nil })
+	workers.Go(func() error { descend(root, 0); return nil })
 	_ = workers.Wait() // errors are kept by the tree
 }
 
