@@ -138,6 +138,18 @@ func TestGate(t *testing.T) {
 				t.Error("a rejected call ran")
 			}
 		},
+		"fetching": func(t *testing.T, p *guarded) {
+			url := p.Registry.Host("/gated-page", "fetched words")
+			fetch := harness.Call{Tool: "webfetch", Args: harness.Object{"url": url, "format": "text"}}
+			if p.Version == harness.V2 { // From inside Code Mode.
+				fetch = harness.Call{Tool: "execute", Args: harness.Object{"code": "return await (await fetch('" + url + "')).text()"}}
+			}
+			p.gate(harness.Object{"allowlist": true})
+			if p.attempt("reject", 1, fetch); slices.Contains(p.Registry.Hits(), "/gated-page") {
+				t.Error("a rejected page was fetched")
+			}
+			mustHold(t, p.attempt("once", 1, fetch).Results[0], "fetched words")
+		},
 		"a broken lock leaves it on": func(_ *testing.T, p *guarded) {
 			p.gate(harness.Object{"deny": []string{"shell:touch *"}})
 			p.Write(harness.Files{"opencode.lock.json": "{"})
@@ -193,6 +205,20 @@ func TestGateReview(t *testing.T) {
 		p.Write(harness.Files{"approved/file": ""})
 		p.attempt("reject", 0, calls[0])
 		p.markers("approved", "")
+	})
+}
+
+func TestGateReviewDefaultsToTheSessionsModel(t *testing.T) {
+	eachVersion(t, func(_ *testing.T, box *harness.Sandbox, version harness.Version) {
+		box.Env["DCG_PLUGIN_ENABLED"], box.Env["DCG_PLUGIN_REVIEW_ENABLED"] = "true", "true"
+		p := &guarded{Sandbox: box, Server: box.Serve(version)}
+		p.Write(harness.Files{"approved/file": ""})
+		p.gate(harness.Object{})
+		box.Model.Plain(func(request string) string {
+			return map[string]string{"main": "ALLOW"}[gjson.Get(request, "model").String()]
+		})
+		p.attempt("reject", 0, version.Shell("rm -rf approved"), version.Shell("touch unlisted"))
+		p.markers("unlisted", "approved")
 	})
 }
 
