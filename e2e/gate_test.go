@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -23,7 +24,13 @@ func (p *guarded) gate(settings harness.Object) {
 func (p *guarded) attempt(answer string, dialogs int, calls ...harness.Call) harness.Turn {
 	p.T.Helper()
 	session := p.Session()
-	session.Answer = func(harness.Ask) string { return answer }
+	session.Answer = func(harness.Ask) string {
+		// In V1 the adapter answers the dialog of an allowed call, which a person is too slow to beat.
+		if p.Version == harness.V1 {
+			time.Sleep(700 * time.Millisecond)
+		}
+		return answer
+	}
 	turn := session.Turn(calls...)
 	if len(turn.Asks) != dialogs {
 		p.T.Errorf("%v: %d dialogs, want %d: %v; results %q", calls, len(turn.Asks), dialogs, turn.Asks, turn.Results)
@@ -140,7 +147,8 @@ func TestGate(t *testing.T) {
 		},
 		"fetching": func(t *testing.T, p *guarded) {
 			url := p.Registry.Host("/gated-page", "fetched words")
-			fetch := harness.Call{Tool: "webfetch", Args: harness.Object{"url": url, "format": "text"}}
+			// V1 fails to list the dialog of a fetch that has no timeout.
+			fetch := harness.Call{Tool: "webfetch", Args: harness.Object{"url": url, "format": "text", "timeout": 30}}
 			if p.Version == harness.V2 { // From inside Code Mode.
 				fetch = harness.Call{Tool: "execute", Args: harness.Object{"code": "return await (await fetch('" + url + "')).text()"}}
 			}

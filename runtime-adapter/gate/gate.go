@@ -49,7 +49,7 @@ func (v Verdict) Message() string {
 	if v.Safer != "" {
 		message += "\nsafer: " + v.Safer
 	}
-	return message + "\ndo not try another way to the same end; if it is needed, ask the user to do it"
+	return message + "\ndo not work around this; if it is needed, ask the user to do it"
 }
 
 // Request is one action of the agent.

@@ -8,7 +8,7 @@ import (
 	"integrity/runtime-adapter/gate/shell"
 )
 
-const removeSafer = "ls PATH to see what is there, then rm -r PATH or mv PATH /tmp/"
+const removeSafer = "mv PATH /tmp/, from where it can be brought back"
 
 var (
 	removeRootHome = Rule{"core.filesystem:rm-rf-root-home", "recursive rm of an absolute or home path can destroy the system or the user's files", removeSafer}

@@ -45,6 +45,9 @@ func (w *walker) run(c *Command, in scope) string {
 			w.script.Assigned = append(w.script.Assigned, name.Text)
 		}
 	case "eval":
+		if len(args) > maxDepth && !slices.ContainsFunc(args[:maxDepth], func(arg Word) bool { return arg.Text != "eval" }) {
+			w.overLimit = true // Found here, this saves parsing the rest once for each level.
+		}
 		return w.shellText(Leading(args, "").Operands, in)
 	case "trap":
 		if operands := Leading(args, "").Operands; len(operands) > 1 {
