@@ -60,7 +60,7 @@ func TestQuiet(t *testing.T) {
 		// What OpenCode does not load.
 		"other tools' files":    {aSkill, put(".mcp.json", "{}", ".claude/commands/c.md", "", ".claude/settings.json", "{}", ".opencode/notes.txt", "", "src/a.js", "", "bunfig.toml", "")},
 		"not a plugin":          {aSkill, put(".opencode/plugins/a.mjs", "", ".opencode/plugins/_lib/a.js", "", ".opencode/plugins/README.md", "")},
-		"not a skill":           {aSkill, put(".opencode/skills/.old/SKILL.md", "", ".opencode/skills/group/notes.md", "")},
+		"not a skill":           {aSkill, put(".opencode/skills/.old/SKILL.md", skillText, ".opencode/skills/.notes.md", "", ".opencode/skills/group/notes.md", "")},
 		"ignored nested config": {put(".gitignore", "tmp/\nCLAUDE.md"), put("tmp/opencode.json", `{"shell":"x"}`, "a/CLAUDE.md", "", "node_modules/a/AGENTS.md", "")},
 		"global assets":         {aSkill, put("~/.config/opencode/opencode.json", `{"shell":"x"}`, "~/.claude/skills/t/SKILL.md", "", "../AGENTS.md", "")},
 		"broken global config":  {aSkill, put("~/.config/opencode/opencode.json", `{`)},

@@ -38,6 +38,9 @@ func FileURL(text string) (string, bool) {
 		return text, false
 	}
 	rest = strings.TrimPrefix(strings.TrimPrefix(rest, "//localhost"), "//")
+	if end := strings.IndexAny(rest, "?#"); end >= 0 && strings.HasPrefix(text, "file://") {
+		rest = rest[:end]
+	}
 	if len(rest) > 2 && rest[0] == '/' && rest[2] == ':' {
 		rest = rest[1:] // a drive
 	}
@@ -113,7 +116,7 @@ func (w *walk) follow(dir tree.Place, req request) {
 	switch {
 	case isURL || isPath(specifier):
 		target := w.tree.Locate(dir, specifier, specifier)
-		bare, _, _ := strings.Cut(specifier, "?")
+		bare := specifier[:strings.IndexAny(specifier+"?", "?#")]
 		if pkg, ok := lockfile.PackageOf(target.Name); ok {
 			w.ask(lockfile.PackageName(pkg), false)
 		}

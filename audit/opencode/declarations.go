@@ -50,6 +50,8 @@ func (c *cutter) root(path []string, root *jsonc.Value) {
 	for _, member := range root.Entries() {
 		key, value, below := member.Key, member.Value, append(slices.Clip(path), member.Key)
 		switch kind, inline := inlineKinds[key]; {
+		case key == "tui" && c.config.role == roleTUI && len(path) == 0:
+			c.root(below, value) // V1 lifts these keys to the top
 		case slices.Contains(cosmetic, key) || c.config.role == roleTUI && !slices.Contains(tuiKeys, key):
 		case (key == "plugin" || key == "plugins") && value.Is(jsonc.Array):
 		case key == "__proto__" && len(value.Entries()) > 0:

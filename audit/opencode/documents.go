@@ -65,15 +65,19 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 		if folders = folders[:found.Depth]; found.Depth <= inSkill {
 			inSkill = -1
 		}
-		if found.IsLink && inSkill < 0 && !d.hidden(found.Place) {
+		// What lies behind a dot never reaches the model, but V1's terminal parses it, and so runs its frontmatter.
+		belowDot := func() bool {
+			return !dotFolders && slices.ContainsFunc(folders[1:], func(dir tree.Place) bool { return strings.HasPrefix(dir.Base(), ".") })
+		}
+		if found.IsLink && inSkill < 0 && !belowDot() && !d.hidden(found.Place) {
 			d.link(found.Place) // inside a skill, links are part of its content
 		}
 		switch dir := folders[found.Depth-1]; {
 		case found.Kind == tree.Dir:
-			if strings.HasPrefix(name, ".") && (!dotFolders || d.isGitFolder(found)) || inSkill < 0 && d.hidden(found.Place) {
+			if d.isGitFolder(found) || inSkill < 0 && d.hidden(found.Place) {
 				return false
 			}
-			if found.IsLink && inSkill >= 0 && d.leadsAbove(found.Place) {
+			if found.IsLink && (inSkill >= 0 || belowDot()) && d.leadsAbove(found.Place) {
 				return false
 			}
 			if folders = append(folders, found.Place); inSkill < 0 && hasSkillFile(d.List(found.Place)) {
@@ -82,9 +86,13 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 			return true
 		case found.Kind != tree.File:
 		case name == skillFile:
-			add(dir.Base(), dir, found.Place)
-		case found.Depth == 1 && inSkill < 0 && strings.HasSuffix(name, ".md") && name[0] != '.' && !d.hidden(found.Place):
-			add(strings.TrimSuffix(name, ".md"), found.Place, found.Place)
+			if !belowDot() || runsFrontmatter(d.head(found.Place)) {
+				add(dir.Base(), dir, found.Place)
+			}
+		case found.Depth == 1 && inSkill < 0 && strings.HasSuffix(name, ".md") && !d.hidden(found.Place):
+			if name[0] != '.' || runsFrontmatter(d.head(found.Place)) {
+				add(cmp.Or(strings.TrimSuffix(name, ".md"), name), found.Place, found.Place)
+			}
 		}
 		return false
 	})

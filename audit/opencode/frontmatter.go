@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
@@ -39,21 +40,36 @@ func brokenHeader(kind lockfile.Kind) string {
 	return "the frontmatter is not valid YAML, so OpenCode may drop the " + string(kind)
 }
 
+// mostHead is the most that is read of a document.
+const mostHead = 64 << 10
+
 // head reads as much of a document as its frontmatter needs.
 func (d *discovery) head(document tree.Place) string {
-	const usual, most = 500, 64 << 10
+	const usual = 500
 	text, whole := d.Read(document, usual)
 	if !whole && !strings.Contains(string(text), "\n---") {
-		text, _ = d.Read(document, most)
+		text, _ = d.Read(document, mostHead)
 	}
 	return string(text)
 }
 
+// openingFence returns the language that a document's first line gives its frontmatter, and the lines after it.
+func openingFence(text string) (language, rest string, fenced bool) {
+	opening, rest, _ := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\n")
+	language, fenced = strings.CutPrefix(opening, "---")
+	return strings.ToLower(strings.TrimFunc(language, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })), rest, fenced
+}
+
+// runsFrontmatter also holds for a first line too long to have been read.
+func runsFrontmatter(head string) bool {
+	language, rest, fenced := openingFence(head)
+	return fenced && (language == "js" || language == "javascript" || rest == "" && len(head) >= mostHead)
+}
+
 // FrontmatterName returns the `name` in a document's frontmatter, and false if the frontmatter is broken.
 func FrontmatterName(text string) (name string, ok bool) {
-	opening, rest, _ := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\n")
-	language, fenced := strings.CutPrefix(strings.TrimSpace(opening), "---")
-	if !fenced || opening[0] != '-' || !slices.Contains([]string{"", "yaml", "yml", "json"}, strings.ToLower(strings.TrimSpace(language))) {
+	language, rest, fenced := openingFence(text)
+	if !fenced || !slices.Contains([]string{"", "yaml", "yml", "json"}, language) {
 		return "", true
 	}
 	header, _, _ := strings.Cut("\n"+rest, "\n---")

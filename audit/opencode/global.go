@@ -57,6 +57,10 @@ func (d *discovery) global(above []tree.Place) {
 	if d.Home != "" {
 		config, home := d.Outside(UserDirs(d.Home, d.Env).Config), d.Outside(d.Home)
 		d.configFile(config.Child("config.json"), roleMain)
+		// V1 merges this TOML file of its early releases into the config.
+		if legacy := config.Child("config"); d.enter(legacy, tree.File, "file") {
+			d.found(lockfile.Config, legacy.Name, legacy).Private = []string{legacy.Name}
+		}
 		d.globalDir(config)
 		d.configDir(home.Child(".opencode"))
 		d.externalSkills(home)

@@ -109,6 +109,7 @@ func manifestEntries(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, s
 			steer(imports.NewSteer(manifest, name, value))
 		}
 		for _, target := range targets {
+			target, _ = imports.FileURL(strings.TrimSpace(target)) // as V1 reads it
 			place := t.Locate(dir, target, target)
 			if found := resolver.FilesOrIndex(place); len(found) > 0 {
 				entries = append(entries, found...)
