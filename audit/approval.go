@@ -26,6 +26,11 @@ type Approval struct {
 	record, was, text string
 }
 
+// ApprovalsDir is the folder that holds the locks which a user has approved.
+func ApprovalsDir(dirs opencode.Dirs) string {
+	return filepath.Join(dirs.State, "integrity", "approved")
+}
+
 // Unapproved returns the locks of a launch that differ from those that the user last approved. Their own needs no approval.
 func (l *Launch) Unapproved() (approvals []*Approval, err error) {
 	for _, outer := range l.Results {
@@ -50,7 +55,7 @@ func (r *Result) approval() (*Approval, error) {
 		return nil, errors.New("the home folder is not known, so no lock is approved; set HOME, or pass --home or --trust-lock")
 	}
 	name := strings.TrimPrefix(hash.Bytes([]byte(t.Root)).String(), "blake3:")
-	a := &Approval{record: filepath.Join(opencode.UserDirs(t.Home, t.Env).State, "integrity", "approved", name)}
+	a := &Approval{record: filepath.Join(ApprovalsDir(opencode.UserDirs(t.Home, t.Env)), name)}
 	was, err := os.ReadFile(a.record)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the lock that you approved: %w", err)

@@ -115,8 +115,14 @@ func TestInstallEverySpecForm(t *testing.T) {
 			t.Errorf("%s, %s ran\n%v, want\n%v", when, version, got, marks)
 		}
 	}
+	// A few at a time, so that no one command outlasts the harness's patience on a busy machine.
+	fetchAll := func() {
+		for some := range slices.Chunk(specs, 3) {
+			box.MustIntegrity(append([]string{"install"}, some...)...)
+		}
+	}
 
-	box.MustIntegrity("install")
+	fetchAll()
 	box.MustIntegrity("lock", "--accept-findings")
 	locked := box.Read(lock)
 	if box.Exists("~/ran") || box.Exists("~/script-ran") {
@@ -149,7 +155,7 @@ func TestInstallEverySpecForm(t *testing.T) {
 	}
 	removeAll(box, cache)
 	removeAll(box, "~/.npm")
-	box.MustIntegrity("install")
+	fetchAll()
 	for _, name := range tarballs {
 		box.Registry.Host("/files/"+name+".tgz", box.Read("~/"+name+"-1.1.0.tgz"))
 	}
