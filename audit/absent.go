@@ -14,7 +14,18 @@ func (r *Result) absentOf(old *lockfile.Asset) []string {
 	if old == nil || r.view.prunes != nil && r.view.prunes(old) {
 		return nil
 	}
-	return old.Absent(r.Project.Tree.Present)
+	t := r.Project.Tree
+	return old.Absent(func(name string) bool { return t.Present(name) || isDeletedLink(t, old, name) })
+}
+
+// isDeletedLink tells a committed link inside an asset that is gone from one whose end is merely not installed.
+func isDeletedLink(t *tree.Tree, old *lockfile.Asset, name string) bool {
+	if target := old.Links[name]; target == "" || target == tree.SpecialTarget || old.Kind == lockfile.Config {
+		return false
+	}
+	place := t.Named(name)
+	_, isLink := t.LinkTarget(place)
+	return !isLink && t.CarriesLink(place) && t.Tracks(t.Resolve(t.Parent(place)).Real)
 }
 
 // outgrew reports whether all that is absent is packages which a plugin's code, read in full, no longer asks for.

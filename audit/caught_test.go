@@ -152,6 +152,7 @@ func TestCaught(t *testing.T) {
 		"linked .claude":              {all(put("shared/skills/s/SKILL.md", ""), link(".claude", "shared")), touch("shared/skills/s/SKILL.md"), "skill s changed"},
 		"link into the project":       {all(aSkill, put("lib/x.sh", ""), link(".opencode/skills/s/lib", "../../../lib")), touch("lib/x.sh"), "s/lib/x.sh"},
 		"escaping link turned":        {all(aSkill, link(".opencode/skills/s/k", "~/a")), link(".opencode/skills/s/k", "~/b"), "s/k"},
+		"link to a build removed":     {all(aSkill, put(".gitignore", "dist", "dist/x", ""), link(".opencode/skills/s/d", "../../../dist")), remove(".opencode/skills/s/d"), "s/d removed"},
 		"dangling link fills":         {link(".opencode/skills/s", "../../x"), put("x/SKILL.md", ""), "skill s added"},
 		"false .DS_Store":             {aSkill, put(".opencode/skills/s/.DS_Store", "code"), ".DS_Store added"},
 		"false .git":                  {aSkill, put(".opencode/skills/s/.git", "code"), ".git added"},

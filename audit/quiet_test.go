@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -96,6 +97,7 @@ func TestQuiet(t *testing.T) {
 		"clone: linked skills":           {all(put("../team/a/SKILL.md", "", "../team/b/SKILL.md", ""), link(".claude/skills/team", "../../../team")), freshClone()},
 		"clone: workspace":               {all(put(plugin, `import "lib"`, ".gitignore", "node_modules", "packages/lib/index.js", ""), link("node_modules/lib", "../packages/lib")), freshClone()},
 		"clone: submodule":               {all(aSkill, git("init", "-q", ".opencode/skills/s"), git("-C", ".opencode/skills/s", "add", "-A"), git("-C", ".opencode/skills/s", "commit", "-qm", "s")), freshClone()},
+		"clone: link to a build":         {all(aSkill, put(".gitignore", "dist", "dist/x", ""), link(".opencode/skills/s/d", "../../../dist")), freshClone()},
 		"clone: another spec is ignored": {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"plugin":["a@2","b"]}`), config(`{"plugin":["a@1","b@1"]}`)), freshClone()},
 		"clone: server declared twice":   {all(put(".gitignore", "opencode.jsonc", "opencode.jsonc", `{"mcp":{"s":{"type":"local","command":["x"]}}}`), config(`{"mcp":{"s":{"enabled":false}}}`)), freshClone()},
 		"clone: generated tsconfig":      {put(".gitignore", ".gen", ".gen/tsconfig.json", `{"compilerOptions":{"paths":{"$lib/*":["../lib/*"]}}}`, "tsconfig.json", `{"extends":"./.gen/tsconfig.json"}`, plugin, `import "$lib/a"`, "lib/a.ts", ""), freshClone()},
@@ -170,4 +172,15 @@ func TestTheUsersLockInDotfilesIsNoNestedProject(t *testing.T) {
 	w.lock()
 	w.options.Global = false
 	w.wantClean()
+}
+
+func TestAPackageInTheHomeFolderHasOneNameFromEveryCheckout(t *testing.T) {
+	w := newWorld(t, put(plugin, `import "a"`, "../../node_modules/a/index.js", ""))
+	w.home = filepath.Dir(filepath.Dir(w.root))
+	w.lock()
+	w.do(commit, git("clone", "-q", ".", "../../near"))
+	w.root = filepath.Join(w.home, "near")
+	if update := w.lock(); update.Written {
+		t.Errorf("the lock became\n%s", w.read("opencode.lock.json"))
+	}
 }

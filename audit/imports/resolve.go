@@ -106,7 +106,10 @@ func (r *Resolver) findPackage(dir tree.Place, name string, accept func(tree.Pla
 		if parent.Path == dir.Path {
 			return tree.Place{}, false
 		}
-		dir = parent
+		// The home folder lies at another distance from each checkout.
+		if dir = parent; dir.Path == r.tree.Home && !r.tree.Top().Contains(dir) {
+			dir = r.tree.Outside(dir.Path)
+		}
 	}
 }
 
