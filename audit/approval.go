@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"integrity/audit/opencode"
+	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
 )
@@ -48,9 +50,9 @@ func (l *Launch) Unapproved() (approvals []*Approval, err error) {
 	return approvals, nil
 }
 
-// approval returns nil if the lock is approved. A record is a quoted line for each hidden asset, an empty line, and the lock.
-func (r *Result) approval() (*Approval, error) {
-	p, t := r.Project, r.Project.Tree
+// readApproval reads the record of what the user last approved of a project: a line that
+// names the project, a quoted line for each hidden asset, an empty line, and the lock.
+func readApproval(t *tree.Tree) (*Approval, error) {
 	if t.Home == "" {
 		return nil, errors.New("the home folder is not known, so no lock is approved; set HOME, or pass --home or --trust-lock")
 	}
@@ -61,6 +63,34 @@ func (r *Result) approval() (*Approval, error) {
 		return nil, fmt.Errorf("cannot read the lock that you approved: %w", err)
 	}
 	a.was = string(was)
+	return a, nil
+}
+
+// extendApproval counts a lock as approved by the user who has just written it, if they were shown all of
+// it or its step from one that they had approved. from is the text of that earlier lock, or "" for none.
+func (p *Project) extendApproval(from string) {
+	t := p.Tree
+	if t.Personal || t.Env("OPENCODE") != "" || t.Env("AGENT") != "" { // set in the shell of an agent, which approves nothing
+		return
+	}
+	a, err := readApproval(t)
+	if err != nil {
+		return
+	}
+	header, approved, _ := strings.Cut(a.was, "\n\n")
+	if from == "" || strings.ReplaceAll(from, "\r\n", "\n") == approved {
+		a.text = cmp.Or(header, fmt.Sprintf("project %q", t.Root)) + "\n\n" + p.LockText
+		_ = a.Grant() // without the record, exec asks
+	}
+}
+
+// approval returns nil if the lock is approved.
+func (r *Result) approval() (*Approval, error) {
+	p, t := r.Project, r.Project.Tree
+	a, err := readApproval(t)
+	if err != nil {
+		return nil, err
+	}
 	wasHidden, wasLock, _ := strings.Cut(a.was, "\n\n")
 	header := fmt.Sprintf("project %q\n", t.Root)
 	for _, hidden := range r.hidden() {

@@ -98,9 +98,11 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 	next := r.nextLock(options, approvesSettings)
 	r.dropStaleCaptures(next, asked)
 	next.IncludeGlobal = p.includesGlobal(v.layer)
+	from := p.LockText
 	if update.Written, err = p.write(next, approvesSettings); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", p.LockPlace.Name, cause(err))
 	}
+	p.extendApproval(from)
 	update.Approved = r.approved(next)
 	r.Locked, r.Drift = true, append(compareAssets(next, r.Assets, r.leftOut), r.injections()...)
 	for i := range r.Findings {

@@ -39,7 +39,7 @@ func TestExecStartsNothingUnreviewed(t *testing.T) {
 		}
 		// A pull brings the files and a lock that matches them.
 		box.Write(drifted)
-		box.MustIntegrity("lock", "--accept-findings")
+		lockAsTeammate(box, "--accept-findings")
 		if wantOutcome(t, launch(), 1, "you have not approved"); box.Exists("~/plugin") || box.Exists("~/skill") {
 			t.Error("unreviewed code ran")
 		}
@@ -47,6 +47,11 @@ func TestExecStartsNothingUnreviewed(t *testing.T) {
 			t.Errorf("without exec both must run, or this proves nothing: plugin %v, skill %v", box.Exists("~/plugin"), box.Exists("~/skill"))
 		}
 	})
+}
+
+// lockAsTeammate writes a lock that this user has not approved.
+func lockAsTeammate(box *harness.Sandbox, flags ...string) {
+	box.MustRun("env", append([]string{"XDG_STATE_HOME=" + box.Path("~/teammate"), "integrity", "lock"}, flags...)...)
 }
 
 // execAtTerminal launches `echo` on a pseudo-terminal, and types the answers.
@@ -61,6 +66,7 @@ func TestExecAsks(t *testing.T) {
 	box := lockedDemo(t)
 	unasked := func() harness.Outcome { return box.Integrity("exec", "--", "echo", "launched") }
 	removeAll(box, "~/.cache")
+	removeAll(box, "~/.local/state") // as if the lock were someone else's
 	wantOutcome(t, execAtTerminal(box, `n\n`), 1, "Install the locked bytes now?")
 	wantOutcome(t, execAtTerminal(box, `y\nn\n`), 1, "added  plugin demo")
 	wantOutcome(t, execAtTerminal(box, `y\n`), 0, "on a terminal")
@@ -71,7 +77,7 @@ func TestExecAsks(t *testing.T) {
 		".opencode/skills/s/SKILL.md": "---js\n({})\n---\n", ".opencode/skills/s/run.sh": "true\n", ".opencode/plugins/draft-1.js": "1",
 		".opencode/integrity.json": harness.Object{"ignore": []string{"*draft*", "path:**/run.sh"}},
 	})
-	box.MustIntegrity("lock", "--accept-findings")
+	lockAsTeammate(box, "--accept-findings")
 	shown := unasked()
 	for _, text := range []string{"skill s", "high", `ignore: ["*draft*"`, "plugin ./.opencode/plugins/draft-1.js", "run.sh of skill s"} {
 		wantOutcome(t, shown, 1, text)
@@ -88,8 +94,8 @@ func TestExecAsks(t *testing.T) {
 	wantOutcome(t, unasked(), 0, "launched")
 
 	box.Write(harness.Files{"sub/AGENTS.md": "Inner.", "sub/opencode.lock.json": `{"schemaVersion": 2, "assets": {}}`})
-	box.MustIntegrity("-C", "sub", "lock")
-	box.MustIntegrity("lock")
+	lockAsTeammate(box, "-C", "sub")
+	lockAsTeammate(box)
 	wantOutcome(t, execAtTerminal(box, `y\nn\n`), 1, "you have not approved sub/opencode.lock.json")
 }
 
