@@ -132,6 +132,9 @@ func (h *History) File(d Drift, change lockfile.PathChange) Texts {
 
 // asHashed drops the CRs that are not drift, so that a checkout's line ends do not fill the diff.
 func asHashed(text []byte) string {
+	if !bytes.Contains(text, []byte("\r\n")) {
+		return string(text)
+	}
 	if plain := strings.ReplaceAll(string(text), "\r\n", "\n"); hash.Bytes([]byte(plain)) == hash.Content("", text) {
 		return plain
 	}

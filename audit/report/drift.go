@@ -103,7 +103,8 @@ func (p Printer) paths(d audit.Drift, history *audit.History) {
 // lines prints a unified diff. Secrets are masked first, so that neither side of a line leaks one.
 func (p Printer) lines(texts audit.Texts, numbered bool) {
 	const context = 2
-	before, after := withFinalNewline(secret.Mask(texts.Old)), withFinalNewline(secret.Mask(texts.New))
+	before, after, skipped := aroundChange(texts.Old, texts.New)
+	before, after = withFinalNewline(secret.Mask(before)), withFinalNewline(secret.Mask(after))
 	if before == after {
 		if texts.Old != texts.New {
 			p.line("        %s", p.paint(dim, "only a secret, or the last line's end, differs"))
@@ -116,7 +117,7 @@ func (p Printer) lines(texts audit.Texts, numbered bool) {
 	}
 	for _, hunk := range diff.Hunks {
 		if numbered {
-			p.line("        %s", p.paint(cyan, fmt.Sprintf("@@ line %d", hunk.ToLine)))
+			p.line("        %s", p.paint(cyan, fmt.Sprintf("@@ line %d", skipped+hunk.ToLine)))
 		}
 		for _, line := range hunk.Lines {
 			sign, s := "│", dim
@@ -131,6 +132,28 @@ func (p Printer) lines(texts audit.Texts, numbered bool) {
 			p.line("        %s", p.paint(s, strings.TrimSuffix(sign+" "+Safe(text), " ")))
 		}
 	}
+}
+
+// aroundChange drops the lines that two texts open and close with alike, less a margin, and counts those that it
+// dropped at the start. Masking and comparing cost far more than this. A key's body is known only by its heading, so a text with one stays whole.
+func aroundChange(before, after string) (_, _ string, skipped int) {
+	const margin = 8
+	if strings.Contains(before, "PRIVATE KEY") || strings.Contains(after, "PRIVATE KEY") {
+		return before, after, 0
+	}
+	start, tail, shorter := 0, 0, min(len(before), len(after))
+	for start < shorter && before[start] == after[start] {
+		start++
+	}
+	for tail < shorter-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	for range margin {
+		start = strings.LastIndexByte(before[:max(0, start-1)], '\n') + 1
+		_, rest, _ := strings.Cut(before[len(before)-tail:], "\n")
+		tail = len(rest)
+	}
+	return before[start : len(before)-tail], after[start : len(after)-tail], strings.Count(before[:start], "\n")
 }
 
 func withFinalNewline(text string) string {
