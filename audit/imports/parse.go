@@ -23,7 +23,7 @@ var loaders = map[string]api.Loader{
 
 // IsCode reports whether a file's extension is one of JavaScript's or TypeScript's.
 func IsCode(name string) bool {
-	_, ok := loaders[path.Ext(name)]
+	_, ok := loaders[strings.ToLower(path.Ext(name))]
 	return ok && path.Ext(name) != ""
 }
 
@@ -73,7 +73,7 @@ func parse(name string, source []byte, d dialect) (m module) {
 	}}
 	// With no ResolveDir, esbuild reads nothing from the disk.
 	result := api.Build(api.BuildOptions{
-		Stdin:  &api.StdinOptions{Contents: string(source), Loader: loaders[path.Ext(name)]},
+		Stdin:  &api.StdinOptions{Contents: string(source), Loader: loaders[strings.ToLower(path.Ext(name))]},
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Plugins: []api.Plugin{record},
 		JSX: api.JSXAutomatic, JSXImportSource: d.jsxSource, LogLevel: api.LogLevelSilent,
 		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":%t,"experimentalDecorators":true}}`, d.keepUnused),

@@ -34,8 +34,8 @@ func (c *Config) IsMain() bool { return c.role == roleMain }
 
 func (d *discovery) configFiles(dir tree.Place) {
 	for _, ext := range []string{".json", ".jsonc"} {
-		d.configFile(dir.Child("opencode"+ext), roleMain)
-		d.configFile(dir.Child("tui"+ext), roleTUI)
+		d.eachSpelling(dir, "opencode"+ext, func(file tree.Place) { d.configFile(file, roleMain) })
+		d.eachSpelling(dir, "tui"+ext, func(file tree.Place) { d.configFile(file, roleTUI) })
 	}
 }
 

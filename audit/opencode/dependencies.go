@@ -24,7 +24,11 @@ var installKeys = []string{"dependencies", "devDependencies", "optionalDependenc
 // dependencies locks what the user has V1 install into a config folder, and from where.
 func (d *discovery) dependencies(dir tree.Place) {
 	var own []string
-	if config := d.manifestFile(dir.Child("package.json")); config != nil {
+	d.eachSpelling(dir, "package.json", func(file tree.Place) {
+		config := d.manifestFile(file)
+		if config == nil {
+			return
+		}
 		for _, table := range config.Doc.Root.Members {
 			if !slices.Contains(installKeys, table.Key) {
 				continue
@@ -39,12 +43,14 @@ func (d *discovery) dependencies(dir tree.Place) {
 				}
 			}
 		}
-	}
+	})
 	// V1 writes this file too, so it counts only once someone has committed it.
-	if lock := dir.Child("package-lock.json"); d.Tracks(d.Resolve(lock).Real) {
-		d.npmLock(lock, own)
-	}
-	d.npmrc(dir.Child(".npmrc"))
+	d.eachSpelling(dir, "package-lock.json", func(lock tree.Place) {
+		if d.Tracks(d.Resolve(lock).Real) {
+			d.npmLock(lock, own)
+		}
+	})
+	d.eachSpelling(dir, ".npmrc", d.npmrc)
 }
 
 // isVersion tells a version, range or tag from an address, which would fetch other code under the SDK's name.

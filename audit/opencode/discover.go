@@ -16,6 +16,9 @@ import (
 // ruleFiles are put before the model from whichever folder they stand in.
 var ruleFiles = []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}
 
+// externalFolders belong to other agents, and OpenCode takes their skills.
+var externalFolders = []string{".claude", ".agents"}
+
 // Scope says which assets to find.
 type Scope struct {
 	// Project is everything at and below the tree's root.
@@ -113,11 +116,16 @@ func (d *discovery) isUsers(dir tree.Place) bool {
 // sharesConfiguration reports whether a clone has any of a folder's configuration.
 func (d *discovery) sharesConfiguration(dir tree.Place) bool {
 	return slices.ContainsFunc(d.List(dir), func(entry tree.Entry) bool {
-		place := dir.Child(entry.Name)
-		if entry.Name == ".claude" || entry.Name == ".agents" {
-			place = place.Child("skills")
+		shared := false
+		look := func(place tree.Place) {
+			shared = shared || !d.Is(place, tree.Missing) && !d.hidden(place) && !d.Hollow(place)
 		}
-		return isConfiguration(entry.Name) && !d.Is(place, tree.Missing) && !d.hidden(place) && !d.Hollow(place)
+		if isOneOf(entry.Name, externalFolders...) {
+			d.eachSpelling(dir.Child(entry.Name), "skills", look)
+		} else if isConfiguration(entry.Name) {
+			look(dir.Child(entry.Name))
+		}
+		return shared
 	})
 }
 
@@ -126,24 +134,16 @@ func has(entries []tree.Entry, name string) bool {
 	return found
 }
 
-func isConfiguration(name string) bool {
-	switch name {
-	case "opencode.json", "opencode.jsonc", "tui.json", "tui.jsonc", ".opencode", ".claude", ".agents":
-		return true
-	}
-	return slices.Contains(ruleFiles, name)
-}
-
 // folder reads what OpenCode takes from a folder that it is opened in or below.
 // It reports false for a config folder, which is no place to be opened in.
 func (d *discovery) folder(dir tree.Place) bool {
 	for _, name := range ruleFiles {
-		d.plainFile(lockfile.Instruction, dir.Child(name))
+		d.eachSpelling(dir, name, func(file tree.Place) { d.plainFile(lockfile.Instruction, file) })
 	}
 	d.configFiles(dir)
-	d.configDir(dir.Child(".opencode"))
+	d.eachSpelling(dir, ".opencode", d.configDir)
 	d.externalSkills(dir)
-	return dir.Base() != ".opencode"
+	return !isOneOf(dir.Base(), ".opencode")
 }
 
 // configDir reads a folder such as .opencode.
@@ -155,12 +155,12 @@ func (d *discovery) configDir(dir tree.Place) {
 	d.configFiles(dir)
 	d.dependencies(dir)
 	for _, plural := range []string{"", "s"} {
-		d.pluginFolder(dir.Child("plugin" + plural))
-		d.toolFolder(dir.Child("tool" + plural))
-		d.markdownFolder(lockfile.Agent, dir.Child("agent"+plural), true)
-		d.markdownFolder(lockfile.Agent, dir.Child("mode"+plural), false)
-		d.markdownFolder(lockfile.Command, dir.Child("command"+plural), true)
-		d.skillRoot(dir.Child("skill"+plural), false, nil)
+		d.eachSpelling(dir, "plugin"+plural, d.pluginFolder)
+		d.eachSpelling(dir, "tool"+plural, d.toolFolder)
+		d.eachSpelling(dir, "agent"+plural, func(dir tree.Place) { d.markdownFolder(lockfile.Agent, dir, true) })
+		d.eachSpelling(dir, "mode"+plural, func(dir tree.Place) { d.markdownFolder(lockfile.Agent, dir, false) })
+		d.eachSpelling(dir, "command"+plural, func(dir tree.Place) { d.markdownFolder(lockfile.Command, dir, true) })
+		d.eachSpelling(dir, "skill"+plural, func(dir tree.Place) { d.skillRoot(dir, false, nil) })
 	}
 }
 

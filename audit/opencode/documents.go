@@ -2,6 +2,7 @@ package opencode
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ func (d *discovery) markdownFolder(kind lockfile.Kind, dir tree.Place, recursive
 		return
 	}
 	d.walk(dir, func(found tree.Found) bool {
-		if id, ok := strings.CutSuffix(found.Name[len(dir.Name)+1:], ".md"); ok && found.Kind == tree.File {
+		if id, ok := cutExtension(found.Name[len(dir.Name)+1:], ".md"); ok && found.Kind == tree.File {
 			addNew(&d.found(kind, id, found.Place).Documents, found.Place)
 		}
 		return recursive && !d.isGitFolder(found)
@@ -31,11 +32,13 @@ func (d *discovery) isGitFolder(found tree.Found) bool {
 }
 
 func (d *discovery) externalSkills(dir tree.Place) {
-	for _, name := range []string{".claude", ".agents"} {
-		if tool := dir.Child(name); len(d.Resolve(tool).Links) > 0 && !d.hidden(tool) {
-			d.link(tool)
-		}
-		d.skillRoot(dir.Child(name).Child("skills"), true, nil)
+	for _, name := range externalFolders {
+		d.eachSpelling(dir, name, func(tool tree.Place) {
+			if len(d.Resolve(tool).Links) > 0 && !d.hidden(tool) {
+				d.link(tool)
+			}
+			d.eachSpelling(tool, "skills", func(root tree.Place) { d.skillRoot(root, true, nil) })
+		})
 	}
 }
 
@@ -57,9 +60,11 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 	}
 	// folders[n] is the folder whose entries have depth n+1; inSkill is the depth of the outermost skill around them.
 	folders, inSkill := []tree.Place{root}, -1
-	if d.Is(root.Child(skillFile), tree.File) {
-		inSkill = 0
-	}
+	d.eachSpelling(root, skillFile, func(document tree.Place) {
+		if document.Base() == skillFile && d.Is(document, tree.File) {
+			inSkill = 0
+		}
+	})
 	d.Walk(root, func(found tree.Found) bool {
 		name := found.Base()
 		if folders = folders[:found.Depth]; found.Depth <= inSkill {
@@ -85,13 +90,13 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 			}
 			return true
 		case found.Kind != tree.File:
-		case name == skillFile:
+		case name == skillFile || inSkill < 0 && found.Depth > 1 && isOneOf(name, skillFile) && !d.hidden(found.Place):
 			if !belowDot() || runsFrontmatter(d.head(found.Place)) {
 				add(dir.Base(), dir, found.Place)
 			}
-		case found.Depth == 1 && inSkill < 0 && strings.HasSuffix(name, ".md") && !d.hidden(found.Place):
+		case found.Depth == 1 && inSkill < 0 && isOneOf(path.Ext(name), ".md") && !d.hidden(found.Place):
 			if name[0] != '.' || runsFrontmatter(d.head(found.Place)) {
-				add(cmp.Or(strings.TrimSuffix(name, ".md"), name), found.Place, found.Place)
+				add(cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name), found.Place, found.Place)
 			}
 		}
 		return false

@@ -67,6 +67,9 @@ func (d *discovery) global(above []tree.Place) {
 		d.plainFile(lockfile.Instruction, home.Child(".claude").Child("CLAUDE.md"))
 	}
 	d.configDir(d.Outside(systemDir(d.Env)))
+	if runtime.GOOS == "darwin" {
+		d.managedPreferences()
+	}
 	for _, dir := range above {
 		before := len(d.seen)
 		if d.folder(dir); d.Personal && len(d.seen) > before {
@@ -74,6 +77,16 @@ func (d *discovery) global(above []tree.Place) {
 		}
 	}
 	d.variables()
+}
+
+// managedPreferences locks, as bytes, the config that device management gives a Mac or one of its users.
+func (d *discovery) managedPreferences() {
+	for _, user := range []string{"", d.Env("USER")} {
+		file := d.Outside(filepath.Join("/Library/Managed Preferences", user, "ai.opencode.managed.plist"))
+		if d.enter(file, tree.File, "file") {
+			d.found(lockfile.Config, file.Name, file).Private = []string{file.Name}
+		}
+	}
 }
 
 func (d *discovery) globalDir(dir tree.Place) {

@@ -30,6 +30,8 @@ var (
 		"-cp", "-classpath", "-W", "-X", "-I", "-o", "--filter", "-ExecutionPolicy",
 		"--index", "--index-url", "--extra-index-url", "--default-index", "--with-editable",
 	}
+	// windowsPrograms are the extensions that Windows tries on a program's name.
+	windowsPrograms  = []string{".com", ".exe", ".bat", ".cmd"}
 	scriptExtensions = []string{".py", ".sh", ".bash", ".rb", ".pl", ".php", ".ps1", ".jar", ".cmd", ".bat"}
 )
 
@@ -68,7 +70,7 @@ func (d *discovery) launchFrom(item *Item, config *Config, words []string, cwd s
 
 func programName(word string) string {
 	name := strings.ToLower(baseName(word))
-	if slices.Contains([]string{".exe", ".cmd", ".bat"}, path.Ext(name)) {
+	if slices.Contains(windowsPrograms, path.Ext(name)) {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name
@@ -233,15 +235,36 @@ func (l *launcher) program(dir tree.Place, word string) {
 	if strings.ContainsAny(word, `/\`) || jsonc.HasReference(word) {
 		places = append(places, l.locate(l.config, dir, word))
 	} else {
+		l.windowsProgram(dir, dir.Child(word)) // Windows looks in the working folder before PATH
 		for _, folder := range l.searchPath(dir, "PATH") {
 			places = append(places, folder.Child(word))
 		}
 	}
 	for _, place := range places {
+		l.windowsProgram(dir, place)
 		if real := l.Real(place); l.Top().Contains(real) || l.Personal && isScript(place.Name) {
 			l.runs(dir, place, len(places) == 1 && strings.ContainsAny(word, `/\`) && !tree.IsAnchored(place.Name))
 		} else if l.Top().Contains(place) && l.CarriesLink(place) {
 			addNew(&l.item.Links, place)
+		}
+	}
+}
+
+// windowsProgram locks the files of the project that Windows would run for a program's path, such as npx.cmd for npx.
+func (l *launcher) windowsProgram(dir, program tree.Place) {
+	folder := l.Parent(program)
+	if !l.Top().Contains(folder) || tree.IsAnchored(folder.Name) {
+		return
+	}
+	name := program.Base()
+	for _, entry := range l.List(folder) {
+		if len(entry.Name) < len(name) || !strings.EqualFold(entry.Name[:len(name)], name) {
+			continue
+		}
+		rest, file := entry.Name[len(name):], folder.Child(entry.Name)
+		// What git does not carry, such as npm's shims, is this machine's own, as the programs on PATH are.
+		if (isOneOf(rest, windowsPrograms...) || rest == "" && isOneOf(path.Ext(name), windowsPrograms...)) && l.Carries(file) {
+			l.runs(dir, file, false)
 		}
 	}
 }

@@ -19,7 +19,7 @@ func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
 	root, segments := t.Join(dir, base), strings.Split(rest, "/")
 	t.Walk(root, func(found Found) bool {
 		if found.Kind == File {
-			if doublestar.MatchUnvalidated(rest, lastSegments(found.Name, found.Depth)) {
+			if matchesInAnyCase(rest, lastSegments(found.Name, found.Depth)) {
 				matches = append(matches, found.Place)
 			}
 			return false
@@ -27,6 +27,11 @@ func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
 		return found.Base() != ".git" && mayLeadToMatch(segments, found)
 	})
 	return matches
+}
+
+// matchesInAnyCase takes in what OpenCode's globs match on Linux, and what they match on macOS and Windows.
+func matchesInAnyCase(pattern, name string) bool {
+	return doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(strings.ToLower(pattern), strings.ToLower(name))
 }
 
 func lastSegments(name string, count int) string {
@@ -41,5 +46,5 @@ func mayLeadToMatch(segments []string, folder Found) bool {
 			return true
 		}
 	}
-	return folder.Depth < len(segments) && doublestar.MatchUnvalidated(segments[folder.Depth-1], folder.Base())
+	return folder.Depth < len(segments) && matchesInAnyCase(segments[folder.Depth-1], folder.Base())
 }
