@@ -77,9 +77,11 @@ function findBinary(root) {
     } catch {} // The platform's package is optional.
   }
   const project = contains(root, os.homedir()) ? undefined : fs.realpathSync(root);
+  // On Windows npm puts only a .cmd launcher on PATH, and the package beside it.
+  const packaged = ["node_modules", PACKAGE, "node_modules", `${PACKAGE}-win32-${process.arch}`, "bin", name];
   for (const folder of (process.env.PATH ?? "").split(path.delimiter)) {
-    const file = path.join(folder, name);
-    if (!path.isAbsolute(file) || !fs.existsSync(file)) continue;
+    const file = [path.join(folder, name), path.join(folder, ...packaged)].find((file) => fs.existsSync(file));
+    if (!file || !path.isAbsolute(file)) continue;
     if (!project || !contains(project, fs.realpathSync(folder))) return file;
   }
   throw new Error("its binary was not found; put `integrity` on PATH or set INTEGRITY_BIN");

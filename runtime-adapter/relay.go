@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"integrity/audit/mcp"
+	"integrity/audit/program"
 	"integrity/lockfile"
 )
 
@@ -42,6 +43,7 @@ func (r Relay) Run(ctx context.Context, in io.Reader, out, stderr io.Writer) (in
 	if errors.Is(server.Err, exec.ErrDot) {
 		server.Err = nil // OpenCode would run it
 	}
+	program.Prepare(server)
 	server.Cancel = func() error { return terminate(server.Process) }
 	server.WaitDelay = time.Second
 	fromServer, serverOut := io.Pipe()

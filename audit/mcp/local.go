@@ -18,6 +18,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"integrity/audit/program"
 	"integrity/lockfile"
 )
 
@@ -47,11 +48,12 @@ func startLocal(server Server, host lockfile.Host) (link, error) {
 		return nil, errors.New(`its "cwd" is not a folder`)
 	}
 	env := environment(server, host)
-	program, err := findProgram(server.Command[0], dir, env)
+	path, err := findProgram(server.Command[0], dir, env)
 	if err != nil {
 		return nil, err
 	}
-	p := &process{cmd: &exec.Cmd{Path: program, Args: server.Command, Dir: dir, Env: env}, exited: make(chan struct{})}
+	p := &process{cmd: &exec.Cmd{Path: path, Args: server.Command, Dir: dir, Env: env}, exited: make(chan struct{})}
+	program.Prepare(p.cmd)
 	if err := p.start(); err != nil {
 		var cause *fs.PathError
 		if errors.As(err, &cause) {
@@ -116,8 +118,8 @@ func findProgram(name, dir string, env []string) (string, error) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
-		if program, err := exec.LookPath(path); err == nil {
-			return program, nil
+		if found, err := exec.LookPath(path); err == nil {
+			return found, nil
 		}
 	}
 	return "", errors.New("its program was not found or is not executable; install or build it")

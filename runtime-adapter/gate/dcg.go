@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"integrity/audit/program"
 	"integrity/runtime-adapter/gate/guard"
 	"integrity/runtime-adapter/gate/shell"
 	"integrity/scan/secret"
@@ -57,6 +58,7 @@ func (g *Gate) askDCG(ctx context.Context, binary, command string) (dcgReply, er
 	defer cancel()
 	var stdout, stderr cappedBuffer
 	dcg := exec.CommandContext(ctx, binary, "--robot", "test", "--", command)
+	program.Prepare(dcg)
 	dcg.Dir = g.options.Project // It reads .dcg.toml from there.
 	dcg.Stdout, dcg.Stderr = &stdout, &stderr
 	dcg.WaitDelay = 100 * time.Millisecond // A child of its own may keep the pipes open.

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Script says what the server offers and how it misbehaves. The server reads it from a JSON file
@@ -65,7 +67,7 @@ func (s Script) Write(path string) error {
 	if err := os.WriteFile(path+".new", encode(s), 0o600); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return robustio.Rename(path+".new", path)
 }
 
 func load(path string) (Script, error) {
