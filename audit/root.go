@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"integrity/audit/opencode"
 	"integrity/audit/tree"
@@ -16,7 +17,7 @@ import (
 func realDirectory(dir string) (string, error) {
 	real, err := filepath.Abs(dir)
 	if err == nil {
-		real, err = filepath.EvalSymlinks(real)
+		real, err = tree.RealPath(real)
 	}
 	if err == nil {
 		if info, statErr := os.Stat(real); statErr != nil || !info.IsDir() {
@@ -37,6 +38,14 @@ func cause(err error) error {
 	return err
 }
 
+// homeVariable is the one that OpenCode goes by. On Windows, HOME is Git Bash's and may lead elsewhere.
+func homeVariable() string {
+	if runtime.GOOS == "windows" {
+		return "USERPROFILE"
+	}
+	return "HOME"
+}
+
 // machine settles the home folder and the environment.
 func machine(options Options) (layout tree.Layout) {
 	env := options.Env
@@ -46,7 +55,7 @@ func machine(options Options) (layout tree.Layout) {
 	layout.Env = env
 	if options.Home == "" {
 		home, _ := os.UserHomeDir() // with no home there are no caches and nothing global
-		if layout.Home = cmp.Or(env("HOME"), home); layout.Home != "" {
+		if layout.Home = cmp.Or(env(homeVariable()), home); layout.Home != "" {
 			layout.Home = resolved(layout.Home)
 		}
 		return layout
@@ -77,7 +86,7 @@ func resolved(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
-	if real, err := filepath.EvalSymlinks(path); err == nil {
+	if real, err := tree.RealPath(path); err == nil {
 		return real
 	}
 	return path

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"integrity/audit/opencode"
 	"integrity/lockfile"
 )
@@ -76,7 +78,7 @@ func (s *staging) planned(slot opencode.Cache) bool {
 func (s *staging) commit() (err error) {
 	var renamed [][2]string
 	rename := func(from, to string) error {
-		err := os.Rename(from, to)
+		err := robustio.Rename(from, to)
 		if err == nil {
 			renamed = append(renamed, [2]string{from, to})
 		}
@@ -85,7 +87,7 @@ func (s *staging) commit() (err error) {
 	for _, m := range s.moves {
 		if err = s.place(m, rename); err != nil {
 			for _, step := range slices.Backward(renamed) {
-				_ = os.Rename(step[1], step[0]) // the first error is the one to report
+				_ = robustio.Rename(step[1], step[0]) // the first error is the one to report
 			}
 			return err
 		}

@@ -12,6 +12,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // Marshal returns the lock's text: sorted, indented, and the same for the same content.
@@ -122,7 +124,7 @@ func Replace(path, was string, text []byte) (bool, error) {
 	}
 	_, err = file.Write(text)
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(temporary, path)
+		err = robustio.Rename(temporary, path) // Windows refuses while a check or a virus scanner has the file open
 	}
 	if err != nil {
 		_ = os.Remove(temporary)

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"integrity/audit"
 )
 
@@ -98,7 +100,7 @@ func write(path, source string) (changed bool, err error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return false, err
 	}
-	return true, os.Rename(staged, path)
+	return true, robustio.Rename(staged, path)
 }
 
 // Uninstall removes the plugin, if it is there.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"path/filepath"
 	"reflect"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/report"
 	"integrity/audit/settings"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -82,7 +82,7 @@ func (c *child) handlers() map[string]handler {
 
 func (c *child) greet(hello greeting) (err error) {
 	c.host, c.opened = lockfile.Host(hello.Host), hello.Directory
-	if c.directory, err = filepath.EvalSymlinks(c.opened); err != nil {
+	if c.directory, err = tree.RealPath(c.opened); err != nil {
 		return err
 	}
 	c.given, err = settings.Parse("the plugin's options", hello.Options)

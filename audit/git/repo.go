@@ -91,12 +91,22 @@ func environment(root string) []string {
 	})
 	if index := os.Getenv("GIT_INDEX_FILE"); index != "" {
 		if cwd, err := os.Getwd(); err == nil {
-			if cwd, err = filepath.EvalSymlinks(cwd); err == nil && FindRoot(cwd) == root {
+			if real, err := filepath.EvalSymlinks(cwd); err == nil {
+				cwd = real
+			}
+			if sameFolder(FindRoot(cwd), root) {
 				env = append(env, "GIT_INDEX_FILE="+index)
 			}
 		}
 	}
 	return append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_FLUSH=1", "LC_ALL=C")
+}
+
+// sameFolder asks the file system, since a folder has many spellings where case is ignored.
+func sameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
 func (r *Repo) command(args []string) (*exec.Cmd, *bytes.Buffer) {

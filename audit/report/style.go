@@ -53,9 +53,9 @@ func ShellWord(text string) string {
 func fromHere(path string) string {
 	here, _ := os.Getwd() // without it, the path stays absolute
 	if short, err := filepath.Rel(here, path); err == nil {
-		return short
+		path = short
 	}
-	return path
+	return filepath.ToSlash(path) // which needs no quotes, of which each Windows shell has its own
 }
 
 // Printer writes reports for people. Errors in writing are the writer's to keep.

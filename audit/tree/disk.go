@@ -57,13 +57,23 @@ func (d *Disk) kindOf(dir, name string, mode fs.FileMode) Kind {
 	}
 }
 
+// notThereErrors say that there is no such file, or that none could have the name.
+var notThereErrors = func() []error {
+	errs := []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.EINVAL, syscall.EILSEQ}
+	if onWindows {
+		const invalidDrive, driveNotReady, invalidName, badPath, nameTooLong, notAFolder syscall.Errno = 15, 21, 123, 161, 206, 267
+		errs = append(errs, invalidDrive, driveNotReady, invalidName, badPath, nameTooLong, notAFolder)
+	}
+	return errs
+}()
+
 // Kind implements Source.
 func (d *Disk) Kind(path string) (Kind, error) {
-	info, err := os.Lstat(path)
+	info, err := os.Lstat(verbatim(path))
 	if err == nil {
 		return d.kindOf(path, "", info.Mode()), nil
 	}
-	for _, notThere := range []error{fs.ErrNotExist, syscall.ENOTDIR, syscall.ENAMETOOLONG, syscall.EINVAL, errInvalidName} {
+	for _, notThere := range notThereErrors {
 		if errors.Is(err, notThere) {
 			return Missing, nil
 		}
@@ -76,5 +86,5 @@ func (d *Disk) Readlink(path string) (string, error) {
 	if target, ok := d.textLinks[path]; ok {
 		return target, nil
 	}
-	return os.Readlink(path)
+	return os.Readlink(verbatim(path))
 }

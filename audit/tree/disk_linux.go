@@ -16,9 +16,6 @@ import (
 // Most of a check's time goes into the system calls for each file, so on Linux they are made directly:
 // os.File would add calls of its own, and hand the thread back to the scheduler around each one.
 
-// errInvalidName is what the system says of a name that no file can have.
-const errInvalidName = syscall.EILSEQ
-
 func openPath(path string, flags int) (int, error) {
 	var stack [512]byte
 	name, here := append(append(stack[:0], path...), 0), unix.AT_FDCWD

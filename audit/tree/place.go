@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -148,6 +149,8 @@ func (t *Tree) Locate(dir Place, written, value string) Place {
 		path = filepath.Join(t.Home, slashed[1:])
 	case filepath.IsAbs(value):
 		path = filepath.Clean(value)
+	case value != "" && os.IsPathSeparator(value[0]): // on Windows, from the top of the drive
+		path = filepath.Join(filepath.VolumeName(dir.Path), value)
 	case slashed != value && t.Is(Place{written, path}, Missing):
 		path = filepath.Join(dir.Path, slashed) // written on Windows
 	}

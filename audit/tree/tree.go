@@ -182,7 +182,7 @@ func (t *Tree) resolve(name, path string, hops *int) Route {
 	}
 	parent := filepath.Dir(path)
 	if parent == path {
-		return Route{Real: path, Kind: Dir}
+		return t.volumeRoot(name, path)
 	}
 	const longestPath = 32 << 10 // prose where a path should be
 	if len(path) > longestPath {
@@ -214,8 +214,9 @@ func (t *Tree) step(name string, from Route, segment string, hops *int) Route {
 	}
 	target := filepath.FromSlash(t.readlink(Place{name, link}))
 	route := Route{Real: from.Real, Kind: Dir, Links: append(from.Links[:len(from.Links):len(from.Links)], link)}
-	if volume := filepath.VolumeName(target); strings.HasPrefix(target[len(volume):], separator) {
-		route.Real, target = cmp.Or(volume, filepath.VolumeName(link))+separator, target[len(volume):]
+	if volume := filepath.VolumeName(target); volume != "" || strings.HasPrefix(target, separator) {
+		root := t.volumeRoot(name, cmp.Or(volume, filepath.VolumeName(link))+separator)
+		route.Real, route.Kind, target = root.Real, root.Kind, target[len(volume):]
 	}
 	for segment := range strings.SplitSeq(target, separator) {
 		route = t.step(name, route, segment, hops)

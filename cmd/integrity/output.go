@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -70,7 +71,7 @@ func printer(cmd *cli.Command, out io.Writer, colour bool) report.Printer {
 	command := "integrity"
 	for _, flag := range []string{"-C", "--home", "--lockfile"} {
 		if value := cmd.String(strings.TrimLeft(flag, "-")); value != "" {
-			command += " " + flag + " " + report.ShellWord(value)
+			command += " " + flag + " " + report.ShellWord(filepath.ToSlash(value))
 		}
 	}
 	for _, flag := range []string{"global", "staged"} {

@@ -20,7 +20,7 @@ func isTerminal(stream any) bool {
 }
 
 func wantsColour(stream any) bool {
-	return isTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return isTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && showsColour(stream.(*os.File))
 }
 
 // showProgress draws a bar on a terminal once the work has lasted a second. The function that it returns removes the bar.

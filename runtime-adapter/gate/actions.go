@@ -52,7 +52,7 @@ func (g *Gate) checkPath(request Request, name string) Verdict {
 	p := g.places
 	joined := p.joined(request.Dir, name)
 	// OpenCode may clean the path before the system follows its links, or not.
-	targets := []string{resolve(joined), resolve(filepath.Clean(joined))}
+	targets := []string{g.places.resolve(joined), g.places.resolve(filepath.Clean(joined))}
 	if strings.HasPrefix(name, "~") { // Nor does every tool expand this.
 		targets = append(targets, p.absolute(request.Dir, "./"+name))
 	}

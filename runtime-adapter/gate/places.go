@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"integrity/audit/tree"
 	"integrity/runtime-adapter/gate/shell"
 )
 
@@ -25,7 +27,9 @@ type places struct {
 }
 
 func newPlaces(project string, getenv func(string) string) places {
-	return places{project: resolve(project), home: cmp.Or(getenv("HOME"), getenv("USERPROFILE")), tmpdir: getenv("TMPDIR")}
+	p := places{project: project, home: cmp.Or(getenv("HOME"), getenv("USERPROFILE")), tmpdir: getenv("TMPDIR")}
+	p.project = p.resolve(project)
+	return p
 }
 
 // joined puts name after dir without cleaning it: link/.. is not the link's folder.
@@ -36,6 +40,8 @@ func (p places) joined(dir, name string) string {
 		return cmp.Or(p.home, separator+"~") + name[1:]
 	case filepath.IsAbs(name) || filepath.VolumeName(name) != "":
 		return name
+	case runtime.GOOS == "windows" && len(name) > 1 && name[0] == '\\' && (len(name) == 2 || name[2] == '\\'):
+		return strings.ToUpper(name[1:2]) + `:\` + name[min(3, len(name)):] // Git Bash writes C:\a as /c/a.
 	case strings.HasPrefix(name, separator):
 		return filepath.VolumeName(dir) + name
 	}
@@ -43,14 +49,17 @@ func (p places) joined(dir, name string) string {
 }
 
 // absolute gives the clean path of name, with links resolved.
-func (p places) absolute(dir, name string) string { return resolveFrom(dir, p.joined(dir, name)) }
+func (p places) absolute(dir, name string) string { return p.resolveFrom(dir, p.joined(dir, name)) }
 
-func resolve(path string) string { return resolveFrom("", path) }
+func (p places) resolve(path string) string { return p.resolveFrom("", path) }
+
+// remote holds for a path on a share, which judging it must not contact.
+func (p places) remote(path string) bool { return tree.OnForeignShare(path, p.project) }
 
 // resolveFrom follows links as the system would. Unlike filepath.EvalSymlinks
 // it goes on past what does not exist yet, so a dangling link still leads
 // where a write would land. real is a folder known to be resolved already.
-func resolveFrom(real, path string) string {
+func (p places) resolveFrom(real, path string) string {
 	rest, inside := strings.CutPrefix(path, real+separator)
 	if !inside || real == "" {
 		volume := filepath.VolumeName(path)
@@ -63,7 +72,7 @@ func resolveFrom(real, path string) string {
 		if real = filepath.Join(parent, name); name == "" || name == "." || name == ".." {
 			continue
 		}
-		if len(real) > 4096 { // No system opens a longer path.
+		if len(real) > 4096 || p.remote(real) { // No system opens a longer path.
 			return filepath.Join(real, rest)
 		}
 		target, err := os.Readlink(real)
@@ -117,11 +126,11 @@ func (p places) named(dir string, word shell.Word) []string {
 		path = p.joined(dir, word.Text)
 	}
 	paths := []string{filepath.FromSlash(path)}
-	if word.Glob {
+	if word.Glob && !p.remote(paths[0]) {
 		paths = append(paths, expandWildcards(dir, paths[0])...)
 	}
 	for i, path := range paths {
-		paths[i] = resolveFrom(dir, path)
+		paths[i] = p.resolveFrom(dir, path)
 	}
 	return paths
 }
@@ -184,7 +193,7 @@ func (p places) folders(script *shell.Script, dir string) (dirs []string, ok boo
 		}
 		for _, target := range targets {
 			for _, from := range dirs {
-				for _, to := range p.named(from, target) {
+				for _, to := range slices.DeleteFunc(p.named(from, target), p.remote) {
 					if info, err := os.Stat(to); err == nil && info.IsDir() && !slices.Contains(dirs, to) {
 						dirs = append(dirs, to)
 					}

@@ -37,7 +37,7 @@ func Tampers(command, dir string, protected []string) bool {
 func Protects(name, dir string, protected []string) bool {
 	t := newTamperCheck(dir, protected)
 	joined := t.places.joined(t.places.project, name)
-	return t.hits(resolve(joined), false) || t.hits(resolve(filepath.Clean(joined)), false)
+	return t.hits(t.places.resolve(joined), false) || t.hits(t.places.resolve(filepath.Clean(joined)), false)
 }
 
 type tamperCheck struct {
@@ -48,14 +48,27 @@ type tamperCheck struct {
 func newTamperCheck(dir string, protected []string) tamperCheck {
 	t := tamperCheck{places: newPlaces(dir, os.Getenv)}
 	for _, path := range protected {
-		t.protected = append(t.protected, resolve(path))
+		t.protected = append(t.protected, t.places.resolve(path))
 	}
 	return t
 }
 
 // hits reports whether path is protected or, with above, holds something that is.
 func (t tamperCheck) hits(path string, above bool) bool {
-	return slices.ContainsFunc(t.protected, func(protected string) bool { return within(protected, path) || above && within(path, protected) })
+	return slices.ContainsFunc(t.protected, func(protected string) bool { return within(protected, path) || above && within(path, protected) }) ||
+		t.isAlias(path)
+}
+
+// isAlias finds a protected file under another name: a hard link or, on Windows, OPENCO~1.JSO or a name with a dot after it.
+func (t tamperCheck) isAlias(path string) bool {
+	if t.places.remote(path) {
+		return false
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && slices.ContainsFunc(t.protected, func(protected string) bool {
+		other, err := os.Stat(protected)
+		return err == nil && os.SameFile(info, other)
+	})
 }
 
 func (t tamperCheck) names(word shell.Word, above bool) bool {
