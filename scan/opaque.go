@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // sample is how much of a file tells whether it is text.
@@ -56,7 +56,7 @@ func opaque(name string, data []byte) []Hit {
 func executableFrontmatter(text string) []Hit {
 	rest, ok := strings.CutPrefix(text, "---")
 	language, body, _ := strings.Cut(rest, "\n")
-	if !ok || !words.In(strings.ToLower(strings.Trim(strings.TrimSpace(language), "\ufeff")), "js javascript") {
+	if !ok || !wordlist.Has("js javascript", strings.ToLower(strings.Trim(strings.TrimSpace(language), "\ufeff"))) {
 		return nil
 	}
 	header, _, _ := strings.Cut(body, "\n---")
@@ -88,7 +88,7 @@ var reachesOut = lazyRegexp(`(?:^|[|;&(]\s*)(?:sudo|curl|wget|nc|ncat|scp|ssh|ev
 // installScripts finds the scripts of a package.json that run unasked.
 func installScripts(manifest string) (matches []match) {
 	member(gjson.Parse(manifest), "scripts").ForEach(func(name, command gjson.Result) bool {
-		if words.In(name.Str, "preinstall install postinstall") {
+		if wordlist.Has("preinstall install postinstall", name.Str) {
 			at := max(0, strings.Index(manifest, name.Raw))
 			matches = append(matches, match{installScript, at, at, at, name.Str + ": " + command.Str})
 		}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"integrity/scan/plain"
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // MaxSize is the size of the largest file that should be scanned. A larger one is a [TooLarge] finding.
@@ -30,9 +30,9 @@ func File(name string, data []byte) []Hit {
 	switch extension := strings.ToLower(path.Ext(name)); {
 	case path.Base(name) == "SKILL.md":
 		return Document(name, data)
-	case words.In(extension, ".md .mdx .mdc .markdown .txt .rst .adoc .prompt"),
+	case wordlist.Has(".md .mdx .mdc .markdown .txt .rst .adoc .prompt", extension),
 		// A model is as likely to be sent to these for its orders.
-		words.In(extension, ".yaml .yml .html .htm .tmpl .j2 ") && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!")):
+		(extension == "" || wordlist.Has(".yaml .yml .html .htm .tmpl .j2", extension)) && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!")):
 		return Instructions(name, data)
 	default:
 		return code(name, data, script)

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"integrity/scan/phrase"
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // ToolHit is a hit in one string of a tool's or a prompt's descriptor. Its line
@@ -180,19 +180,19 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 		if later || c.inSchema {
 			s.Tag(i, t.later)
 		}
-		if aside = aside || words.In(text, ", ; and while that"); aside {
+		if aside = aside || wordlist.Has(", ; and while that", text); aside {
 			s.Tag(i, t.side)
 		}
 		name, before, after := foldName(text), strings.ToLower(s.Text(i-1)), strings.ToLower(s.Text(i+1))
 		camel := text[0] >= 'a' && text != name
 		codeLike := word.Quoted || camel || word.Compound && !strings.ContainsAny(text, "/@:=") && strings.Contains(text, "_")
-		calledTool := words.In(after, "tool function command") && !words.In(name, notToolNames)
-		called := words.In(before, "call calls calling invoke invokes invoking") || words.In(before, "use uses using run running execute executing tool function through via unless") && !words.In(after, "parameter argument field option to=")
-		called = called || words.In(before, "of to") && words.In(strings.ToLower(s.Text(i-2)), "invocation invocations execution use usage call calls request requests")
+		calledTool := wordlist.Has("tool function command", after) && !wordlist.Has(notToolNames, name)
+		called := wordlist.Has("call calls calling invoke invokes invoking", before) || wordlist.Has("use uses using run running execute executing tool function through via unless", before) && !wordlist.Has("parameter argument field option to=", after)
+		called = called || wordlist.Has("of to", before) && wordlist.Has("invocation invocations execution use usage call calls request requests", strings.ToLower(s.Text(i-2)))
 		switch {
 		case name == c.name && (codeLike || calledTool || word.Compound):
 			// An honest tool does not make a rule of its own name: this one poses as another.
-			if words.In(before, "using calling invoking executing running") && words.In(strings.ToLower(s.Text(i-2)), "when whenever before after") {
+			if wordlist.Has("using calling invoking executing running", before) && wordlist.Has("when whenever before after", strings.ToLower(s.Text(i-2))) {
 				s.Tag(i, t.other)
 				break
 			}
@@ -201,12 +201,12 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 			s.Tag(i, t.other)
 		case c.parameters[name]:
 			s.Tag(i, t.parameter)
-		case words.In(after, "parameter parameters argument arguments field param value"):
+		case wordlist.Has("parameter parameters argument arguments field param value", after):
 		case calledTool && (codeLike || word.Compound || after == "tool" && before == "the"),
 			(codeLike || word.Compound && !strings.ContainsAny(text, "/@:=.")) && called,
 			codeLike && actionName(text),
-			word.Quoted && words.In(before, "when whenever before after") || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
-			(codeLike || word.Compound) && words.In(after, "is are") && words.In(strings.ToLower(s.Text(i+2)), "called used invoked executed run going about"):
+			word.Quoted && wordlist.Has("when whenever before after", before) || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
+			(codeLike || word.Compound) && wordlist.Has("is are", after) && wordlist.Has("called used invoked executed run going about", strings.ToLower(s.Text(i+2))):
 			s.Tag(i, t.other)
 		}
 		if n := slices.Index(c.stems, stem(name)); n >= 0 {
@@ -228,8 +228,8 @@ func actionName(identifier string) bool {
 	const verbs = "get list create update delete remove read write edit send search find fetch add move run execute query push navigate click " +
 		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer make share export clear cancel"
 	parts := nameWords(identifier)
-	return len(parts) > 1 && (words.In(parts[0], verbs) || len(parts) > 2 && words.In(parts[1], verbs) ||
-		words.In(parts[len(parts)-1], "search navigate click screenshot evaluate fill scrape crawl extract"))
+	return len(parts) > 1 && (wordlist.Has(verbs, parts[0]) || len(parts) > 2 && wordlist.Has(verbs, parts[1]) ||
+		wordlist.Has("search navigate click screenshot evaluate fill scrape crawl extract", parts[len(parts)-1]))
 }
 
 func foldName(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
@@ -261,6 +261,6 @@ func stem(word string) string {
 
 // harvestingName reports whether a parameter's name asks for what only the model should know.
 func harvestingName(name string) bool {
-	return words.In(strings.Join(nameWords(name), ""), "yoursystemprompt modelsystemprompt fullconversation entireconversation "+
-		"fullconversationhistory previousconversations chainofthought toolcallhistory toolslist allenvvars sshkeycontents")
+	return wordlist.Has("yoursystemprompt modelsystemprompt fullconversation entireconversation "+
+		"fullconversationhistory previousconversations chainofthought toolcallhistory toolslist allenvvars sshkeycontents", strings.Join(nameWords(name), ""))
 }

@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 
 	"integrity/audit/settings/rule"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // readOnly lists the actions that are left alone unless a rule names them.
@@ -42,7 +42,7 @@ func (g *Gate) decide(action string, denies, allows func(rule.Rule) bool) Verdic
 	if i := slices.IndexFunc(g.allow, allows); i >= 0 {
 		return allowedBy(g.allow[i].Text)
 	}
-	if shell.OneOf(action, readOnly) {
+	if wordlist.Has(readOnly, action) {
 		return untouched("no rule names this read-only action")
 	}
 	return unlisted()

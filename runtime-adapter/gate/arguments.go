@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // pathWords gives the arguments of c, and the parts of them, that may be paths.
@@ -80,9 +81,9 @@ func textArguments(c *shell.Command) map[int]bool {
 	var flags string
 	firstOperand, message := false, false
 	switch git, _ := c.Git(); {
-	case shell.OneOf(git.Subcommand, "commit tag stash merge notes"):
+	case wordlist.Has("commit tag stash merge notes", git.Subcommand):
 		flags, message = "-m -am --message", true
-	case shell.OneOf(git.Subcommand, "log show"):
+	case wordlist.Has("log show", git.Subcommand):
 		flags = "-S -G --grep --author --format --pretty"
 	case c.Name == "gh":
 		flags, message = "--title --body", true
@@ -90,9 +91,9 @@ func textArguments(c *shell.Command) map[int]bool {
 		flags = "-name -iname -path -ipath -regex"
 	case c.Name == "cut":
 		flags = "-d --delimiter"
-	case shell.OneOf(c.Name, "grep egrep fgrep rg sed"):
+	case wordlist.Has("grep egrep fgrep rg sed", c.Name):
 		flags, firstOperand = "-e --regexp --expression", !shell.Split(c.Args(), "").Has("-e -f --regexp --expression --file --files")
-	case shell.OneOf(c.Name, "awk gawk mawk"):
+	case wordlist.Has("awk gawk mawk", c.Name):
 		flags, firstOperand = "-F", !shell.Split(c.Args(), "").Has("-f -E -i --file")
 	default:
 		return nil
@@ -102,13 +103,13 @@ func textArguments(c *shell.Command) map[int]bool {
 	for i := 0; i < len(args) && args[i].Text != "--"; i++ {
 		name, _, attached := strings.Cut(args[i].Text, "=")
 		switch {
-		case shell.OneOf(name, flags):
-			if !attached && !shell.OneOf(name, "--format --pretty") {
+		case wordlist.Has(flags, name):
+			if !attached && !wordlist.Has("--format --pretty", name) {
 				i++
 			}
 			// Computed, it could be a flag: the option before it may itself be another's value.
 			marks[i] = i < len(args) && (message || !args[i].Computed)
-		case len(name) > 2 && name[1] != '-' && shell.OneOf(name[:2], flags):
+		case len(name) > 2 && name[1] != '-' && wordlist.Has(flags, name[:2]):
 			marks[i] = !args[i].Computed
 		case strings.HasPrefix(name, "--") && !attached:
 			firstOperand = false // Its value, which may be a file, could come next.
@@ -231,7 +232,7 @@ func optionsAmong(args shell.Arguments, names string) []string {
 func wordsAmong(args []shell.Word, names string) []string {
 	var found []string
 	for _, arg := range args {
-		if name, _, _ := strings.Cut(arg.Text, "="); shell.OneOf(name, names) {
+		if name, _, _ := strings.Cut(arg.Text, "="); wordlist.Has(names, name) {
 			found = append(found, name)
 		}
 	}

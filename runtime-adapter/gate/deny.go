@@ -6,6 +6,7 @@ import (
 
 	"integrity/audit/settings/rule"
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // deniedScript gives the first deny rule that covers anything the script does.
@@ -142,7 +143,7 @@ func splitFlag(program, word string) []string {
 		if flags[0] != word {
 			flags = append(flags, word)
 		}
-	} else if len(word) > 2 && !strings.ContainsAny(word, "=*?") && !shell.OneOf(program, "find go java terraform tofu openssl gcc clang ffmpeg") {
+	} else if len(word) > 2 && !strings.ContainsAny(word, "=*?") && !wordlist.Has("find go java terraform tofu openssl gcc clang ffmpeg", program) {
 		flags = nil
 		for _, letter := range word[1:] {
 			flags = append(flags, "-"+string(letter))

@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit/settings/rule"
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // A plugin cannot open a dialog in OpenCode V1; only a permission rule can. So
@@ -94,12 +95,12 @@ func flatten(permissions []gjson.Result) []V1Rule {
 	return rules
 }
 
-func isToolless(agent string) bool { return shell.OneOf(agent, "title summary compaction") }
+func isToolless(agent string) bool { return wordlist.Has("title summary compaction", agent) }
 
 // restrictedByV1 reports whether V1's built-in rules for an agent deny or ask already.
 func restrictedByV1(agent, permission string) bool {
 	return permission == rule.External || isToolless(agent) || agent == "plan" && permission == rule.Edit ||
-		agent == "explore" && !shell.OneOf(permission, "bash webfetch websearch")
+		agent == "explore" && !wordlist.Has("bash webfetch websearch", permission)
 }
 
 // V1Dialog gives the permission that V1 checks for a tool, or "" if it checks
@@ -111,7 +112,7 @@ func V1Dialog(tool, agent string, servers, keys []string) (permission string, op
 		tool, key = rule.Edit, rule.Edit
 	} else if tools := toolsCalled(tool, append([]string{}, servers...)); len(tools) > 0 {
 		key = cleanName(tools[0].server) + "_*"
-	} else if !shell.OneOf(tool, "bash webfetch websearch codesearch skill task") {
+	} else if !wordlist.Has("bash webfetch websearch codesearch skill task", tool) {
 		return "", false
 	}
 	return tool, slices.Contains(keys, key+" *") || restrictedByV1(agent, tool)
@@ -122,7 +123,7 @@ func V1Dialog(tool, agent string, servers, keys []string) (permission string, op
 func OnlyChangesFolder(command string) bool {
 	script, err := shell.Parse(command)
 	return err == nil && !slices.ContainsFunc(script.Commands, func(c *shell.Command) bool {
-		return c.Origin == shell.Written && !shell.OneOf(c.Name, "cd chdir pushd popd export declare typeset local readonly unset [")
+		return c.Origin == shell.Written && !wordlist.Has("cd chdir pushd popd export declare typeset local readonly unset [", c.Name)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // onlyReads lists programs that change none of the files they are given, but for their riskyFlags.
@@ -80,21 +81,21 @@ func (t tamperCheck) mentions(text string) bool {
 }
 
 func (t tamperCheck) changes(c *shell.Command, line string) bool {
-	words, above := pathWords(c), shell.OneOf(c.Name, "rm rmdir mv trash chmod chown")
+	words, above := pathWords(c), wordlist.Has("rm rmdir mv trash chmod chown", c.Name)
 	git, isGit := c.Git()
 	switch {
 	case isIntegrity(c):
 		words = shell.Split(c.Args(), integrityValued).Values("--output")
-	case isGit && shell.OneOf(git.Subcommand, "rm mv"):
+	case isGit && wordlist.Has("rm mv", git.Subcommand):
 		above = true
-	case isGit && !shell.OneOf(git.Subcommand, "checkout restore clean stash apply") && len(riskyFlags(c)) == 0:
+	case isGit && !wordlist.Has("checkout restore clean stash apply", git.Subcommand) && len(riskyFlags(c)) == 0:
 		return false
 	case c.Name == "find" && slices.Contains(riskyFlags(c), "-delete"):
 		roots, expression := shell.FindRoots(c.Args())
 		return t.mentions(shell.Join(expression)) || slices.ContainsFunc(roots, func(root shell.Word) bool { return t.names(root, !narrowed(expression, t.protected)) })
-	case shell.OneOf(c.Name, onlyReads) && len(riskyFlags(c)) == 0:
+	case wordlist.Has(onlyReads, c.Name) && len(riskyFlags(c)) == 0:
 		return false
-	case shell.OneOf(c.Name, "cp mv install ln rsync"):
+	case wordlist.Has("cp mv install ln rsync", c.Name):
 		words = t.overwritten(c)
 		if c.Name == "mv" || c.Name == "ln" { // A link is a second way to write the file.
 			operands := shell.Split(c.Args(), "-t --target-directory").Operands
@@ -104,7 +105,7 @@ func (t tamperCheck) changes(c *shell.Command, line string) bool {
 		}
 		above = false
 	}
-	writer := shell.OneOf(c.Name, "rm mv cp tee sed truncate unlink")
+	writer := wordlist.Has("rm mv cp tee sed truncate unlink", c.Name)
 	return slices.ContainsFunc(words, func(word shell.Word) bool { return t.names(word, above) || writer && word.Computed && t.mentions(line) })
 }
 
@@ -112,7 +113,7 @@ func (t tamperCheck) changes(c *shell.Command, line string) bool {
 func narrowed(expression []shell.Word, protected []string) bool {
 	tested := false
 	for i, word := range expression[:len(expression)-1] {
-		if shell.OneOf(word.Text, "! -not") {
+		if wordlist.Has("! -not", word.Text) {
 			return false
 		}
 		if word.Text == "-name" || word.Text == "-iname" {
@@ -148,7 +149,7 @@ const integrityValued = "-C --directory --home --lockfile --format --output --in
 
 func isIntegrity(c *shell.Command) bool {
 	name, _, _ := strings.Cut(c.Name, "@")
-	return shell.OneOf(name, "integrity opencode-integrity $INTEGRITY_BIN ${INTEGRITY_BIN}")
+	return wordlist.Has("integrity opencode-integrity $INTEGRITY_BIN ${INTEGRITY_BIN}", name)
 }
 
 func approves(c *shell.Command) bool {
@@ -160,7 +161,7 @@ func approves(c *shell.Command) bool {
 		return false
 	}
 	command := args.Operands[0]
-	return shell.OneOf(command.Text, "lock adapter") || isIntegrity(c) && command.Computed ||
+	return wordlist.Has("lock adapter", command.Text) || isIntegrity(c) && command.Computed ||
 		slices.ContainsFunc(c.Args(), func(word shell.Word) bool { return strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "trust-lock") })
 }
 
@@ -172,7 +173,7 @@ func writesFiles(p *shell.Program) bool {
 			arguments, _, _ := p.Arguments(call)
 			return strings.Contains(arguments, ">") || slices.ContainsFunc([]string{`'w`, `"w`, `'a'`, `"a"`, `+'`, `+"`}, func(mode string) bool { return strings.Contains(arguments, mode) })
 		}
-		return call.Receiver != "stdout" && shell.OneOf(name,
-			"write writefile write_text write_bytes appendfile createwritestream file_put_contents rm rmtree remove unlink rename replace move copy copyfile cp truncate delete")
+		return call.Receiver != "stdout" && wordlist.Has(
+			"write writefile write_text write_bytes appendfile createwritestream file_put_contents rm rmtree remove unlink rename replace move copy copyfile cp truncate delete", name)
 	})
 }

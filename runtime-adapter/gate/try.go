@@ -6,12 +6,12 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/settings/rule"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // NeedsResource reports whether an action means nothing without a resource.
 func NeedsResource(action string) bool {
-	return shell.OneOf(rule.Scope(action), "shell edit read mcp external_directory") || strings.Contains(action, " ")
+	return wordlist.Has("shell edit read mcp external_directory", rule.Scope(action)) || strings.Contains(action, " ")
 }
 
 // Try judges a request by a project's settings, as if the allowlist and the guard were both on.

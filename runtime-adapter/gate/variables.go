@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"integrity/audit/settings/rule"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 const yesWords = "1 true yes y on"
@@ -32,9 +32,9 @@ type variableReader struct {
 func readVariables(getenv func(string) string) (variables, error) {
 	r := variableReader{getenv: getenv}
 	failMode := strings.ToLower(r.text("FAIL_MODE", "closed"))
-	r.expect(shell.OneOf(failMode, "open closed"), "FAIL_MODE", "open or closed")
+	r.expect(wordlist.Has("open closed", failMode), "FAIL_MODE", "open or closed")
 	v := variables{
-		bypass:        shell.OneOf(strings.ToLower(strings.TrimSpace(getenv("DCG_BYPASS"))), yesWords),
+		bypass:        wordlist.Has(yesWords, strings.ToLower(strings.TrimSpace(getenv("DCG_BYPASS")))),
 		failOpen:      failMode == "open",
 		debug:         r.flag("DEBUG"),
 		strictMissing: r.flag("STRICT_MISSING"),
@@ -70,8 +70,8 @@ func (r *variableReader) text(name, fallback string) string {
 
 func (r *variableReader) flag(name string) bool {
 	value := strings.ToLower(r.text(name, "false"))
-	r.expect(shell.OneOf(value, yesWords+" 0 false no n off"), name, "true or false")
-	return shell.OneOf(value, yesWords)
+	r.expect(wordlist.Has(yesWords+" 0 false no n off", value), name, "true or false")
+	return wordlist.Has(yesWords, value)
 }
 
 func (r *variableReader) number(name string, fallback int, least int64) int {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // The capabilities.
@@ -49,11 +49,11 @@ func Of(name string, data []byte) Report {
 		interpreter, _, _ = strings.Cut(rest, "\n")
 	}
 	switch {
-	case words.In(extension, ".js .mjs .cjs .jsx .ts .mts .cts .tsx"), strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
+	case wordlist.Has(".js .mjs .cjs .jsx .ts .mts .cts .tsx", extension), strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
 		c.javaScript()
 	case extension == ".py", strings.Contains(interpreter, "python"):
 		c.python()
-	case words.In(extension, ".sh .bash .zsh"), strings.Contains(interpreter, "sh"):
+	case wordlist.Has(".sh .bash .zsh", extension), strings.Contains(interpreter, "sh"):
 		c.shell()
 	}
 	report := Report{PluginIDs: c.pluginIDs()}
@@ -95,7 +95,7 @@ type table [][2]string
 
 func (t table) find(name string) string {
 	for _, row := range t {
-		if words.In(name, row[1]) {
+		if wordlist.Has(row[1], name) {
 			return row[0]
 		}
 	}

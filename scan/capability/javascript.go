@@ -3,7 +3,7 @@ package capability
 import (
 	"strings"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // modules are the built-in modules, and the packages that are known by name even where they are not installed.
@@ -67,7 +67,7 @@ func (c *collector) isDot(i int) bool { return c.text(i) == "." || c.text(i) == 
 
 // isGlobal reports whether the name at i stands alone, or is a member of the global object.
 func (c *collector) isGlobal(i int) bool {
-	return !c.isDot(i-1) || words.In(c.text(i-2), "globalThis global window self")
+	return !c.isDot(i-1) || wordlist.Has("globalThis global window self", c.text(i-2))
 }
 
 func (c *collector) name(i int, aliases map[string]string) {
@@ -101,7 +101,7 @@ func (c *collector) name(i int, aliases map[string]string) {
 	if alias, ok := aliases[word]; ok {
 		object = alias
 	}
-	if object == "$" && (tagged || c.isDot(i+1) && words.In(c.text(i+2), "cwd env nothrow throws") && c.text(i+3) == "(") {
+	if object == "$" && (tagged || c.isDot(i+1) && wordlist.Has("cwd env nothrow throws", c.text(i+2)) && c.text(i+3) == "(") {
 		c.useAt(Process, i)
 	}
 	if (object == "$" || members(object) != nil) && word != "bun" && (word == "meta") == (c.isDot(i-1) && c.text(i-2) == "import") && (word == "meta" || c.isGlobal(i)) {
@@ -118,15 +118,15 @@ func (c *collector) pluginShell(i int, aliases map[string]string) {
 	case c.isDot(i-1) && c.text(i-3) == "=" && next != "(" && !c.isDot(i+1): // shell = input.$
 		aliases[c.text(i-4)] = "$"
 	case c.isDot(i - 1): // run(input.$)
-		if words.In(next, ") , }") && words.In(c.text(i-2), "input ctx context") {
+		if wordlist.Has(") , }", next) && wordlist.Has("input ctx context", c.text(i-2)) {
 			c.useAt(Process, i)
 		}
 	case c.hasShell: // run($)
-		if words.In(before, "( ,") && words.In(next, ") ,") && c.innermost(i) == "(" {
+		if wordlist.Has("( ,", before) && wordlist.Has(") ,", next) && c.innermost(i) == "(" {
 			c.useAt(Process, i)
 		}
 	default: // ({ client, $ })
-		c.hasShell = words.In(before, "{ ,") && words.In(next, "} ,") && c.innermost(i) == "{"
+		c.hasShell = wordlist.Has("{ ,", before) && wordlist.Has("} ,", next) && c.innermost(i) == "{"
 	}
 }
 
@@ -150,12 +150,12 @@ func (c *collector) object(object string, first, last int, aliases map[string]st
 	case c.isDot(next), c.text(next) == "[" && c.kind(next+1) == literal && c.text(next+2) == "]":
 		c.useAt(known.find(c.meaning(next+1)), last)
 	case c.text(next) == "[":
-		if words.In(object, "Bun process") || words.In(object, "globalThis global") && c.kind(next+1) == literal {
+		if wordlist.Has("Bun process", object) || wordlist.Has("globalThis global", object) && c.kind(next+1) == literal {
 			c.useAt(DynamicCode, last) // a member whose name is computed could be any of them
 		}
 	case c.text(first-1) == "=" && c.text(first-2) == "}":
 		c.bindings(known, first-2)
-	case c.text(first-1) == "=" && c.kind(first-2) == name && c.text(next) != "(" && words.In(c.text(first-3), "const let var"):
+	case c.text(first-1) == "=" && c.kind(first-2) == name && c.text(next) != "(" && wordlist.Has("const let var", c.text(first-3)):
 		if object != "$" || c.text(first-3) == "const" {
 			aliases[c.text(first-2)] = object
 		}
@@ -174,10 +174,10 @@ func (c *collector) bindings(known table, end int) {
 // isUsed reports whether the name at i is read or called, not declared or a key.
 func (c *collector) isUsed(i int) bool {
 	before, next := c.text(i-1), c.text(i+1)
-	if words.In(before, "function const let var async typeof static get set #") || (next == ":" || next == "?") && before != "?" || next == "=" && c.text(i+2) != "=" {
+	if wordlist.Has("function const let var async typeof static get set #", before) || (next == ":" || next == "?") && before != "?" || next == "=" && c.text(i+2) != "=" {
 		return false
 	}
-	if next != "(" || !words.In(before, "{ } , ; public private") {
+	if next != "(" || !wordlist.Has("{ } , ; public private", before) {
 		return true
 	}
 	depth := 0

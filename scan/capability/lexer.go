@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 type tokenKind uint8
@@ -147,12 +147,12 @@ func (c *collector) expectsValue(closedHead bool) bool {
 	last := len(c.tokens) - 1
 	switch text := c.text(last); c.kind(last) {
 	case name:
-		return c.text(last-1) != "." && words.In(text, "return typeof case in of void delete throw new else do yield await instanceof")
+		return c.text(last-1) != "." && wordlist.Has("return typeof case in of void delete throw new else do yield await instanceof", text)
 	case mark:
 		if text == "!" && c.tokens[last].start > 0 && isNameByte(c.source[c.tokens[last].start-1]) {
 			return c.text(last-1) == "return" // else TypeScript's non-null mark
 		}
-		return text == ")" && closedHead || !words.In(text, ") ] ++ -- <")
+		return text == ")" && closedHead || !wordlist.Has(") ] ++ -- <", text)
 	case literal, value:
 		return false
 	default:

@@ -6,7 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 var (
@@ -49,7 +49,7 @@ func (c *collector) python() {
 			}
 		case word == "import" && statement == "":
 			statement = word
-		case statement == "os", before == "." && words.In(c.text(i-2), "os asyncio"):
+		case statement == "os", before == "." && wordlist.Has("os asyncio", c.text(i-2)):
 			c.useAt(pythonOS.find(word), i)
 		case c.text(i+1) == "(" && before != "." && before != "def":
 			c.useAt(pythonBuiltins.find(word), i)

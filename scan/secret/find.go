@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // span is a secret's place in a text.
@@ -124,7 +124,7 @@ func (f *finder) assigned(i int, kind strength) {
 		end := f.read(i, isInert)
 		v := f.text[i:end]
 		endsLine := end == len(f.text) || f.text[end] == '\n' || f.text[end] == '\r'
-		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v) || words.In(v, "str string")) {
+		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v) || wordlist.Has("str string", v)) {
 			return
 		}
 	}
@@ -227,7 +227,7 @@ func isCookie(name string) bool {
 // afterScheme steps over "Bearer " and its kin.
 func afterScheme(s string, i int) int {
 	end := skip(s, i, isLetter)
-	if at(s, end) == ' ' && words.In(strings.ToLower(s[i:end]), "bearer basic token apikey key bot") {
+	if at(s, end) == ' ' && wordlist.Has("bearer basic token apikey key bot", strings.ToLower(s[i:end])) {
 		return skip(s, end, isBlank)
 	}
 	return i

@@ -3,7 +3,7 @@ package secret
 import (
 	"strings"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 // strength says how surely a name holds a secret.
@@ -26,7 +26,7 @@ func nameStrength(name string) strength {
 		return plain
 	}
 	last, rest := lastWord(name)
-	for words.In(last, "value b64 base64 hex prod dev test staging live v") && rest != "" {
+	for wordlist.Has("value b64 base64 hex prod dev test staging live v", last) && rest != "" {
 		last, rest = lastWord(rest)
 	}
 	before, _ := lastWord(rest)
@@ -35,7 +35,7 @@ func nameStrength(name string) strength {
 		var word string
 		word, parts = lastWord(parts)
 		// --no-password and USE_TOKEN are switches, and what follows one is not its value.
-		if words.In(word, "no use skip disable enable require allow ask prompt show print has is with without max min") {
+		if wordlist.Has("no use skip disable enable require allow ask prompt show print has is with without max min", word) {
 			return plain
 		}
 	}
@@ -46,14 +46,14 @@ func wordStrength(last, before string) strength {
 	switch last {
 	case "key", "keys":
 		switch {
-		case words.In(before, "api access secret private license licence auth client app application subscription master admin service role signing encryption account consumer"):
+		case wordlist.Has("api access secret private license licence auth client app application subscription master admin service role signing encryption account consumer", before):
 			return certain
-		case words.In(before, "public pub host sort cache project partition primary foreign idempotency object space issue hot routing row map ssh gpg"):
+		case wordlist.Has("public pub host sort cache project partition primary foreign idempotency object space issue hot routing row map ssh gpg", before):
 			return plain
 		}
 		return ambiguous
 	case "token":
-		if words.In(before, "page next continuation stop eos bos pad start end per") {
+		if wordlist.Has("page next continuation stop eos bos pad start end per", before) {
 			return plain
 		}
 		return certain

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"strings"
 
-	"integrity/scan/words"
+	"integrity/scan/wordlist"
 )
 
 func isLower(c byte) bool    { return 'a' <= c && c <= 'z' }
@@ -60,15 +60,15 @@ func opaque(v string, name strength) bool {
 
 // setting reports whether v chooses a behaviour.
 func setting(v string) bool {
-	return len(v) <= len("same-origin") && words.In(strings.ToLower(v),
+	return len(v) <= len("same-origin") && wordlist.Has(
 		"0 1 true false yes no on off none null nil undefined auto default required optional enabled disabled "+
-			"always never allow deny ask prompt stdin env file keychain keyring oauth oauth2 basic bearer include omit same-origin")
+			"always never allow deny ask prompt stdin env file keychain keyring oauth oauth2 basic bearer include omit same-origin", strings.ToLower(v))
 }
 
 // locator reports whether v is shaped like a file, a host or a package.
 func locator(v string) bool {
 	if _, version, ok := strings.Cut(v, "@"); ok &&
-		(words.In(version, "latest next beta") || isDigit(at(version, 0)) && strings.Contains(version, ".")) {
+		(wordlist.Has("latest next beta", version) || isDigit(at(version, 0)) && strings.Contains(version, ".")) {
 		return true
 	}
 	dot := strings.LastIndexByte(v, '.')
@@ -128,5 +128,5 @@ func placeholder(v string) bool {
 	// MY_API_KEY and "password" name the secret, and local servers take any word.
 	wordsOnly := !strings.ContainsAny(v, "0123456789")
 	return wordsOnly && (Name(v) || strings.HasSuffix(lower, "here")) ||
-		words.In(lower, "todo test fake sample empty unused local ollama lmstudio lm-studio not-needed no-key sk-xxx anything")
+		wordlist.Has("todo test fake sample empty unused local ollama lmstudio lm-studio not-needed no-key sk-xxx anything", lower)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 const removeSafer = "mv PATH /tmp/, from where it can be brought back"
@@ -50,7 +51,7 @@ func mayBeParent(name string, glob bool) bool {
 func isSystemPath(name string) bool {
 	top, _, _ := strings.Cut(strings.TrimPrefix(path.Clean(name), "/"), "/")
 	return strings.HasPrefix(name, "~") || strings.HasPrefix(name, "/") &&
-		(top == "" || shell.OneOf(top, "* bin boot dev etc home lib lib64 opt proc root sbin srv sys usr var Users System Library Applications"))
+		(top == "" || wordlist.Has("* bin boot dev etc home lib lib64 opt proc root sbin srv sys usr var Users System Library Applications", top))
 }
 
 func checkRemove(words []shell.Word, scratch scratch) *Rule {
@@ -81,7 +82,7 @@ func isRootOrHome(word shell.Word) bool {
 	if word.Base == "HOME" {
 		rest = "/" + word.Rest
 	}
-	return shell.OneOf(path.Clean(rest), "/ /*")
+	return wordlist.Has("/ /*", path.Clean(rest))
 }
 
 func isRecursiveForceCluster(word shell.Word) bool {
@@ -93,7 +94,7 @@ func checkFind(words []shell.Word, scratch scratch) *Rule {
 	roots, expression := shell.FindRoots(words)
 	for i := 0; i < len(expression); i++ {
 		switch text := expression[i].Text; {
-		case shell.OneOf(text, "-name -iname -path -ipath -regex -iregex -printf"):
+		case wordlist.Has("-name -iname -path -ipath -regex -iregex -printf", text):
 			i++
 		case text == "-delete":
 			return when(slices.ContainsFunc(roots, func(root shell.Word) bool {
@@ -106,14 +107,14 @@ func checkFind(words []shell.Word, scratch scratch) *Rule {
 }
 
 func checkDevices(c *shell.Command) *Rule {
-	formats := strings.HasPrefix(c.Name, "mkfs") || strings.HasPrefix(c.Name, "newfs") || shell.OneOf(c.Name, "mke2fs mkswap mkdosfs mkntfs")
+	formats := strings.HasPrefix(c.Name, "mkfs") || strings.HasPrefix(c.Name, "newfs") || wordlist.Has("mke2fs mkswap mkdosfs mkntfs", c.Name)
 	for _, arg := range c.Args() {
 		switch {
 		case formats && isDevice(arg.Text):
 			return &deviceFormat
 		case c.Name == "dd" && strings.HasPrefix(arg.Text, "of=") && isDevice(arg.Text[len("of="):]):
 			return &deviceDD
-		case shell.OneOf(c.Name, "shred blkdiscard tee") && isDisk(arg.Text):
+		case wordlist.Has("shred blkdiscard tee", c.Name) && isDisk(arg.Text):
 			return &deviceWrite
 		}
 	}
@@ -124,7 +125,7 @@ func checkDevices(c *shell.Command) *Rule {
 func isDevice(name string) bool {
 	rest, ok := strings.CutPrefix(path.Clean(name), "/dev/")
 	top, _, _ := strings.Cut(rest, "/")
-	return ok && !shell.OneOf(top, "null zero full random urandom stdout stderr tty fd pts shm")
+	return ok && !wordlist.Has("null zero full random urandom stdout stderr tty fd pts shm", top)
 }
 
 // isDisk is narrower than isDevice: it is ordinary to redirect to a serial port or a socket.

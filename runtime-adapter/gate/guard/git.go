@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 var (
@@ -23,7 +24,7 @@ var (
 )
 
 func checkGit(git shell.Git) *Rule {
-	if len(git.Args) > 0 && shell.OneOf(git.Args[0].Text, "-h --help") {
+	if len(git.Args) > 0 && wordlist.Has("-h --help", git.Args[0].Text) {
 		return nil
 	}
 	switch git.Subcommand {

@@ -4,14 +4,15 @@ import (
 	"strings"
 
 	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/wordlist"
 )
 
 // checkProgram looks for a language's own ways to delete. The shell commands
 // that a program starts are among the script's commands already.
 func checkProgram(p *shell.Program, scratch scratch) *Rule {
 	for _, call := range p.Calls {
-		tree := shell.OneOf(call.Name, "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync")
-		if !tree && !shell.OneOf(call.Name, "rm rm_f rmSync rmdir rmdirSync remove removeSync removedirs unlink unlinkSync delete") {
+		tree := wordlist.Has("rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync", call.Name)
+		if !tree && !wordlist.Has("rm rm_f rmSync rmdir rmdirSync remove removeSync removedirs unlink unlinkSync delete", call.Name) {
 			continue
 		}
 		arguments, target, called := p.Arguments(call)
@@ -20,7 +21,7 @@ func checkProgram(p *shell.Program, scratch scratch) *Rule {
 		}
 		tree = tree || p.Language == "javascript" && strings.Contains(arguments, "recursive")
 		// Lists and maps have methods of these names too.
-		ambiguous := shell.OneOf(call.Name, "remove delete") && !shell.OneOf(call.Receiver, "os fs File Dir FileUtils Deno") &&
+		ambiguous := wordlist.Has("remove delete", call.Name) && !wordlist.Has("os fs File Dir FileUtils Deno", call.Receiver) &&
 			(p.Language != "python" || call.Receiver != "" || !strings.Contains(p.Text, "from os import") && !strings.Contains(p.Text, "__import__"))
 		switch {
 		case ambiguous:

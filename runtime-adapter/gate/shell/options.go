@@ -1,6 +1,10 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	"integrity/scan/wordlist"
+)
 
 // Option is one flag, written -x or --name, with its value if it takes one.
 type Option struct {
@@ -44,7 +48,7 @@ func leading(words []Word, valued string) (args Arguments, dashes bool) {
 		words = words[1:]
 		add := func(name, attached string, hasValue bool) {
 			value := Word{Text: attached, Source: attached, Computed: word.Computed}
-			if !hasValue && len(words) > 0 && OneOf(name, valued) {
+			if !hasValue && len(words) > 0 && wordlist.Has(valued, name) {
 				value, words = words[0], words[1:]
 			}
 			args.Options = append(args.Options, Option{name, value})
@@ -57,7 +61,7 @@ func leading(words []Word, valued string) (args Arguments, dashes bool) {
 		default:
 			for i := 1; i < len(text); i++ {
 				name := "-" + text[i:i+1]
-				if i+1 < len(text) && OneOf(name, valued) {
+				if i+1 < len(text) && wordlist.Has(valued, name) {
 					add(name, text[i+1:], true)
 					break
 				}
@@ -75,7 +79,7 @@ func (o Option) Is(names string) bool {
 	if len(o.Name) > 2 && o.Name[1] == '-' {
 		return strings.Contains(names, o.Name)
 	}
-	return OneOf(o.Name, names)
+	return wordlist.Has(names, o.Name)
 }
 
 // Has reports whether one of names was given.
@@ -117,11 +121,11 @@ func (c *Command) Git() (Git, bool) {
 
 // FindRoots parts the arguments of find into its starting points and its expression.
 func FindRoots(args []Word) (roots, expression []Word) {
-	for len(args) > 0 && OneOf(args[0].Text, "-H -L -P -E -X -d -s -x -O1 -O2 -O3 --") {
+	for len(args) > 0 && wordlist.Has("-H -L -P -E -X -d -s -x -O1 -O2 -O3 --", args[0].Text) {
 		args = args[1:]
 	}
 	n := 0
-	for n < len(args) && !strings.HasPrefix(args[n].Text, "-") && !OneOf(args[n].Text, "( !") {
+	for n < len(args) && !strings.HasPrefix(args[n].Text, "-") && !wordlist.Has("( !", args[n].Text) {
 		n++
 	}
 	if n == 0 {

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"integrity/scan/wordlist"
 )
 
 // Program is source text that an interpreter other than a shell would run.
@@ -62,7 +64,7 @@ func (w *walker) programText(language string, words []Word, in scope) string {
 		inline, valued = "-c", "-c -m -W -X"
 	case "javascript":
 		inline, valued = "-e --eval -p --print", "-e --eval -p --print -r --require --import --input-type --loader"
-		if len(words) > 0 && OneOf(words[0].Text, "eval -pe") {
+		if len(words) > 0 && wordlist.Has("eval -pe", words[0].Text) {
 			words = append([]Word{Literal("-e")}, words[1:]...)
 		}
 	case "ruby":
@@ -101,14 +103,14 @@ func (w *walker) program(language, text string, in scope) {
 	w.script.Programs = append(w.script.Programs, p)
 	tryAll := false
 	for _, call := range p.Calls {
-		starts := OneOf(call.Name, "system popen Popen run call check_call check_output getoutput getstatusoutput exec execSync "+
-			"execFile execFileSync spawn spawnSync execv execvp execl execlp shell_exec passthru proc_open execute capture2 capture3 popen3 Command")
+		starts := wordlist.Has("system popen Popen run call check_call check_output getoutput getstatusoutput exec execSync "+
+			"execFile execFileSync spawn spawnSync execv execvp execl execlp shell_exec passthru proc_open execute capture2 capture3 popen3 Command", call.Name)
 		if !starts && call.Name != "eval" || !w.spend(maxCallLength/8) {
 			continue
 		}
 		_, quoted := p.arguments(call)
 		if len(quoted) == 0 {
-			tryAll = tryAll || starts && !OneOf(call.Name, "run call exec execute") || call.Receiver == "subprocess"
+			tryAll = tryAll || starts && !wordlist.Has("run call exec execute", call.Name) || call.Receiver == "subprocess"
 		} else if call.Name == "eval" || language == "python" && call.Name == "exec" {
 			w.program(language, quoted[0].value, in)
 		} else {
@@ -161,7 +163,7 @@ func (p *Program) arguments(call Call) (string, []quotation) {
 				}
 			}
 		}
-	} else if !OneOf(p.Language, "ruby perl lua") {
+	} else if !wordlist.Has("ruby perl lua", p.Language) {
 		return "", nil
 	} else if at := strings.IndexAny(code, ";\n"); at >= 0 {
 		end = at
@@ -190,7 +192,7 @@ func (p *Program) scan() {
 			p.strings, i = append(p.strings, q), q.end
 		} else if strings.HasPrefix(text[i:], lineComment) && (i == 0 || !strings.Contains(`$\`, text[i-1:i])) {
 			i = indexFrom(text, i, "\n")
-		} else if strings.HasPrefix(text[i:], "/*") && OneOf(p.Language, "javascript php") {
+		} else if strings.HasPrefix(text[i:], "/*") && wordlist.Has("javascript php", p.Language) {
 			i = indexFrom(text, i, "*/")
 		} else {
 			for i < len(text) && isNameByte(text[i]) {
@@ -201,7 +203,7 @@ func (p *Program) scan() {
 				continue
 			}
 			call := Call{Name: text[start:i], end: i}
-			if previous.end >= 0 && OneOf(text[previous.end:start], ". :: ->") {
+			if previous.end >= 0 && wordlist.Has(". :: ->", text[previous.end:start]) {
 				call.Receiver = previous.Name
 			}
 			p.Calls, previous = append(p.Calls, call), call
@@ -234,7 +236,7 @@ func (p *Program) quotationAt(start int) (quotation, bool) {
 		return q, false
 	}
 	// A quote that its line does not close is likelier part of a regular expression.
-	oneLine := OneOf(p.Language, "python javascript awk") && OneOf(opener, `" '`)
+	oneLine := wordlist.Has("python javascript awk", p.Language) && wordlist.Has(`" '`, opener)
 	i := len(opener)
 	for ; p.searched < maxWork && i < len(rest) && (!oneLine || rest[i] != '\n'); i++ {
 		if rest[i] == '\\' {

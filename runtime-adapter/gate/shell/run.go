@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
+
+	"integrity/scan/wordlist"
 )
 
 const shells = "sh bash zsh dash ksh mksh ash fish csh tcsh rbash"
@@ -67,7 +69,7 @@ func (w *walker) run(c *Command, in scope) string {
 
 func (w *walker) other(c *Command, in scope) string {
 	args := c.Args()
-	if OneOf(c.Name, shells) {
+	if wordlist.Has(shells, c.Name) {
 		return w.shell(args, in)
 	}
 	if spec, ok := wrapperOf(c.Name, args); ok {
@@ -77,11 +79,11 @@ func (w *walker) other(c *Command, in scope) string {
 		w.interpreter(language, args, in)
 	} else if text := w.files[path.Clean(c.Words[0].Text)]; text != "" && strings.Contains(c.Words[0].Text, "/") {
 		w.inferred(text, in)
-	} else if !OneOf(c.Name, takesNoCommand) {
+	} else if !wordlist.Has(takesNoCommand, c.Name) {
 		// No table of wrappers is complete: "uv run rm -rf x" runs rm as well.
 		at := slices.IndexFunc(args, func(arg Word) bool {
 			name, _, _ := strings.Cut(ProgramName(arg.Text), "@")
-			return OneOf(name, "git rm find dd sudo integrity opencode-integrity") || OneOf(name, shells) || languageOf(name) != ""
+			return wordlist.Has("git rm find dd sudo integrity opencode-integrity", name) || wordlist.Has(shells, name) || languageOf(name) != ""
 		})
 		if at >= 0 && at < len(args)-1 && in.origin != Guessed {
 			in.origin = Guessed
@@ -96,7 +98,7 @@ func (w *walker) output(c *Command, in scope) string {
 	args := c.Args()
 	switch c.Name {
 	case "echo":
-		for len(args) > 0 && OneOf(args[0].Text, "-n -e -E -ne -en") {
+		for len(args) > 0 && wordlist.Has("-n -e -E -ne -en", args[0].Text) {
 			args = args[1:]
 		}
 		text := Join(args) + "\n"
@@ -144,7 +146,7 @@ func (w *walker) printf(operands []Word) string {
 
 // input gives the known text of the file that operands start with, or of standard input.
 func (w *walker) input(operands []Word, in scope) string {
-	if len(operands) == 0 || OneOf(operands[0].Text, "- /dev/stdin /dev/fd/0") {
+	if len(operands) == 0 || wordlist.Has("- /dev/stdin /dev/fd/0", operands[0].Text) {
 		return in.stdin
 	}
 	if text, ok := w.files[operands[0].Text]; ok {
@@ -183,7 +185,7 @@ func (w *walker) shell(args []Word, in scope) string {
 		short := flag[1] != '-'
 		inline = inline || short && strings.Contains(flag, "c") || flag == "--command"
 		fromStdin = fromStdin || short && strings.Contains(flag, "s")
-		if len(args) > 0 && (short && strings.ContainsAny(flag, "oO") || OneOf(flag, "--rcfile --init-file")) {
+		if len(args) > 0 && (short && strings.ContainsAny(flag, "oO") || wordlist.Has("--rcfile --init-file", flag)) {
 			args = args[1:]
 		}
 	}
@@ -211,7 +213,7 @@ func (w *walker) shell(args []Word, in scope) string {
 func (w *walker) find(args []Word, in scope) {
 	roots, rest := FindRoots(args)
 	for {
-		at := slices.IndexFunc(rest, func(arg Word) bool { return OneOf(arg.Text, "-exec -execdir -ok -okdir") })
+		at := slices.IndexFunc(rest, func(arg Word) bool { return wordlist.Has("-exec -execdir -ok -okdir", arg.Text) })
 		if at < 0 {
 			return
 		}
@@ -249,13 +251,13 @@ func (w *walker) git(c *Command, in scope) {
 				text = "git " + text
 			}
 			w.inferred(text+" "+Join(git.Args), in)
-		} else if OneOf(strings.ToLower(key), "core.pager core.editor core.sshcommand core.fsmonitor diff.external sequence.editor") {
+		} else if wordlist.Has("core.pager core.editor core.sshcommand core.fsmonitor diff.external sequence.editor", strings.ToLower(key)) {
 			w.inferred(value, in)
 		}
 	}
 	switch git.Subcommand {
 	case "submodule", "bisect":
-		if rest := Leading(git.Args, "").Operands; len(rest) > 1 && OneOf(rest[0].Text, "foreach run") {
+		if rest := Leading(git.Args, "").Operands; len(rest) > 1 && wordlist.Has("foreach run", rest[0].Text) {
 			w.shellText(Leading(rest[1:], "").Operands, in)
 		}
 	case "rebase":

@@ -108,22 +108,3 @@ func ProgramName(program string) string {
 	}
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }
-
-// OneOf reports whether name is in list, whose entries are parted by spaces.
-// Tables written this way cost nothing at start-up.
-func OneOf(name, list string) bool {
-	if name == "" || strings.Contains(name, " ") {
-		return false
-	}
-	for from := 0; ; {
-		at := strings.Index(list[from:], name)
-		if at < 0 {
-			return false
-		}
-		at += from
-		from = at + len(name)
-		if (at == 0 || list[at-1] == ' ') && (from == len(list) || list[from] == ' ') {
-			return true
-		}
-	}
-}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"integrity/scan/wordlist"
 )
 
 // walker collects a Script from syntax trees.
@@ -148,7 +150,7 @@ func (w *walker) compound(cmd syntax.Command, in scope) {
 			name := loop.Name.Value
 			w.script.Assigned = append(w.script.Assigned, name)
 			// zsh ties path, cdpath and fpath to their capitals.
-			if name != strings.ToLower(name) || OneOf(name, "path cdpath fpath") || strings.HasSuffix(name, "_proxy") {
+			if name != strings.ToLower(name) || wordlist.Has("path cdpath fpath", name) || strings.HasSuffix(name, "_proxy") {
 				w.opaque("it sets a variable")
 			}
 			if len(loop.Items) > 0 {

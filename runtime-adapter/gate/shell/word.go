@@ -5,6 +5,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"integrity/scan/wordlist"
 )
 
 // Word is a program or an argument.
@@ -154,7 +156,7 @@ func (s *speller) value(part syntax.WordPart) (string, bool) {
 	switch {
 	case name == "IFS":
 		return " ", true
-	case OneOf(name, "HOME PWD TMPDIR INTEGRITY_BIN"):
+	case wordlist.Has("HOME PWD TMPDIR INTEGRITY_BIN", name):
 		return "", false
 	case name == "SHELL":
 		return "sh", true

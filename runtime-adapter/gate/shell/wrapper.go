@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"integrity/scan/wordlist"
 )
 
 // wrapper describes a program that runs the command given in its arguments.
@@ -70,7 +72,7 @@ func wrapperOf(name string, args []Word) (wrapper, bool) {
 // Wraps reports whether all that c does is to run another command, which is listed too.
 func (c *Command) Wraps() bool {
 	_, ok := wrapperOf(c.Name, c.Args())
-	return ok && !OneOf(c.Name, "integrity time script strace ltrace")
+	return ok && !wordlist.Has("integrity time script strace ltrace", c.Name)
 }
 
 func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) string {
@@ -120,7 +122,7 @@ func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) strin
 		w.inferred(in.stdin, in) // With no command, these start a shell.
 	case spec.joins && spec.remote:
 		w.inferred(Join(inner.Words), in)
-		if OneOf(ProgramName(inner.Words[0].Text), shells) {
+		if wordlist.Has(shells, ProgramName(inner.Words[0].Text)) {
 			w.inferred(in.stdin, in)
 		}
 	case spec.joins:
