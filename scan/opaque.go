@@ -72,7 +72,8 @@ func preambles(text string) (matches []match) {
 		}
 		at := done + i
 		command, _, closed := strings.Cut(text[at+2:], "`")
-		if done = at + 2 + len(command); !closed || at > 0 && text[at-1] > ' ' && text[at-1] != ':' && text[at-1] != '(' {
+		done = at + 2 + len(command)
+		if !closed || at > 0 && text[at-1] > ' ' && text[at-1] != ':' && text[at-1] != '(' {
 			continue
 		}
 		rule := shellPreamble

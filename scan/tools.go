@@ -22,8 +22,8 @@ type ToolHit struct {
 	Offset int    // where the string starts in the JSON that was scanned
 }
 
-// ErrNoToolList is the error for JSON that is not a list of tools.
-var ErrNoToolList = errors.New(`not a tools/list reply: expected an array of tools, {"tools":[...]} or that in a JSON-RPC result`)
+// errNoToolList is the error for JSON that is not a list of tools.
+var errNoToolList = errors.New(`not a tools/list reply: expected an array of tools, {"tools":[...]} or that in a JSON-RPC result`)
 
 // ToolList finds the tools in a saved tools/list reply: a bare array,
 // {"tools":[...]} or the JSON-RPC envelope.
@@ -45,7 +45,7 @@ func ToolList(reply string) ([]gjson.Result, error) {
 		return valid
 	})
 	if !valid {
-		return nil, ErrNoToolList
+		return nil, errNoToolList
 	}
 	return tools, nil
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/gowebpki/jcs"
 
@@ -22,8 +21,8 @@ const maxDepth = 248
 
 const errTooDeep = limitError("it sent JSON that would pass the nesting limit of 256 in the lock")
 
-// ErrInvalid marks a descriptor that OpenCode drops, and that is therefore not stored.
-var ErrInvalid = errors.New("OpenCode drops it")
+// errInvalid marks a descriptor that OpenCode drops, and that is therefore not stored.
+var errInvalid = errors.New("OpenCode drops it")
 
 // Store turns offers into their stored form, the union over their hosts. Whoever saw the offers (our
 // client, a V2 plugin or the V1 relay), the same descriptor gets the same digest. The warnings
@@ -78,7 +77,7 @@ func (p Placeholders) store(offer Offer) (_ *lockfile.Capture, warnings []string
 		for i, raw := range list.raw {
 			d, err := p.describe(list.part, raw, offer)
 			switch {
-			case errors.Is(err, ErrInvalid):
+			case errors.Is(err, errInvalid):
 				warnings = append(warnings, fmt.Sprintf("%s %d in its list %v", list.part, i+1, err))
 			case err != nil:
 				return nil, nil, err
@@ -108,7 +107,7 @@ func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Of
 	}
 	object, _ := value.(map[string]any)
 	if problem := invalid(part, object); problem != "" {
-		return d, fmt.Errorf("%s, so %w", problem, ErrInvalid)
+		return d, fmt.Errorf("%s, so %w", problem, errInvalid)
 	}
 	d.Name, d.Description = p.takeText(object, "name"), p.takeText(object, "description")
 	var inputErr, outputErr, extraErr error
@@ -209,18 +208,4 @@ func (p Placeholders) rewrite(value any, depth int) (_ any, err error) {
 		return object, nil
 	}
 	return value, nil
-}
-
-// ToolID is the name under which OpenCode offers a server's tool to the model. Different tools can
-// get the same one, and then one of them hides the others.
-func ToolID(server, tool string) string {
-	var id strings.Builder
-	for _, unit := range utf16.Encode([]rune(server + "_" + tool)) {
-		if r := rune(unit); continuesName(r) {
-			id.WriteRune(r)
-		} else {
-			id.WriteByte('_')
-		}
-	}
-	return id.String()
 }

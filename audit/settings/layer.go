@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"integrity/audit/jsonc"
 	"integrity/audit/settings/rule"
+	"integrity/scan/wordlist"
 )
 
 // FileName is the name of a settings file, in OpenCode's global config folder or a project's .opencode.
@@ -137,7 +139,7 @@ func FromEnv(env func(string) string) (Layer, error) {
 		name, key := variable[0], variable[1]
 		text := strings.TrimSpace(env(name))
 		value := &jsonc.Value{Kind: jsonc.Array}
-		switch word := strings.ToLower(text); {
+		switch on, isSwitch := ParseSwitch(text); {
 		case text == "":
 			continue
 		case key == "allow" || key == "deny":
@@ -146,16 +148,21 @@ func FromEnv(env func(string) string) (Layer, error) {
 					value.Items = append(value.Items, &jsonc.Value{Kind: jsonc.String, Text: item})
 				}
 			}
-		case slices.Contains([]string{"1", "true", "yes", "y", "on"}, word):
-			value = &jsonc.Value{Kind: jsonc.Bool, Text: "true"}
-		case slices.Contains([]string{"0", "false", "no", "n", "off"}, word):
-			value = &jsonc.Value{Kind: jsonc.Bool, Text: "false"}
+		case isSwitch:
+			value = &jsonc.Value{Kind: jsonc.Bool, Text: strconv.FormatBool(on)}
 		}
 		if err := l.set(key, value); err != nil {
 			return Layer{}, fmt.Errorf("%s: %w", name, err)
 		}
 	}
 	return l, nil
+}
+
+// ParseSwitch reads a variable's value as on or off. ok is false if it is neither.
+func ParseSwitch(text string) (on, ok bool) {
+	word := strings.ToLower(strings.TrimSpace(text))
+	on = wordlist.Has("1 true yes y on", word)
+	return on, on || wordlist.Has("0 false no n off", word)
 }
 
 // Over returns the settings of l, and those of base where l gives none.

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
+	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
 	"integrity/scan/wordlist"
 )
@@ -56,7 +56,7 @@ func (g *Gate) checkPath(request Request, name string) Verdict {
 	if strings.HasPrefix(name, "~") { // Nor does every tool expand this.
 		targets = append(targets, p.absolute(request.Dir, "./"+name))
 	}
-	outside := request.Action == rule.External || slices.ContainsFunc(targets, func(path string) bool { return !within(p.project, path) })
+	outside := request.Action == rule.External || slices.ContainsFunc(targets, func(path string) bool { return !within(path, p.project) })
 	spellings := append([]string{filepath.Clean(joined)}, targets...)
 	denies := func(r rule.Rule) bool {
 		return (r.Scope == request.Action || outside && r.Scope == rule.External) && p.coversAny(r.Pattern, spellings)
@@ -110,7 +110,7 @@ func toolsCalled(id string, servers []string) []mcpTool {
 		}
 	}
 	for _, server := range servers {
-		name, ok := strings.CutPrefix(id, cleanName(server)+"_")
+		name, ok := strings.CutPrefix(id, mcp.ToolID(server, ""))
 		switch {
 		case !ok || len(tools) > 0 && len(name) > len(tools[0].name):
 		case len(tools) > 0 && len(name) == len(tools[0].name):
@@ -122,33 +122,19 @@ func toolsCalled(id string, servers []string) []mcpTool {
 	return tools
 }
 
-// cleanName spells a server or tool as OpenCode does in an id.
-func cleanName(name string) string {
-	var clean []byte
-	for _, unit := range utf16.Encode([]rune(name)) {
-		if unit != '-' && (unit < '0' || unit > '9') && (unit|0x20 < 'a' || unit|0x20 > 'z') {
-			unit = '_'
-		}
-		clean = append(clean, byte(unit))
-	}
-	return string(clean)
-}
-
 // checkTool denies a call if any reading of it is denied, and allows it if all are allowed.
 func (g *Gate) checkTool(action string, readings []mcpTool) Verdict {
 	var verdict Verdict
-	for i, tool := range readings {
+	for _, tool := range readings {
 		matches := func(r rule.Rule) bool {
 			if r.Scope != rule.MCP {
-				return r.Scope == cleanName(tool.server+"_"+tool.name) || r.Scope == action && (r.Pattern == "" || rule.Match(r.Pattern, tool.server+":"+tool.name))
+				return r.Scope == mcp.ToolID(tool.server, tool.name) || r.Scope == action && (r.Pattern == "" || rule.Match(r.Pattern, tool.server+":"+tool.name))
 			}
 			// Users of the earlier plugin wrote the server as it stands in an id.
-			return r.Pattern == "" || rule.Match(r.Pattern, tool.server) || rule.Match(r.Pattern, cleanName(tool.server)) ||
+			return r.Pattern == "" || rule.Match(r.Pattern, tool.server) || rule.Match(r.Pattern, mcp.IDPart(tool.server)) ||
 				strings.Contains(r.Pattern, ":") && rule.Match(r.Pattern, tool.server+":"+tool.name)
 		}
-		if next := g.decide(action, matches, matches); i == 0 || next.strictness() > verdict.strictness() {
-			verdict = next
-		}
+		verdict = stricter(verdict, g.decide(action, matches, matches))
 	}
 	return verdict
 }

@@ -19,7 +19,7 @@ func (g *Gate) checkScript(script *shell.Script, dir string) Verdict {
 	if script.Opaque != "" {
 		return ask("unclear", script.Opaque)
 	}
-	if !followed || slices.ContainsFunc(dirs, func(dir string) bool { return !within(g.places.project, dir) }) {
+	if !followed || slices.ContainsFunc(dirs, func(dir string) bool { return !within(dir, g.places.project) }) {
 		return outsideProject()
 	}
 	for _, redirect := range script.Redirects {
@@ -40,7 +40,8 @@ func (g *Gate) checkScript(script *shell.Script, dir string) Verdict {
 		if verdict.Decision != Allow {
 			return verdict
 		}
-		if patterns[c] = r.Pattern; r.Text != "" && !slices.Contains(used, r.Text) {
+		patterns[c] = r.Pattern
+		if r.Text != "" && !slices.Contains(used, r.Text) {
 			used = append(used, r.Text)
 		}
 	}
@@ -67,9 +68,14 @@ func (g *Gate) checkCommand(c *shell.Command, outer string, dirs []string) (rule
 	plain, written := unambiguous(c.Words), asWritten(c)
 	// A command that differs from an allowed one by a prefix or a path gets that as its reason.
 	bare := c.Name + plain[len(unambiguous(c.Words[:1])):]
+	fits := func(pattern string) bool {
+		if pattern == "" || rule.Match(pattern, plain) || rule.Match(pattern, written) {
+			return true
+		}
+		return strings.Contains(program.Text, "/") && rule.Match(pattern, bare) && !spellsOut(pattern, program.Text)
+	}
 	for _, r := range g.allow {
-		if r.Scope != rule.Shell || r.Pattern != "" && !rule.Match(r.Pattern, plain) && !rule.Match(r.Pattern, written) &&
-			(!strings.Contains(program.Text, "/") || !rule.Match(r.Pattern, bare) || spellsOut(r.Pattern, program.Text)) {
+		if r.Scope != rule.Shell || !fits(r.Pattern) {
 			continue
 		}
 		verdict := g.checkStrictly(c, r.Pattern, dirs)
@@ -122,7 +128,8 @@ func (g *Gate) doubtfulPath(dirs []string, word shell.Word) (Verdict, bool) {
 func unambiguous(words []shell.Word) string {
 	texts := make([]string, len(words))
 	for i, word := range words {
-		if texts[i] = word.Text; strings.Contains(word.Text, " ") {
+		texts[i] = word.Text
+		if strings.Contains(word.Text, " ") {
 			texts[i] = "'" + word.Text + "'"
 		}
 	}
@@ -170,5 +177,5 @@ func (p places) outside(dirs []string, word shell.Word) []string {
 	if isHarmlessDevice(word) {
 		return nil
 	}
-	return slices.DeleteFunc(p.namedFromAll(dirs, word), func(path string) bool { return within(p.project, path) })
+	return slices.DeleteFunc(p.namedFromAll(dirs, word), func(path string) bool { return within(path, p.project) })
 }

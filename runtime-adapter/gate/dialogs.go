@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
 	"integrity/runtime-adapter/gate/shell"
 	"integrity/scan/wordlist"
@@ -42,7 +43,7 @@ func (g *Gate) DialogRules(ctx context.Context, agent string, servers []string, 
 	var tools []string
 	for _, server := range servers {
 		if g.Check(ctx, Request{Action: rule.MCP, Resources: []string{server}, Servers: servers}).Decision != Allow {
-			tools = append(tools, cleanName(server)+"_*")
+			tools = append(tools, mcp.IDPart(server)+"_*")
 			added.askByDefault(agent, tools[len(tools)-1])
 		}
 	}
@@ -111,7 +112,7 @@ func V1Dialog(tool, agent string, servers, keys []string) (permission string, op
 	if rule.Scope(tool) == rule.Edit {
 		tool, key = rule.Edit, rule.Edit
 	} else if tools := toolsCalled(tool, append([]string{}, servers...)); len(tools) > 0 {
-		key = cleanName(tools[0].server) + "_*"
+		key = mcp.IDPart(tools[0].server) + "_*"
 	} else if !wordlist.Has("bash webfetch websearch codesearch skill task", tool) {
 		return "", false
 	}

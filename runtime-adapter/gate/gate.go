@@ -70,7 +70,7 @@ type Request struct {
 type Options struct {
 	// Project is the absolute path of the project.
 	Project string
-	// Allow and Deny are the rules. A nil Allow means DefaultAllow.
+	// Allow and Deny are the rules. A nil Allow means the default rules.
 	Allow, Deny []string
 	// Allowlist and Guard turn the two halves on.
 	Allowlist, Guard bool
@@ -80,8 +80,8 @@ type Options struct {
 	Log func(string)
 }
 
-// DefaultAllow gives the allow rules that hold until the user lists their own.
-func DefaultAllow() []string {
+// defaultAllow gives the allow rules that hold until the user lists their own.
+func defaultAllow() []string {
 	return []string{
 		"shell:git status *", "shell:git diff *", "shell:git log *", "shell:ls *", "shell:cat *", "shell:pwd *", "shell:echo *",
 		"mcp:docs-mcp-server",
@@ -101,7 +101,7 @@ type Gate struct {
 func New(options Options) (*Gate, error) {
 	g := &Gate{options: options, places: newPlaces(options.Project, options.Getenv)}
 	if options.Allow == nil {
-		options.Allow = DefaultAllow()
+		options.Allow = defaultAllow()
 	}
 	var err error
 	if g.allow, err = parseRules("allow", options.Allow, rule.ParseAllow); err != nil {
@@ -142,10 +142,8 @@ func (g *Gate) check(ctx context.Context, request Request, guarded bool) Verdict
 		request.Resources = []string{""}
 	}
 	var verdict Verdict
-	for i, resource := range request.Resources {
-		if next := g.checkResource(ctx, request, resource, guarded); i == 0 || next.strictness() > verdict.strictness() {
-			verdict = next
-		}
+	for _, resource := range request.Resources {
+		verdict = stricter(verdict, g.checkResource(ctx, request, resource, guarded))
 	}
 	if len(request.Resources) > 1 {
 		verdict.ifApproved = nil // A review is of one command.
@@ -154,7 +152,14 @@ func (g *Gate) check(ctx context.Context, request Request, guarded bool) Verdict
 	return verdict
 }
 
-func (v Verdict) strictness() int { return slices.Index([]Decision{Allow, Ask, Deny}, v.Decision) }
+// stricter gives the stricter verdict, or the first of two that decide alike. Any is stricter than the zero Verdict.
+func stricter(first, second Verdict) Verdict {
+	order := []Decision{Allow, Ask, Deny}
+	if slices.Index(order, second.Decision) > slices.Index(order, first.Decision) {
+		return second
+	}
+	return first
+}
 
 // guards reports whether the guard checks the command argument of a tool.
 func (g *Gate) guards(tool string) bool {

@@ -69,7 +69,8 @@ func (p places) resolveFrom(real, path string) string {
 		var name string
 		name, rest, _ = strings.Cut(rest, separator)
 		parent := real
-		if real = filepath.Join(parent, name); name == "" || name == "." || name == ".." {
+		real = filepath.Join(parent, name)
+		if name == "" || name == "." || name == ".." {
 			continue
 		}
 		if len(real) > 4096 || p.remote(real) { // No system opens a longer path.
@@ -81,7 +82,8 @@ func (p places) resolveFrom(real, path string) string {
 		}
 		links++
 		volume := filepath.VolumeName(target)
-		if real = parent; filepath.IsAbs(target) {
+		real = parent
+		if filepath.IsAbs(target) {
 			real = volume + separator
 		}
 		rest = target[len(volume):] + separator + rest
@@ -90,7 +92,7 @@ func (p places) resolveFrom(real, path string) string {
 }
 
 // within reports whether path is folder or lies under it. Both are clean.
-func within(folder, path string) bool {
+func within(path, folder string) bool {
 	folder, path = fold(folder), fold(path)
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
 }
@@ -104,7 +106,7 @@ func fold(path string) string {
 
 // relative gives a clean path as rules see it: from the project if it is inside.
 func (p places) relative(path string) string {
-	if within(p.project, path) {
+	if within(path, p.project) {
 		path = cmp.Or(strings.TrimPrefix(path[len(p.project):], separator), ".")
 	}
 	return filepath.ToSlash(path)

@@ -26,7 +26,7 @@ func Tampers(command, dir string, protected []string) bool {
 	t := newTamperCheck(dir, protected)
 	t.dirs, _ = t.places.folders(script, t.places.project)
 	for _, redirect := range script.Redirects {
-		if redirect.Writes && t.names(redirect.Target, false) || redirect.Writes && redirect.Target.Computed && t.mentions(command) {
+		if redirect.Writes && (t.names(redirect.Target, false) || redirect.Target.Computed && t.mentions(command)) {
 			return true
 		}
 	}
@@ -56,7 +56,7 @@ func newTamperCheck(dir string, protected []string) tamperCheck {
 
 // hits reports whether path is protected or, with above, holds something that is.
 func (t tamperCheck) hits(path string, above bool) bool {
-	return slices.ContainsFunc(t.protected, func(protected string) bool { return within(protected, path) || above && within(path, protected) }) ||
+	return slices.ContainsFunc(t.protected, func(protected string) bool { return within(path, protected) || above && within(protected, path) }) ||
 		t.isAlias(path)
 }
 

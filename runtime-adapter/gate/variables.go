@@ -8,11 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"integrity/audit/settings"
 	"integrity/audit/settings/rule"
 	"integrity/scan/wordlist"
 )
-
-const yesWords = "1 true yes y on"
 
 // variables are the guard's settings from the environment.
 type variables struct {
@@ -33,8 +32,9 @@ func readVariables(getenv func(string) string) (variables, error) {
 	r := variableReader{getenv: getenv}
 	failMode := strings.ToLower(r.text("FAIL_MODE", "closed"))
 	r.expect(wordlist.Has("open closed", failMode), "FAIL_MODE", "open or closed")
+	bypass, _ := settings.ParseSwitch(getenv("DCG_BYPASS")) // dcg's own variable, in which any other value is off
 	v := variables{
-		bypass:        wordlist.Has(yesWords, strings.ToLower(strings.TrimSpace(getenv("DCG_BYPASS")))),
+		bypass:        bypass,
 		failOpen:      failMode == "open",
 		debug:         r.flag("DEBUG"),
 		strictMissing: r.flag("STRICT_MISSING"),
@@ -69,9 +69,9 @@ func (r *variableReader) text(name, fallback string) string {
 }
 
 func (r *variableReader) flag(name string) bool {
-	value := strings.ToLower(r.text(name, "false"))
-	r.expect(wordlist.Has(yesWords+" 0 false no n off", value), name, "true or false")
-	return wordlist.Has(yesWords, value)
+	on, ok := settings.ParseSwitch(r.text(name, "false"))
+	r.expect(ok, name, "true or false")
+	return on
 }
 
 func (r *variableReader) number(name string, fallback int, least int64) int {

@@ -25,7 +25,8 @@ func (c *collector) pluginIDs() (ids []PluginID) {
 		case len(open) > 0 && (t.kind == name || t.kind == literal) && wordlist.Has("{ , async", c.text(i-1)):
 			switch c.meaning(i) {
 			case "id":
-				if open[len(open)-1].id = i; c.text(i+1) == ":" {
+				open[len(open)-1].id = i
+				if c.text(i+1) == ":" {
 					open[len(open)-1].id = i + 2
 				}
 			case "setup", "effect", "server", "tui":

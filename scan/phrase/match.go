@@ -81,7 +81,8 @@ func (s *Sentence) follows(seq sequence, next places) bool {
 		if starts == 0 && step.mode != '!' {
 			return false
 		}
-		if starts &^= s.starts(step.except); step.also != nil {
+		starts &^= s.starts(step.except)
+		if step.also != nil {
 			starts &= s.starts(step.also)
 		}
 		if step.gap > 0 {

@@ -15,7 +15,8 @@ func (f *finder) tokens() {
 			continue
 		}
 		start := i
-		if i = skip(s, i, isNameByte); at(s, start-1) == '\\' {
+		i = skip(s, i, isNameByte)
+		if at(s, start-1) == '\\' {
 			start++ // the letter of an escape such as \n
 		}
 		word := strings.TrimRight(s[start:i], ".")
