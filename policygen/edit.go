@@ -46,7 +46,8 @@ func rewrite(was []byte, statements []Statement, actions []string) (text []byte,
 	if bytes.Contains(was, []byte("\r\n")) {
 		e.newline = "\r\n"
 	}
-	if e.parse(); e.err == nil && e.root.End == 0 { // nothing but comments
+	e.parse()
+	if e.err == nil && e.root.End == 0 { // nothing but comments
 		e.splice(len(was), len(was), strings.Repeat(e.newline, min(1, len(was)))+strings.ReplaceAll(newConfig, "\n", e.newline))
 	}
 	switch list := e.root.Get(policiesKey); {
@@ -84,7 +85,8 @@ type editor struct {
 
 func (e *editor) parse() {
 	doc, err := jsonc.ParseObject(e.text)
-	if e.err = cmp.Or(e.err, err); err == nil {
+	e.err = cmp.Or(e.err, err)
+	if err == nil {
 		e.root = doc.Root
 	}
 }

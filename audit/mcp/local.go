@@ -55,8 +55,7 @@ func startLocal(server Server, host lockfile.Host) (link, error) {
 	p := &process{cmd: &exec.Cmd{Path: path, Args: server.Command, Dir: dir, Env: env}, exited: make(chan struct{})}
 	program.Prepare(p.cmd)
 	if err := p.start(); err != nil {
-		var cause *fs.PathError
-		if errors.As(err, &cause) {
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
 			err = cause.Err
 		}
 		return nil, fmt.Errorf("its program could not be started: %w", err)

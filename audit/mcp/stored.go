@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -118,13 +119,12 @@ func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Of
 	if !offer.PluginView {
 		d.Extra, extraErr = p.canonical(object)
 	}
-	for _, err := range []error{inputErr, outputErr, extraErr} {
-		if err != nil {
-			return d, err
-		}
+	if err := cmp.Or(inputErr, outputErr, extraErr); err != nil {
+		return d, err
 	}
 	digest, extra, err := d.Digests()
-	if d.Digest = digest; !offer.PluginView {
+	d.Digest = digest
+	if !offer.PluginView {
 		d.ExtraDigest = &extra
 	}
 	return d, err

@@ -28,7 +28,7 @@ func (p Printer) drift(drift []audit.Drift, history *audit.History) {
 	for _, group := range byAsset(drift) {
 		head := group[0]
 		_, s := changeStyle(head.Change)
-		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, Safe(string(head.Kind)+" "+head.ID)), p.paint(dim, place(head.Path, head.Line)))
+		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, label(head.Kind, head.ID)), p.paint(dim, place(head.Path, head.Line)))
 		var hints []string
 		for _, d := range group {
 			if d.Offer != nil && history != nil {

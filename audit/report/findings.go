@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func (p Printer) Findings(findings []audit.Finding) {
 		} else if !slices.Contains(rules, f.Rule) {
 			rules = append(rules, f.Rule)
 		}
-		p.line("%s  %s  %s%s", p.paint(severityStyle[f.Severity], string(f.Severity)), p.paint(bold, f.Rule), Safe(string(f.Kind)+" "+f.ID), accepted)
+		p.line("%s  %s  %s%s", p.paint(severityStyle[f.Severity], string(f.Severity)), p.paint(bold, f.Rule), label(f.Kind, f.ID), accepted)
 		at := place(f.Path, f.Line)
 		if f.Column > 0 {
 			at = fmt.Sprintf("%s:%d:%d", Safe(f.Path), f.Line, f.Column)
@@ -56,7 +55,7 @@ func (p Printer) Findings(findings []audit.Finding) {
 func (p Printer) capabilities(assets []*audit.Asset) {
 	var rows [][]cell
 	for _, a := range assets {
-		name := Safe(string(a.Kind) + " " + a.ID)
+		name := label(a.Kind, a.ID)
 		for _, use := range a.Uses {
 			rows, name = append(rows, []cell{{name, plain}, {use.Capability, cyan}, {Safe(use.Place()), dim}}), ""
 		}
@@ -73,37 +72,4 @@ func (p Printer) gains(d audit.Drift, words string) {
 	for _, use := range d.Gained {
 		p.line("    %s", strings.TrimSpace(p.paint(yellow, "! "+words+" "+use.Capability)+"  "+p.paint(dim, Safe(use.Place()))))
 	}
-}
-
-// Scan prints what was vetted and what was found.
-func (p Printer) Scan(r *audit.Result) {
-	var rows [][]cell
-	for _, a := range r.Assets {
-		what := contents(a)
-		if a.Content == nil {
-			what = count(a.Offered, "tool")
-		}
-		rows = append(rows, []cell{{Safe(string(a.Kind) + " " + a.ID), plain}, {Safe(what), plain}, {Safe(a.Sources[0]), dim}})
-	}
-	p.line("%s", p.paint(bold, "scanned"))
-	p.table(rows)
-	p.line("")
-	p.capabilities(r.Assets)
-	p.Findings(r.Findings)
-	if !r.Alarming() {
-		p.line("%s no medium or high finding", p.paint(green, "✓"))
-		return
-	}
-	counts := map[scan.Severity]int{}
-	for _, f := range r.Findings {
-		counts[f.Severity]++
-	}
-	p.line("%s %d high, %d medium", p.paint(red, "✗"), counts[scan.High], counts[scan.Medium])
-}
-
-// ScanJSON is JSON for what was vetted, where ok says that no finding is medium or high.
-func ScanJSON(w io.Writer, r *audit.Result) error {
-	doc := newDocument(r)
-	doc.OK = !r.Alarming()
-	return WriteJSON(w, doc)
 }

@@ -28,13 +28,14 @@ func (p Printer) Install(done []audit.Installed) {
 			caches, replaced = append(caches, text), replaced || filled.Replaced
 		}
 		if len(caches) > 0 {
-			rows = append(rows, []cell{{"installed", green}, {Safe(string(one.Kind) + " " + one.ID), plain}, {Safe(one.Version), plain}, {Safe(strings.Join(caches, "; ")), dim}})
+			rows = append(rows, []cell{{"installed", green}, {label(one.Kind, one.ID), plain}, {Safe(one.Version), plain}, {Safe(strings.Join(caches, "; ")), dim}})
 		}
 		if !one.Locked {
 			unlocked = append(unlocked, one)
 		}
 	}
-	if p.table(rows); replaced {
+	p.table(rows)
+	if replaced {
 		p.line("  %s", p.paint(dim, "the cache is shared: other projects that name the same spec get these bytes too"))
 	}
 	if len(rows) > 0 {

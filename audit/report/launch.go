@@ -22,17 +22,19 @@ func (p Printer) Approval(a *audit.Approval) {
 	for _, d := range a.Drift {
 		if asset := a.Find(d.Key()); asset != nil && d.Change == lockfile.Added {
 			rows = append(rows, []cell{
-				{string(d.Change), green}, {Safe(string(d.Kind) + " " + d.ID), plain}, {Safe(contents(asset)), plain},
+				{string(d.Change), green}, {label(d.Kind, d.ID), plain}, {Safe(contents(asset)), plain},
 				{Safe(strings.Join(asset.Capabilities, ", ")), cyan}, {where(asset), dim},
 			})
 		} else {
 			others = append(others, d)
 		}
 	}
-	if p.table(rows); len(rows) > 0 {
+	p.table(rows)
+	if len(rows) > 0 {
 		p.line("")
 	}
-	if p.drift(others, nil); len(a.Drift)+len(a.Hidden) == 0 {
+	p.drift(others, nil)
+	if len(a.Drift)+len(a.Hidden) == 0 {
 		p.line("no asset differs, only the text of the lock\n")
 	}
 	settings := a.Project.Locked.Find(audit.SettingsKey)

@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -105,7 +104,8 @@ func (p Printer) wordDiff(before, after string) string {
 	at := 0
 	for _, edit := range joinNeighbours(lcs.DiffLines(old, now), old) {
 		kept(at, edit.Start)
-		if at = edit.End; edit.End > edit.Start {
+		at = edit.End
+		if edit.End > edit.Start {
 			out.WriteString(p.paint(red, "[-"+text(old[edit.Start:edit.End])+"-]"))
 		}
 		if edit.ReplEnd > edit.ReplStart {
@@ -147,7 +147,7 @@ func words(text string) (list []string) {
 // unanswered names the servers that could not be asked.
 func (p Printer) unanswered(servers []audit.Unverified) {
 	for _, u := range servers {
-		p.line("%s  %s", p.paint(yellow, "no answer"), p.paint(bold, Safe(fmt.Sprintf("%s %s", u.Kind, u.ID))))
+		p.line("%s  %s", p.paint(yellow, "no answer"), p.paint(bold, label(u.Kind, u.ID)))
 		p.line("    %s", Safe(u.Message))
 		p.line("")
 	}

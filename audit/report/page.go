@@ -58,7 +58,9 @@ func shortened(line string) string {
 func backticks(text string, shortest int) string {
 	longest, run := shortest-1, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		if text[i] == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -15,7 +15,8 @@ func (p Printer) Audit(r *audit.Result) {
 	status := map[lockfile.Key]lockfile.Change{}
 	for _, d := range r.Drift {
 		if r.Locked && d.Project == "" {
-			if status[d.Owner()] = d.Change; d.Offer != nil {
+			status[d.Owner()] = d.Change
+			if d.Offer != nil {
 				status[d.Owner()] = lockfile.Changed
 			}
 		}
@@ -103,7 +104,7 @@ func (p Printer) unverified(entries []audit.Unverified) {
 	var rows [][]cell
 	var hints []string
 	for _, u := range entries {
-		rows = append(rows, []cell{{string(u.Reason), yellow}, {Safe(string(u.Kind) + " " + u.ID), plain}, {Safe(u.Message), dim}})
+		rows = append(rows, []cell{{string(u.Reason), yellow}, {label(u.Kind, u.ID), plain}, {Safe(u.Message), dim}})
 		if hint := string(u.Reason) + ": " + nextStep[u.Reason]; nextStep[u.Reason] != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
@@ -207,70 +208,11 @@ func (p Printer) approveHints(drift []audit.Drift) {
 		}
 		if len(words) > mostNamed || slices.ContainsFunc(drift, func(d audit.Drift) bool { return d.Older && d.Project == project }) {
 			// Another version of a package is adopted only when it is selected.
-			if words = nil; len(byName[project]) > 0 {
+			words = nil
+			if len(byName[project]) > 0 {
 				words = []string{"'*'"}
 			}
 		}
 		p.line("  approve:  %s", strings.Join(append([]string{command, "lock" + liveIfNeeded(drift)}, words...), " "))
-	}
-}
-
-// Lock prints what was approved, or why nothing was.
-func (p Printer) Lock(u *audit.Update) {
-	lock := Safe(u.Project.LockPlace.Name)
-	if n := len(byAsset(u.SinceOlder)); n > 0 {
-		p.drift(u.SinceOlder, nil)
-		p.line("%s %s %s from what the schemaVersion 1 lock recorded\n", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
-	} else if u.SinceOlder != nil {
-		p.line("%s all that the schemaVersion 1 lock recorded is unchanged\n", p.paint(green, "✓"))
-	}
-	if u.Refused {
-		n := len(u.Blocking())
-		p.Findings(u.Findings)
-		p.line("%s %s is unchanged: %s %s review", p.paint(red, "✗"), lock, count(n, "new high finding"), verb(n, "needs", "need"))
-		p.line("  to accept %s, run the command again with --accept-findings", verb(n, "it", "them"))
-		return
-	}
-	if u.Merged {
-		p.line("%s merged the two sides of the conflict in %s; `git add` it to mark it resolved", p.paint(green, "✓"), lock)
-	}
-	p.approved(u.Approved)
-	p.Findings(u.Findings)
-	p.unanswered(u.Unanswered)
-	if n := len(u.Project.Locked.Assets); u.Written {
-		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(u.Result))
-	} else {
-		p.line("%s %s is up to date with %s%s", p.paint(green, "✓"), lock, count(n, "asset"), p.coverage(u.Result))
-	}
-	if n := len(byAsset(u.Drift)); n > 0 {
-		p.line("")
-		p.drift(u.Drift, nil)
-		p.line("%s %s still %s from the lock", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
-		p.approveHints(u.Drift)
-	}
-}
-
-// approved gives each asset one line.
-func (p Printer) approved(drift []audit.Drift) {
-	var rows [][]cell
-	for _, group := range byAsset(drift) {
-		d := group[0]
-		var details []string
-		for _, d := range group[:min(len(group), 3)] {
-			if _, detail, ok := strings.Cut(d.Message, " changed: "); ok && group[0].Change == lockfile.Changed {
-				details = append(details, detail)
-			}
-		}
-		if d.Field == "prompt" && d.Offer != nil && len(details) == 0 {
-			details = []string{d.Detail}
-		}
-		if len(group) > len(details) && len(details) > 0 {
-			details = append(details, "…")
-		}
-		_, s := changeStyle(d.Change)
-		rows = append(rows, []cell{{string(d.Change), s}, {Safe(string(d.Kind) + " " + d.ID), plain}, {Safe(strings.Join(details, ", ")), dim}})
-	}
-	if p.table(rows); len(rows) > 0 {
-		p.line("")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/report"
 )
 
 func (a *app) execCommand() *cli.Command {
@@ -49,11 +50,13 @@ func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
 		options.Progress = &audit.Progress{}
 		stopProgress := a.showProgress(options.Progress)
 		launch, err := audit.PrepareLaunch(options, command)
-		if stopProgress(); err != nil {
+		stopProgress()
+		if err != nil {
 			return err
 		}
-		asked, err := a.clear(ctx, cmd, launch)
-		if launch.Close(); err != nil {
+		asked, err := a.admit(ctx, cmd, launch)
+		launch.Close()
+		if err != nil {
 			return err
 		} else if !asked {
 			return start(launch, options.Home != "", command)
@@ -61,49 +64,58 @@ func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
 	}
 }
 
-// clear refuses a launch, or asks for what it lacks. It reports whether it asked.
-func (a *app) clear(ctx context.Context, cmd *cli.Command, launch *audit.Launch) (asked bool, err error) {
-	out, strict := printer(cmd, a.stderr, wantsColour(a.stderr)), cmd.Bool("strict")
-	refuse := func(format string, args ...any) (bool, error) {
-		a.say("not launched: "+format, args...)
-		return false, exitCode(exitFailed)
-	}
+// admit refuses a launch, or asks for what it lacks. It reports whether it asked.
+func (a *app) admit(ctx context.Context, cmd *cli.Command, launch *audit.Launch) (asked bool, err error) {
+	out := printer(cmd, a.stderr, wantsColour(a.stderr))
 	for _, r := range launch.Failed {
 		out.For(r).Check(r, false)
 	}
-	if len(launch.Failed) > 0 {
-		return refuse("OpenCode would load what is not locked")
-	}
-	for _, gap := range launch.Gaps {
-		_, err = refuse("%s", gap)
-	}
-	if err != nil {
-		return false, err
-	}
-	if len(launch.Missing) > 0 {
-		var ids []string
-		for _, asset := range launch.Missing {
-			ids = append(ids, asset.Key.String())
-		}
-		a.say("OpenCode would fetch unchecked what its caches lack: %s", strings.Join(ids, ", "))
-		if !a.canAsk() || !a.confirm("Install the locked bytes now?") {
-			return refuse("run `%s install` first; add --global for a plugin of your own", out.Command)
-		}
-		done, err := a.installPackages(ctx, audit.InstallOptions{Selectors: ids}, launch.Results...)
-		if err == nil {
-			out.Install(done)
-		}
-		return true, err
+	switch {
+	case len(launch.Failed) > 0:
+		return false, a.refuseLaunch("OpenCode would load what is not locked")
+	case len(launch.Gaps) > 0:
+		return false, a.refuseLaunch(launch.Gaps...)
+	case len(launch.Missing) > 0:
+		return true, a.offerInstall(ctx, out, launch)
 	}
 	for _, r := range launch.Results {
-		if strict && r.Locked && r.Unverifiable() > 0 {
+		if cmd.Bool("strict") && r.Locked && r.Unverifiable() > 0 {
 			out.For(r).Check(r, true)
-			return refuse("--strict wants everything verified")
+			return false, a.refuseLaunch("--strict wants everything verified")
 		}
 	}
 	if cmd.Bool("trust-lock") {
 		return false, nil
 	}
+	return a.askApproval(out, launch)
+}
+
+func (a *app) refuseLaunch(reasons ...string) error {
+	for _, reason := range reasons {
+		a.say("not launched: %s", reason)
+	}
+	return exitCode(exitFailed)
+}
+
+// offerInstall installs the locked packages that OpenCode's caches lack, if the user agrees.
+func (a *app) offerInstall(ctx context.Context, out report.Printer, launch *audit.Launch) error {
+	var ids []string
+	for _, asset := range launch.Missing {
+		ids = append(ids, asset.Key.String())
+	}
+	a.say("OpenCode would fetch unchecked what its caches lack: %s", strings.Join(ids, ", "))
+	if !a.canAsk() || !a.confirm("Install the locked bytes now?") {
+		return a.refuseLaunch("run `" + out.Command + " install` first; add --global for a plugin of your own")
+	}
+	done, err := a.installPackages(ctx, audit.InstallOptions{Selectors: ids}, launch.Results...)
+	if err == nil {
+		out.Install(done)
+	}
+	return err
+}
+
+// askApproval shows each lock that the user has not approved, and asks. It reports whether there was one.
+func (a *app) askApproval(out report.Printer, launch *audit.Launch) (asked bool, err error) {
 	approvals, err := launch.Unapproved()
 	for _, approval := range approvals {
 		out.Approval(approval)
@@ -111,10 +123,12 @@ func (a *app) clear(ctx context.Context, cmd *cli.Command, launch *audit.Launch)
 			a.say("your global assets (%d) are not checked until you run `integrity lock --global`", launch.NotCovered)
 		}
 		if !a.canAsk() {
-			return refuse("you have not approved this lock; run the command at a terminal, or pass --trust-lock")
-		} else if !a.confirm("Approve this lock?") {
-			return refuse("the lock is not approved")
-		} else if err := approval.Grant(); err != nil {
+			return false, a.refuseLaunch("you have not approved this lock; run the command at a terminal, or pass --trust-lock")
+		}
+		if !a.confirm("Approve this lock?") {
+			return false, a.refuseLaunch("the lock is not approved")
+		}
+		if err := approval.Grant(); err != nil {
 			return false, err
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -93,10 +94,7 @@ func (a *app) warn(cmd *cli.Command, warnings []audit.Warning) {
 
 // report is the whole of a command that only looks: check the usage, look, write the report, and give the verdict.
 func (a *app) report(cmd *cli.Command, look func(*audit.Project) (*audit.Result, error), f formats[*audit.Result], fails func(*audit.Result) bool) error {
-	if err := noArguments(cmd); err != nil {
-		return err
-	}
-	if err := f.check(cmd); err != nil {
+	if err := cmp.Or(noArguments(cmd), f.check(cmd)); err != nil {
 		return err
 	}
 	return withProject(a, cmd, look, func(r *audit.Result) error {

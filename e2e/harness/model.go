@@ -80,9 +80,6 @@ func (m *Model) Requests() []string {
 	return slices.Clone(m.requests)
 }
 
-// Saw reports whether any request so far holds the text.
-func (m *Model) Saw(text string) bool { return anyHolds(m.Requests(), text) }
-
 func anyHolds(texts []string, part string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, part) })
 }

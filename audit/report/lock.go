@@ -1,0 +1,69 @@
+package report
+
+import (
+	"strings"
+
+	"integrity/audit"
+	"integrity/lockfile"
+)
+
+// Lock prints what was approved, or why nothing was.
+func (p Printer) Lock(u *audit.Update) {
+	lock := Safe(u.Project.LockPlace.Name)
+	if n := len(byAsset(u.SinceOlder)); n > 0 {
+		p.drift(u.SinceOlder, nil)
+		p.line("%s %s %s from what the schemaVersion 1 lock recorded\n", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
+	} else if u.SinceOlder != nil {
+		p.line("%s all that the schemaVersion 1 lock recorded is unchanged\n", p.paint(green, "✓"))
+	}
+	if u.Refused {
+		n := len(u.Blocking())
+		p.Findings(u.Findings)
+		p.line("%s %s is unchanged: %s %s review", p.paint(red, "✗"), lock, count(n, "new high finding"), verb(n, "needs", "need"))
+		p.line("  to accept %s, run the command again with --accept-findings", verb(n, "it", "them"))
+		return
+	}
+	if u.Merged {
+		p.line("%s merged the two sides of the conflict in %s; `git add` it to mark it resolved", p.paint(green, "✓"), lock)
+	}
+	p.approved(u.Approved)
+	p.Findings(u.Findings)
+	p.unanswered(u.Unanswered)
+	if n := len(u.Project.Locked.Assets); u.Written {
+		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(u.Result))
+	} else {
+		p.line("%s %s is up to date with %s%s", p.paint(green, "✓"), lock, count(n, "asset"), p.coverage(u.Result))
+	}
+	if n := len(byAsset(u.Drift)); n > 0 {
+		p.line("")
+		p.drift(u.Drift, nil)
+		p.line("%s %s still %s from the lock", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
+		p.approveHints(u.Drift)
+	}
+}
+
+// approved gives each asset one line.
+func (p Printer) approved(drift []audit.Drift) {
+	var rows [][]cell
+	for _, group := range byAsset(drift) {
+		d := group[0]
+		var details []string
+		for _, d := range group[:min(len(group), 3)] {
+			if _, detail, ok := strings.Cut(d.Message, " changed: "); ok && group[0].Change == lockfile.Changed {
+				details = append(details, detail)
+			}
+		}
+		if d.Field == "prompt" && d.Offer != nil && len(details) == 0 {
+			details = []string{d.Detail}
+		}
+		if len(group) > len(details) && len(details) > 0 {
+			details = append(details, "…")
+		}
+		_, s := changeStyle(d.Change)
+		rows = append(rows, []cell{{string(d.Change), s}, {label(d.Kind, d.ID), plain}, {Safe(strings.Join(details, ", ")), dim}})
+	}
+	p.table(rows)
+	if len(rows) > 0 {
+		p.line("")
+	}
+}
