@@ -41,7 +41,8 @@ func TestBatchLine(t *testing.T) {
 	}
 }
 
-// The launcher hands its arguments on as npm's do.
+// The launcher hands its arguments on as npm's do. Quotes are left to TestBatchLine:
+// a Go program such as this one reads a doubled quote by an older rule than Node and Python do.
 func TestArgumentsPassThroughALauncher(t *testing.T) {
 	self, err := os.Executable()
 	if err != nil {
@@ -54,7 +55,7 @@ func TestArgumentsPassThroughALauncher(t *testing.T) {
 	if err := os.WriteFile(launcher, []byte(text), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	for _, arg := range []string{"plain", "", "two words", "name@^1", "a&echo b", "a|b>c", `C:\My Documents\`, "%PATH%", "!PATH!", `say "hi" now`} {
+	for _, arg := range []string{"plain", "", "two words", "name@^1", "a&echo b", "a|b>c", `C:\My Documents\`, "%PATH%", "!PATH!"} {
 		want := []string{arg, "last"}
 		cmd := exec.Command(launcher, want...)
 		cmd.Dir, cmd.Env = filepath.Dir(launcher), append(os.Environ(), "PRINT_ARGUMENTS=1")

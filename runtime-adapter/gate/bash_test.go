@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -16,6 +17,8 @@ var bashRuns = flag.Int("bash-runs", 200, "how many allowed command lines to try
 func TestBashRunsNothingThatTheGateDidNotSee(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("bash is not on PATH")
+	} else if runtime.GOOS == "windows" {
+		t.Skip("the command line would be split again by bash's runtime, and this bash may be WSL's")
 	}
 	g := newGate(t, Options{Allowlist: true, Allow: []string{"shell:echo *"}})
 	scratch := t.TempDir()
