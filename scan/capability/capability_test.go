@@ -44,6 +44,35 @@ func TestJavaScript(t *testing.T) {
 	}
 }
 
+func TestAliasesAreFollowed(t *testing.T) {
+	for want, sources := range map[string][]string{
+		Process: {
+			"ctx['$']`ls`", "const sh = ctx['$']; sh`ls`", `const r = createRequire(import.meta.url); r("child_process")`, `const r = require; r("child_process")`,
+			`createRequire(import.meta.url)("child_process")`, `const b: any = Bun; b.spawn()`, `let b; b = Bun; b.spawn()`, `const a = 1, b = Bun; b.spawn()`,
+			`const { Bun: b } = globalThis; b.spawn()`, `const { version, ...b } = Bun; b.spawn()`, `function f() { b.spawn() }; const b = Bun`,
+			`const b = (globalThis as any).Bun; b.spawn()`, `const { spawn } = (Bun as any)`,
+		},
+		Environment: {
+			`const p = globalThis.process; p.env.A`, `const { process: { env } } = globalThis`, `const { env: { HOME } } = process`, `globalThis["process"].env`,
+			`import p, { cwd } from "node:process"; p.env`, `import { default as p } from "process"; p.env`, `const g = globalThis; g.process.env`,
+			`export default process`, `export * from "node:process"`, `const { env = {} } = process`,
+		},
+		Network:                                  {`const W = WebSocket; new W(u)`},
+		DynamicCode:                              {`const F = Function; new F(x)`, `(async () => {}).constructor(x)`},
+		"environment filesystem network process": {`export * from "bun"`, `export * as b from "bun"`, `export const b = Bun`, `module.exports = Bun`, `run(Bun)`},
+		"": {
+			`typeof Bun !== "undefined"`, `if (Bun) a()`, `const call = Function.prototype.call`, `type F = Function`, `const { cwd, a: { env } } = process`,
+			`x === Function`, `new this.constructor(x)`, `const v = Bun.version; v.spawn()`, `a.p = process; p.env`, `row["$"].name`,
+		},
+	} {
+		for _, source := range sources {
+			if got := names("a.ts", source); got != want {
+				t.Errorf("%s: got %q, want %q", source, got, want)
+			}
+		}
+	}
+}
+
 func TestScripts(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.py", "import json, subprocess\nfrom os import environ\n# eval(x)\n'''open(f)'''\nfrom urllib.parse import quote", "environment process"},

@@ -15,6 +15,8 @@ var modules = table{
 	{DynamicCode, "vm bun:ffi"},
 }
 
+const globalObjects = "globalThis global window self"
+
 // members returns what the members of a global object, or of the module of that name, can do.
 func members(object string) table {
 	switch object {
@@ -48,11 +50,25 @@ func members(object string) table {
 // longestList bounds how far a list of names or of parameters is followed.
 const longestList = 200
 
+// shortestBundle is the number of tokens from which a file is taken for many modules in one.
+const shortestBundle = 20_000
+
 func (c *collector) javaScript() {
 	c.lexJavaScript()
 	aliases := map[string]string{"$": "$"} // a local name, and the object or the shell that it stands for
+	c.readTokens(aliases)
+	// A function may use an alias that is declared below it. In a bundle, the same short name is mostly something else.
+	if len(aliases) > 1 && len(c.tokens) < shortestBundle {
+		c.hasShell = false
+		c.readTokens(aliases)
+	}
+}
+
+func (c *collector) readTokens(aliases map[string]string) {
 	for i, t := range c.tokens {
 		switch {
+		case t.kind == literal && c.text(i-1) == "[" && c.text(i+1) == "]" && c.meaning(i) == "$": // input["$"]
+			c.object("$", i-2, i+1, aliases)
 		case t.kind == literal:
 			c.specifier(i, aliases)
 		case t.kind == name:
@@ -67,7 +83,7 @@ func (c *collector) isDot(i int) bool { return c.text(i) == "." || c.text(i) == 
 
 // isGlobal reports whether the name at i stands alone, or is a member of the global object.
 func (c *collector) isGlobal(i int) bool {
-	return !c.isDot(i-1) || wordlist.Has("globalThis global window self", c.text(i-2))
+	return !c.isDot(i-1) || wordlist.Has(globalObjects, c.text(i-2))
 }
 
 func (c *collector) name(i int, aliases map[string]string) {
@@ -78,14 +94,25 @@ func (c *collector) name(i int, aliases map[string]string) {
 			c.useAt(members("globalThis").find(word), i)
 		}
 	case "WebSocket", "XMLHttpRequest", "EventSource":
-		if c.text(i-1) == "new" {
+		if c.text(i-1) == "new" || c.isRenamed(i) {
 			c.useAt(Network, i)
 		}
 	case "Function", "AsyncFunction":
-		if c.isGlobal(i) && (c.text(i-1) == "new" || next == "(" && c.isUsed(i)) {
+		if c.isGlobal(i) && (c.text(i-1) == "new" || next == "(" && c.isUsed(i) || c.isRenamed(i)) {
 			c.useAt(DynamicCode, i)
 		}
+	case "constructor": // (async () => {}).constructor
+		if c.isDot(i-1) && c.text(i-2) == ")" && c.text(i-3) == "}" && !c.isDot(i+1) {
+			c.useAt(DynamicCode, i)
+		}
+	case "createRequire":
+		if local := c.assignedTo(i); local >= 0 && next == "(" {
+			aliases[c.text(local)] = "require"
+		}
 	case "import", "require":
+		if local := c.assignedTo(i); local >= 0 && c.isRenamed(i) {
+			aliases[c.text(local)] = word
+		}
 		computed := c.kind(i+2) != literal || c.text(i+3) != ")" && c.text(i+3) != ","
 		if next == "(" && computed && c.text(i+2) != ")" && !c.isDot(i-1) && c.isUsed(i) {
 			c.useAt(DynamicCode, i)
@@ -94,14 +121,14 @@ func (c *collector) name(i int, aliases map[string]string) {
 		c.pluginShell(i, aliases)
 	}
 	tagged := strings.HasPrefix(next, "`")
-	if !tagged && !c.isDot(i+1) && next != "[" && c.text(i-1) != "=" && next != "as" {
+	if !tagged && !c.isDot(i+1) && next != "[" && c.text(i-1) != "=" && next != "as" && word != "Bun" && c.text(i-1) != "default" {
 		return
 	}
 	object := word
 	if alias, ok := aliases[word]; ok {
 		object = alias
 	}
-	if object == "$" && (tagged || c.isDot(i+1) && wordlist.Has("cwd env nothrow throws", c.text(i+2)) && c.text(i+3) == "(") {
+	if object == "$" && c.runsShell(i) {
 		c.useAt(Process, i)
 	}
 	if (object == "$" || members(object) != nil) && word != "bun" && (word == "meta") == (c.isDot(i-1) && c.text(i-2) == "import") && (word == "meta" || c.isGlobal(i)) {
@@ -137,40 +164,6 @@ func (c *collector) innermost(i int) string {
 	return c.text(i)
 }
 
-// object follows what is done with a known object, whose expression is the tokens from first to last.
-func (c *collector) object(object string, first, last int, aliases map[string]string) {
-	known, next := members(object), last+1
-	if c.text(next) == "as" && c.text(next+2) == ")" { // (Bun as any).spawn
-		next += 3
-	}
-	if c.text(next) == "?." && c.text(next+1) == "[" {
-		next++
-	}
-	switch {
-	case c.isDot(next), c.text(next) == "[" && c.kind(next+1) == literal && c.text(next+2) == "]":
-		c.useAt(known.find(c.meaning(next+1)), last)
-	case c.text(next) == "[":
-		if wordlist.Has("Bun process", object) || wordlist.Has("globalThis global", object) && c.kind(next+1) == literal {
-			c.useAt(DynamicCode, last) // a member whose name is computed could be any of them
-		}
-	case c.text(first-1) == "=" && c.text(first-2) == "}":
-		c.bindings(known, first-2)
-	case c.text(first-1) == "=" && c.kind(first-2) == name && c.text(next) != "(" && wordlist.Has("const let var", c.text(first-3)):
-		if object != "$" || c.text(first-3) == "const" {
-			aliases[c.text(first-2)] = object
-		}
-	}
-}
-
-// bindings reads the names in the braces that close at end.
-func (c *collector) bindings(known table, end int) {
-	for i := end - 1; i > max(0, end-longestList) && c.text(i) != "{"; i-- {
-		if c.text(i-1) == "{" || c.text(i-1) == "," {
-			c.useAt(known.find(c.meaning(i)), i)
-		}
-	}
-}
-
 // isUsed reports whether the name at i is read or called, not declared or a key.
 func (c *collector) isUsed(i int) bool {
 	before, next := c.text(i-1), c.text(i+1)
@@ -202,7 +195,8 @@ func (c *collector) specifier(i int, aliases map[string]string) {
 	switch {
 	case before == "from" && !c.importsTypes(i-1), before == "import":
 	case called && callee == "import" && c.text(i-3) != "typeof":
-	case called && (strings.Contains(callee, "require") || callee == "getBuiltinModule"):
+	case called && (strings.Contains(callee, "require") || callee == "getBuiltinModule" || aliases[callee] == "require"):
+	case before == "(" && callee == ")" && c.followsCreateRequire(i):
 	case before == "(" && (callee == ")" || called && len(callee) <= 3) && strings.HasPrefix(c.text(i)[1:], "node:"): // createRequire's result
 	default:
 		return
@@ -225,7 +219,11 @@ func (c *collector) specifier(i int, aliases map[string]string) {
 	case called:
 		c.object(object, i-2, i+1, aliases)
 	case callee == "}":
-		c.bindings(members(object), i-2)
+		if open := c.bindings(object, i-2, aliases); c.text(open-1) == "," { // import p, { env } from
+			aliases[c.text(open-2)] = object
+		}
+	case callee == "*" || c.text(i-5) == "export" && c.text(i-4) == "*":
+		c.handOn(object, i)
 	default:
 		aliases[callee] = object
 	}
