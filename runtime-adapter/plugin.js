@@ -96,7 +96,7 @@ function guessSettings(folders, options) {
   const text = [
     JSON.stringify(options),
     ...files.map((folder) => readOrEmpty(path.join(folder, "integrity.json"))),
-    ...locked.map((lock) => /^ {2}"settings": \{.*?^ {2}\}/ms.exec(lock)?.[0]),
+    ...locked.map((lock) => /^ {8}"settings": \{.*?^ {8}\}/ms.exec(lock)?.[0]),
   ]
     .join("\n")
     .replace(/("(?:[^"\\\n]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g, "$1");
@@ -119,6 +119,8 @@ class Link {
   /** @type {Map<number, (body: any) => void>} */ pending = new Map();
   /** @type {Set<string>} */ told = new Set();
   /** @type {ReturnType<typeof setInterval> | undefined} */ watchdog;
+  /** A fault that the user has not heard of, kept because the next child may start before the next turn. */
+  fault = "";
   binary = "";
   sent = 0;
   silent = 0;
@@ -231,7 +233,7 @@ class Link {
       note,
       notice: [`integrity is not running: ${cause}`, `until it runs again, ${effect}; it is retried on every turn`],
     };
-    this.faults++;
+    if (this.faults++ === 0) this.fault = `integrity was interrupted and has restarted: ${cause}`;
     this.child?.kill("SIGKILL");
     this.detach();
   }
@@ -252,10 +254,12 @@ class Link {
     const lines = this.state.notice ?? [];
     if (lines.length === 0) this.told.clear();
     const untold = lines.filter((line) => !this.told.has(line));
+    if (this.fault && this.faults === 0) untold.push(this.fault);
     return untold.length > 0 ? [...untold, this.state.advice ?? ""].join("\n").trim() : "";
   }
 
   markTold() {
+    this.fault = "";
     for (const line of this.state.notice ?? []) this.told.add(line);
   }
 
