@@ -314,7 +314,6 @@ function createLists(ctx, link) {
   const applied = {};
   /** @type {Map<string, Loose>} */ let offered = new Map();
   /** @type {Set<string>} */ let approved = new Set();
-  /** @type {Set<string> | undefined} */ let builtinTools;
   /** @type {Map<string, Loose>} */ const builtinAgents = new Map();
   /** @type {string[]} */ let servers = [];
   /** @type {string[]} */ let commands = [];
@@ -395,7 +394,8 @@ function createLists(ctx, link) {
   /** @param {Loose} editor */
   function editServers(editor) {
     /** @type {[string, Loose][]} */ const entries = editor.list();
-    servers = entries.map(([name]) => name);
+    // The tools of a server outlast its declaration by a moment.
+    servers = [...new Set([...entries.map(([name]) => name), ...servers])];
     screen(
       "mcp",
       entries,
@@ -411,16 +411,10 @@ function createLists(ctx, link) {
   function editTools(editor) {
     const before = [...offered.keys()].join();
     offered = new Map();
-    /** @type {[string, Loose][]} */
-    const tools = editor
-      .list()
-      .filter((/** @type {Loose} */ tool) => tool.options?.namespace)
-      .map((/** @type {Loose} */ tool) => [JSON.stringify([tool.id, tool.name, tool.description]), tool]);
-    // No server runs yet the first time, and one may share a namespace with the built-ins.
-    builtinTools ??= new Set(tools.map(([label]) => label));
-    for (const [label, { id, name, description, input, output, options }] of tools) {
-      const owners = servers.filter((server) => cleaned(server) === options.namespace);
-      if (owners.length === 0 || builtinTools.has(label)) continue;
+    for (const { id, name, description, input, output, options } of editor.list()) {
+      const owners = servers.filter((server) => cleaned(server) === options?.namespace);
+      // A server may share a namespace with the built-ins. Their schemas are functions, which no server can send.
+      if (owners.length === 0 || typeof input === "function") continue;
       const tool = { id, servers: owners, descriptor: { name, description, inputSchema: input, outputSchema: output } };
       const key = JSON.stringify(tool);
       offered.set(key, tool);
