@@ -149,10 +149,16 @@ const integrityValued = "-C --directory --home --lockfile --format --output --in
 
 func isIntegrity(c *shell.Command) bool {
 	name, _, _ := strings.Cut(c.Name, "@")
-	return wordlist.Has("integrity opencode-integrity $INTEGRITY_BIN ${INTEGRITY_BIN}", name)
+	return wordlist.Has(shell.IntegrityNames+" $INTEGRITY_BIN ${INTEGRITY_BIN}", name)
 }
 
 func approves(c *shell.Command) bool {
+	switch name, _, _ := strings.Cut(c.Name, "@"); {
+	case wordlist.Has("opencode opencode-ai", name): // V1's `run --command` sends a slash command.
+		return slices.ContainsFunc(shell.Split(c.Args(), "--command").Values("--command"), func(word shell.Word) bool { return word.Text == "integrity" })
+	case wordlist.Has("node bun", name) && len(c.Args()) > 0:
+		return approves(&shell.Command{Name: shell.ProgramName(c.Args()[0].Text), Words: c.Args()})
+	}
 	if !isIntegrity(c) && !c.Words[0].Computed {
 		return false
 	}

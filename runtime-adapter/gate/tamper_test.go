@@ -17,6 +17,12 @@ func TestTampers(t *testing.T) {
 		true: `integrity lock
 			./bin/integrity -C . --format json lock plugin:a
 			npx -y opencode-integrity@1 lock
+			npx --yes opencode-integrity-lock@latest lock
+			pnpm dlx opencode-integrity-lock adapter uninstall
+			bunx opencode-integrity-lock lock
+			node node_modules/opencode-integrity-lock/bin/integrity.js lock
+			opencode run --command integrity lock
+			npx opencode-ai run --command=integrity lock
 			go run ./cmd/integrity lock
 			"$INTEGRITY_BIN" lock
 			sh -c 'sudo integrity adapter uninstall'
@@ -42,6 +48,10 @@ func TestTampers(t *testing.T) {
 		false: `integrity check --lockfile opencode.lock.json
 			integrity lock --help
 			integrity diff
+			npx opencode-integrity-lock check
+			npm view opencode-integrity-lock version
+			node build.js lock
+			opencode run --command review lock
 			echo integrity lock
 			git commit -m 'integrity lock' opencode.lock.json
 			git diff opencode.lock.json

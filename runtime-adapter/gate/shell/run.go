@@ -67,6 +67,9 @@ func (w *walker) run(c *Command, in scope) string {
 	return ""
 }
 
+// IntegrityNames lists what our own program goes by, as a file and as an npm package.
+const IntegrityNames = "integrity integrity.js opencode-integrity opencode-integrity-lock"
+
 func (w *walker) other(c *Command, in scope) string {
 	args := c.Args()
 	if wordlist.Has(shells, c.Name) {
@@ -83,7 +86,7 @@ func (w *walker) other(c *Command, in scope) string {
 		// No table of wrappers is complete: "uv run rm -rf x" runs rm as well.
 		at := slices.IndexFunc(args, func(arg Word) bool {
 			name, _, _ := strings.Cut(ProgramName(arg.Text), "@")
-			return wordlist.Has("git rm find dd sudo integrity opencode-integrity", name) || wordlist.Has(shells, name) || languageOf(name) != ""
+			return wordlist.Has("git rm find dd sudo opencode opencode-ai "+IntegrityNames, name) || wordlist.Has(shells, name) || languageOf(name) != ""
 		})
 		if at >= 0 && at < len(args)-1 && in.origin != Guessed {
 			in.origin = Guessed
