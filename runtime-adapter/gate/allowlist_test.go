@@ -178,6 +178,8 @@ func TestDenyRulesSeeThroughSpelling(t *testing.T) {
 		$(which rm) -rf x
 		git -C repo push origin main -f
 		npm  "publish"
+		npm --silent publish
+		npm --prefix app --tag=next publish
 		echo a > sub/.env
 		sudo -u root env -i A=1 timeout -s KILL 5 nice -n 1 command curl x
 		env -S 'curl x'
@@ -204,6 +206,8 @@ func TestDenyRulesSeeThroughSpelling(t *testing.T) {
 		if true; then curl x`)
 	expect(t, g, "shell", "allow", `
 		rm -r x
+		npm --prefix app run publish
+		npm --tag=next help publish
 		rm -- -rf
 		echo rm -rf x
 		git commit -m 'rm -rf x; curl y'

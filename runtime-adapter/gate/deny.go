@@ -70,11 +70,30 @@ func spell(c *shell.Command) spellings {
 	texts := []string{bare, shell.Join(c.Words), asWritten(c), strings.Join(strings.Fields(bare), " ")}
 	if git, ok := c.Git(); ok {
 		texts = append(texts, strings.TrimSpace("git "+git.Subcommand+" "+shell.Join(git.Args)))
+	} else {
+		texts = append(texts, pastOptions(c)...)
 	}
 	for _, r := range c.Redirects {
 		texts = append(texts, bare+" "+r.Operator+" "+r.Target.Text, bare+" "+r.Operator+r.Target.Text)
 	}
 	return spellings{c, slices.Compact(texts)}
+}
+
+// pastOptions spells c without its leading options, as in "kubectl -n prod delete x". Any of them may take the next word as its value.
+func pastOptions(c *shell.Command) (texts []string) {
+	const mostSkipped = 32
+	args, afterOption := c.Args(), false
+	for i, arg := range args[:min(len(args), mostSkipped)] {
+		isOption := strings.HasPrefix(arg.Text, "-")
+		if !isOption && i > 0 {
+			texts = append(texts, c.Name+" "+shell.Join(args[i:]))
+		}
+		if !isOption && !afterOption {
+			break
+		}
+		afterOption = isOption && !strings.Contains(arg.Text, "=")
+	}
+	return texts
 }
 
 // asWritten gives a command with its prefixes and quotes, and single spaces.
