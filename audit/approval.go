@@ -36,7 +36,7 @@ func ApprovalsDir(dirs opencode.Dirs) string {
 // Unapproved returns the locks of a launch that differ from those that the user last approved. Their own needs no approval.
 func (l *Launch) Unapproved() (approvals []*Approval, err error) {
 	for _, outer := range l.Results {
-		for _, r := range outer.withNested() {
+		for _, r := range outer.WithNested() {
 			if !r.Locked || r.Project.Tree.Personal {
 				continue
 			}
@@ -116,7 +116,7 @@ func (r *Result) approval() (*Approval, error) {
 		}
 		a.Assets = append(a.Assets, asset)
 	}
-	a.Drift = Between(approved, p.Locked)
+	a.Drift = driftBetween(approved, p.Locked)
 	changed := map[lockfile.Key]bool{}
 	for i, d := range a.Drift {
 		changed[d.Owner()], a.Drift[i].Hint, a.Drift[i].Gained = true, "", nil
@@ -148,7 +148,7 @@ func (r *Result) hidden() (hidden []string) {
 // Grant records that the user has approved the lock.
 func (a *Approval) Grant() error {
 	if _, err := lockfile.Replace(a.record, a.was, []byte(a.text)); err != nil {
-		return fmt.Errorf("cannot record your approval in %s: %w", filepath.Dir(a.record), cause(err))
+		return fmt.Errorf("cannot record your approval in %s: %w", filepath.Dir(a.record), tree.Cause(err))
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 
 // Covers reports whether the settings put a kind of asset in the lock.
 func (r *Result) Covers(kind lockfile.Kind) bool {
-	return r.view.layer.Include == nil || slices.Contains(r.view.layer.Include, kind.Class())
+	return r.view.layer.Filter().Includes(kind)
 }
 
 // Ignores reports whether the settings keep an asset out of the lock by its id.
@@ -33,4 +33,18 @@ func (p *Project) IsAdapter(file tree.Place) bool {
 		return recognise(source)
 	}
 	return file.Base() == opencode.AdapterID+".js" && p.Tree.Is(file, tree.File)
+}
+
+// ServerNames names the MCP servers that the project and the user declare, without hashing anything.
+func (p *Project) ServerNames() ([]string, error) {
+	var names []string
+	scope := opencode.Scope{Project: !p.Tree.Personal, Global: true, Above: p.placesAbove(p.Tree), Lock: p.LockPlace}
+	for _, item := range opencode.Discover(p.Tree, imports.NewResolver(p.Tree), scope).Items {
+		for _, declaration := range item.Declarations {
+			if item.Kind == lockfile.MCP {
+				names = append(names, declaration.Path[len(declaration.Path)-1])
+			}
+		}
+	}
+	return names, p.Tree.Err()
 }

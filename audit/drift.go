@@ -10,8 +10,8 @@ import (
 	"integrity/scan"
 )
 
-// Between lists how one lock differs from another. Either may be nil.
-func Between(old, now *lockfile.Lock) []Drift {
+// driftBetween lists how one lock differs from another. Either may be nil.
+func driftBetween(old, now *lockfile.Lock) []Drift {
 	var assets []*Asset
 	for _, a := range now.All() {
 		assets = append(assets, &Asset{Asset: a})
@@ -45,9 +45,9 @@ func compareAssets(lock *lockfile.Lock, assets []*Asset, leftOut []*lockfile.Ass
 	return drift
 }
 
-// severity is high where the change can run code or steer every turn.
+// DriftSeverity is high where the change can run code or steer every turn.
 // Removing config can lift a restriction, so that is never low.
-func severity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
+func DriftSeverity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
 	switch {
 	case change == lockfile.Removed && kind != lockfile.Config:
 		return scan.Low
@@ -59,7 +59,7 @@ func severity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
 }
 
 func newDrift(a *Asset, change lockfile.Change, detail string) Drift {
-	d := Drift{Kind: a.Kind, ID: a.ID, Change: change, Severity: severity(a.Kind, change), Detail: detail, DetailChange: lockfile.Changed}
+	d := Drift{Kind: a.Kind, ID: a.ID, Change: change, Severity: DriftSeverity(a.Kind, change), Detail: detail, DetailChange: lockfile.Changed}
 	if d.Message = fmt.Sprintf("%s %s %s", a.Kind, a.ID, change); detail != "" {
 		d.Message += ": " + detail
 	}
@@ -147,7 +147,7 @@ func pathDrift(a *Asset, detail string, paths []lockfile.PathChange) Drift {
 	var words []string
 	for i, change := range paths {
 		if d.Files = append(d.Files, change.Path); i < named {
-			words = append(words, strings.TrimSuffix(change.Path+" "+string(change.Change), " changed"))
+			words = append(words, change.Phrase())
 		}
 	}
 	if len(paths) > named {

@@ -43,7 +43,7 @@ func (r *Result) History() *History {
 		return append([]string{cmp.Or(r.base, ":0"), "HEAD"}, h.commitsOf(lock, "1")...)
 	})
 	for _, nested := range r.Nested {
-		h.nested[r.Project.Tree.Move(r.Project.Tree.Project(), nested.Project.Tree.Root).Name] = nested.History()
+		h.nested[r.FolderOf(nested)] = nested.History()
 	}
 	return h
 }

@@ -13,6 +13,7 @@ import (
 	"integrity/audit/opencode"
 	"integrity/audit/packages"
 	"integrity/audit/settings"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -91,30 +92,21 @@ func Install(ctx context.Context, options InstallOptions, results ...*Result) ([
 	return done, nil
 }
 
-// withoutPaths is cause for renames and links too. A path in the cache holds a spec, with any secret in it.
+// withoutPaths is tree.Cause for renames and links too. A path in the cache holds a spec, with any secret in it.
 func withoutPaths(err error) error {
 	if errors.Is(err, syscall.ENOSPC) {
 		return packages.ErrDiskFull
-	} else if linkErr := (*os.LinkError)(nil); errors.As(err, &linkErr) {
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
 		return linkErr.Err
 	}
-	return cause(err)
-}
-
-// withNested returns a result and those of all the projects nested in it.
-func (r *Result) withNested() []*Result {
-	all := []*Result{r}
-	for _, nested := range r.Nested {
-		all = append(all, nested.withNested()...)
-	}
-	return all
+	return tree.Cause(err)
 }
 
 // choose returns the packages to install, each spec once.
 func (o InstallOptions) choose(results []*Result) (wishes []wish, err error) {
 	var all []wish
 	for _, outer := range results {
-		for _, r := range outer.withNested() {
+		for _, r := range outer.WithNested() {
 			folder, _ := filepath.Rel(outer.Project.Tree.Root, r.Project.Tree.Root) // both are absolute
 			if r == outer {
 				folder = ""

@@ -111,3 +111,10 @@ func (l *layers) stored() []byte {
 	}
 	return text
 }
+
+// SettingsEdited reports whether the project's settings differ from the locked ones, which are those in effect.
+func (p *Project) SettingsEdited() bool {
+	written, _ := lockfile.MarshalJSON(p.layers.written) // strings and booleans always marshal
+	locked, _ := lockfile.MarshalJSON(p.layers.locked)
+	return !p.Tree.Personal && !bytes.Equal(written, locked)
+}

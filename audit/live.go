@@ -29,8 +29,8 @@ type Live struct {
 	Opened string
 }
 
-// ErrInterrupted is returned when the context of Live.Begin ends.
-var ErrInterrupted = errors.New("interrupted; the servers were ended and the lock is as it was")
+// errInterrupted is returned when the context of Live.Begin ends.
+var errInterrupted = errors.New("interrupted; the servers were ended and the lock is as it was")
 
 // answer is what one server offered, or why that is not known.
 type answer struct {
@@ -99,7 +99,7 @@ func (r *Result) ask(servers []*Asset, takes func(lockfile.Key) bool) error {
 		})
 	}
 	if err := group.Wait(); ctx.Err() != nil {
-		return ErrInterrupted
+		return errInterrupted
 	} else if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (r *Result) ask(servers []*Asset, takes func(lockfile.Key) bool) error {
 		}
 		r.Answered++
 		a.Captured = a.Captured.With(answers[i].capture, func(part lockfile.Part, name string) bool {
-			key := OfferKey(a.ID, part, name)
+			key := offerKey(a.ID, part, name)
 			return takes(key) && !r.ignoresOffer(key)
 		})
 	}
@@ -206,7 +206,7 @@ func (r *Result) captureForLock(options LockOptions, tools toolSelectors) ([]*As
 	for _, a := range servers {
 		for _, part := range lockfile.Parts() {
 			for _, d := range slices.Concat(a.Captured.List(part), cmp.Or(a.Old, a.Asset).Captured.List(part)) {
-				known[OfferKey(a.ID, part, d.Name)] = true
+				known[offerKey(a.ID, part, d.Name)] = true
 			}
 		}
 		// This drift makes nextLock record the findings of the new wording.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"integrity/audit/settings"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"
 )
@@ -63,8 +64,7 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 	if options.Prune {
 		v.prunes = options.picks
 	}
-	approvesSettings := options.picks(&lockfile.Asset{Key: SettingsKey, Names: []string{"settings"}}) &&
-		(p.options.Narrow.Include == nil || slices.Contains(p.options.Narrow.Include, lockfile.Config.Class()))
+	approvesSettings := options.picks(&lockfile.Asset{Key: SettingsKey, Names: []string{"settings"}}) && p.options.Narrow.Includes(lockfile.Config)
 	if p.Tree.Personal || p.Locked == nil || approvesSettings && !p.settingsAbsent() {
 		v.layer, approvesSettings = p.layers.own(p.Tree), true
 	}
@@ -100,7 +100,7 @@ func (p *Project) Lock(options LockOptions) (*Update, error) {
 	next.IncludeGlobal = p.includesGlobal(v.layer)
 	from := p.LockText
 	if update.Written, err = p.write(next, approvesSettings); err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", p.LockPlace.Name, cause(err))
+		return nil, fmt.Errorf("cannot write %s: %w", p.LockPlace.Name, tree.Cause(err))
 	}
 	p.extendApproval(from)
 	update.Approved = r.approved(next)

@@ -71,3 +71,18 @@ func (r *Result) absorb(folder string, nested *Result) {
 	r.Answered, r.Unanswered = r.Answered+nested.Answered, append(r.Unanswered, nested.Unanswered...)
 	r.Unverified = append(r.Unverified, nested.Unverified...)
 }
+
+// WithNested returns a result and those of all the projects nested in it.
+func (r *Result) WithNested() []*Result {
+	all := []*Result{r}
+	for _, nested := range r.Nested {
+		all = append(all, nested.WithNested()...)
+	}
+	return all
+}
+
+// FolderOf names the folder of a nested project from this one's root. It is "." for the project itself.
+func (r *Result) FolderOf(nested *Result) string {
+	t := r.Project.Tree
+	return t.Move(t.Project(), nested.Project.Tree.Root).Name
+}

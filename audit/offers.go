@@ -15,8 +15,8 @@ import (
 	"integrity/scan/secret"
 )
 
-// OfferKey is what drift and selectors call a server's tool or prompt. Its instructions go by the server's own key.
-func OfferKey(server string, part lockfile.Part, name string) lockfile.Key {
+// offerKey is what drift and selectors call a server's tool or prompt. Its instructions go by the server's own key.
+func offerKey(server string, part lockfile.Part, name string) lockfile.Key {
 	if part == lockfile.PartInstructions {
 		return lockfile.Key{Kind: lockfile.MCP, ID: server}
 	}
@@ -61,7 +61,7 @@ func (r *Result) ignoresOffer(key lockfile.Key) bool {
 }
 
 func offerDrift(a *Asset, change lockfile.OfferChange) Drift {
-	key := OfferKey(a.ID, change.Part, change.Name)
+	key := offerKey(a.ID, change.Part, change.Name)
 	d := Drift{Kind: key.Kind, ID: key.ID, Change: lockfile.Changed, Severity: scan.High, Server: a.ID, Offer: &change}
 	d.Path, d.Line = a.Where()
 	switch {
@@ -133,7 +133,7 @@ func (r *Result) warnOfCollisions() {
 	holders := map[string]string{}
 	for _, a := range r.Assets {
 		for _, tool := range a.Captured.List(lockfile.PartTool) {
-			id, name := mcp.ToolID(a.ID, tool.Name), OfferKey(a.ID, lockfile.PartTool, tool.Name).ID
+			id, name := mcp.ToolID(a.ID, tool.Name), offerKey(a.ID, lockfile.PartTool, tool.Name).ID
 			if holder, taken := holders[id]; taken && holder != name {
 				r.warn(a, "the tools %s and %s are both %s to OpenCode, so one hides the other", holder, name, id)
 			}

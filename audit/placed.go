@@ -231,8 +231,3 @@ func FailureSpot(options Options, failure error) Spot {
 	_, _ = fmt.Sscanf(rest, "%d", &line) // with no number, the first line will do
 	return SpotsFrom(root)(name, line)
 }
-
-// DriftSeverity is the severity of most drift of a kind.
-func DriftSeverity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
-	return severity(kind, change)
-}

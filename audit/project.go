@@ -102,6 +102,9 @@ func Open(options Options) (*Project, error) {
 	return p, nil
 }
 
+// HasLock reports whether there is a lock, be it one that cannot be read.
+func (p *Project) HasLock() bool { return p.Locked != nil || p.LockErr != nil }
+
 // Close ends the git processes that the project started.
 func (p *Project) Close() {
 	if !p.borrowed {
@@ -166,7 +169,7 @@ func (p *Project) readLock(t *tree.Tree) error {
 		p.LockErr = lockfile.ErrConflicted
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("cannot read %s: %w", p.LockPlace.Name, cause(err))
+		return fmt.Errorf("cannot read %s: %w", p.LockPlace.Name, tree.Cause(err))
 	}
 	p.LockText = text.String()
 	p.Locked, p.LockErr = lockfile.Parse(p.LockText)

@@ -1,7 +1,9 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"integrity/audit/imports"
 	"integrity/audit/opencode"
@@ -51,7 +53,7 @@ func (r *Result) OK() bool { return r.Locked && len(r.Drift) == 0 && len(r.Unans
 // Unverifiable counts what could have been verified and was not.
 func (r *Result) Unverifiable() (count int) {
 	for _, entry := range r.Unverified {
-		if entry.Reason != Unlockable {
+		if entry.Verifiable() {
 			count++
 		}
 	}
@@ -149,6 +151,11 @@ type Drift struct {
 // Key is the asset that drifted.
 func (d Drift) Key() lockfile.Key { return lockfile.Key{Kind: d.Kind, ID: d.ID} }
 
+// WhatChanged is the part of Message that follows "KIND ID changed: ", if it has one.
+func (d Drift) WhatChanged() (string, bool) {
+	return strings.CutPrefix(d.Message, fmt.Sprintf("%s %s %s: ", d.Kind, d.ID, lockfile.Changed))
+}
+
 // Finding is something in an asset that a person should look at.
 type Finding struct {
 	Rule     string        `json:"rule"`
@@ -190,6 +197,9 @@ type Unverified struct {
 	Reason  Reason        `json:"reason"`
 	Message string        `json:"message"`
 }
+
+// Verifiable reports whether it could have been compared, which is what --strict asks for.
+func (u Unverified) Verifiable() bool { return u.Reason != Unlockable }
 
 // Warning is something odd that did not stop the run.
 type Warning = opencode.Warning

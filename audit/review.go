@@ -79,7 +79,7 @@ func (r *Result) review(commit string) (*Review, error) {
 		return nil, err
 	}
 	for _, nested := range r.Nested {
-		folder := p.Tree.Move(p.Tree.Project(), nested.Project.Tree.Root).Name
+		folder := r.FolderOf(nested)
 		inner, err := nested.review(commit)
 		if err != nil {
 			return nil, &NestedError{folder, err}
@@ -194,11 +194,7 @@ func (r *Result) loosened() ([]string, error) {
 // permitsMore goes by the count of each effect in OpenCode's rules, so it can miss a pattern that was widened.
 // A policy allows by default, and so only its denials count.
 func permitsMore(rules Texts, countAllows bool) bool {
-	gained := func(effect string) (n int) {
-		for sign, text := range map[int]string{1: rules.New, -1: rules.Old} {
-			n += sign * strings.Count(`"`+text+`"`, `"`+effect+`"`)
-		}
-		return n
-	}
+	count := func(text, effect string) int { return strings.Count(`"`+text+`"`, `"`+effect+`"`) }
+	gained := func(effect string) int { return count(rules.New, effect) - count(rules.Old, effect) }
 	return gained("deny") < 0 || gained("deny")+gained("ask") < 0 || countAllows && gained("allow") > 0
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -25,17 +24,9 @@ func realDirectory(dir string) (string, error) {
 		}
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot open %s: %w", dir, cause(err))
+		return "", fmt.Errorf("cannot open %s: %w", dir, tree.Cause(err))
 	}
 	return real, nil
-}
-
-// cause drops the operation and the path from a file-system error, for a message that has its own.
-func cause(err error) error {
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		return pathErr.Err
-	}
-	return err
 }
 
 // homeVariable is the one that OpenCode goes by. On Windows, HOME is Git Bash's and may lead elsewhere.

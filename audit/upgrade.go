@@ -46,9 +46,9 @@ func (p *Project) CheckCurrent() (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, nested := range r.withNested() {
+	for _, nested := range r.WithNested() {
 		if nested.Older {
-			return nil, &NestedError{p.Tree.Move(p.Tree.Project(), nested.Project.Tree.Root).Name, nested.Project.LockErr}
+			return nil, &NestedError{r.FolderOf(nested), nested.Project.LockErr}
 		}
 	}
 	return r, nil

@@ -24,7 +24,7 @@ func Vet(paths []string, options Options) (*Result, error) {
 	for _, given := range paths {
 		r, folder, err := vetPath(given, options)
 		if err != nil {
-			return nil, fmt.Errorf("cannot scan %s: %w", given, cause(err))
+			return nil, fmt.Errorf("cannot scan %s: %w", given, tree.Cause(err))
 		}
 		for _, a := range r.Assets {
 			for i := range a.Uses {

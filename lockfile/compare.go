@@ -33,6 +33,14 @@ type PathChange struct {
 	Change Change
 }
 
+// Phrase is the path, and the change unless it is the usual one: "a.js", or "b.js added".
+func (c PathChange) Phrase() string {
+	if c.Change == Changed {
+		return c.Path
+	}
+	return c.Path + " " + string(c.Change)
+}
+
 // Delta is everything that differs between two states of an asset, but for its
 // capture and its place among the plugins, which take more than the two to judge.
 type Delta struct {

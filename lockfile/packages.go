@@ -64,9 +64,9 @@ func PackageName(path string) string {
 	return path
 }
 
-// Foreign returns the packages that npm may leave out on this machine:
+// foreign returns the packages that npm may leave out on this machine:
 // the optional ones for another platform, and the optional ones that those need.
-func (p Packages) Foreign() map[string]bool {
+func (p Packages) foreign() map[string]bool {
 	foreign, wanted := map[string]bool{}, map[string]bool{}
 	for grew := true; grew; {
 		grew = false
@@ -131,7 +131,7 @@ func (p Packages) OtherVersions(other Packages) bool {
 // Complete fills in what a tree found on this machine cannot show: the digests of the packages for
 // other platforms. It also keeps the locked entry of each unchanged package, as npm versions word entries differently.
 func (p Packages) Complete(locked Packages) {
-	foreign, sameVersions := locked.Foreign(), !p.OtherVersions(locked)
+	foreign, sameVersions := locked.foreign(), !p.OtherVersions(locked)
 	for path, was := range locked {
 		now, listed := p[path]
 		absent := now.Digest.IsZero() && (foreign[path] || was.Digest.IsZero())

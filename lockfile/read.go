@@ -184,11 +184,13 @@ func (r *reader) files(object gjson.Result) Files {
 // tooDeep protects gjson's recursive validator. Only a text with very many brackets can hurt it.
 func tooDeep(text string) bool {
 	const harmless = 100_000
-	if strings.Count(text, "[")+strings.Count(text, "{") < harmless {
-		return false
-	}
+	return strings.Count(text, "[")+strings.Count(text, "{") >= harmless && NestsDeeper(text, maxNesting)
+}
+
+// NestsDeeper reports whether the arrays and objects of a JSON text nest deeper than a limit. It does not recurse.
+func NestsDeeper(text string, limit int) bool {
 	depth := 0
-	for i, inString := 0, false; i < len(text) && depth <= maxNesting; i++ {
+	for i, inString := 0, false; i < len(text) && depth <= limit; i++ {
 		switch c := text[i]; {
 		case c == '"':
 			inString = !inString
@@ -200,7 +202,7 @@ func tooDeep(text string) bool {
 			depth--
 		}
 	}
-	return depth > maxNesting
+	return depth > limit
 }
 
 // syntaxError gives the place and none of the text.

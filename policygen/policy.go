@@ -63,7 +63,7 @@ func New(r *audit.Result, options Options) (*Policy, error) {
 	p := &Policy{result: r, options: options}
 	for _, kind := range kinds {
 		// A class that the lock does not cover would be denied whole.
-		if r.Covers(kind) && (options.Narrow.Include == nil || slices.Contains(options.Narrow.Include, kind.Class())) {
+		if r.Covers(kind) && options.Narrow.Includes(kind) {
 			p.kinds = append(p.kinds, kind)
 		}
 	}
@@ -71,7 +71,7 @@ func New(r *audit.Result, options Options) (*Policy, error) {
 		return nil, errors.New("a policy covers plugins, mcp and skills, and all three are left out; check `include`")
 	}
 	var unreadable error
-	p.eachProject(r, func(r *audit.Result, folder string) {
+	p.eachProject(func(r *audit.Result, folder string) {
 		// The lock of opencode-integrity can be checked, but lists too little: a policy from it would block the rest.
 		if err := r.Project.LockErr; err != nil && unreadable == nil {
 			unreadable = fmt.Errorf("%s%w", folder, err)
@@ -86,11 +86,9 @@ func New(r *audit.Result, options Options) (*Policy, error) {
 }
 
 // eachProject takes in the nested projects, since an outer folder's policy overrules theirs.
-func (p *Policy) eachProject(r *audit.Result, visit func(r *audit.Result, folder string)) {
-	top := p.result.Project.Tree
-	visit(r, strings.TrimPrefix(top.Move(top.Project(), r.Project.Tree.Root).Name+"/", "./"))
-	for _, nested := range r.Nested {
-		p.eachProject(nested, visit)
+func (p *Policy) eachProject(visit func(r *audit.Result, folder string)) {
+	for _, r := range p.result.WithNested() {
+		visit(r, strings.TrimPrefix(p.result.FolderOf(r)+"/", "./"))
 	}
 }
 

@@ -15,9 +15,6 @@ import (
 	"integrity/lockfile"
 )
 
-// adapterFile is where `integrity adapter install` puts the plugin, below a config folder.
-const adapterFile = "plugins/" + opencode.AdapterID + ".js"
-
 // resource is what a statement must say to match an asset in any checkout. It is "" for an entry that loads nothing.
 func (p *Policy) resource(a located) (string, error) {
 	switch {
@@ -63,14 +60,14 @@ func checkLiteral(a *lockfile.Asset, name string) error {
 
 // adapterResources allows a project's copy only if it is there, or any file could load by taking its name.
 func (p *Policy) adapterResources() []string {
-	resources := []string{opencode.AdapterPackage, "*/opencode/" + adapterFile}
+	resources := []string{opencode.AdapterPackage, "*/opencode/" + opencode.AdapterFile}
 	project := p.result.Project
-	if own := ".opencode/" + adapterFile; project.IsAdapter(project.Tree.Named(own)) {
+	if own := ".opencode/" + opencode.AdapterFile; project.IsAdapter(project.Tree.Named(own)) {
 		resources = append(resources, "*/"+own)
 	}
 	// OPENCODE_CONFIG_DIR may give the user's folder any name.
-	if dir := project.Tree.Env("OPENCODE_CONFIG_DIR"); dir != "" && project.IsAdapter(project.Tree.Outside(filepath.Join(dir, adapterFile))) {
-		resources = append(resources, "{env:OPENCODE_CONFIG_DIR}/"+adapterFile)
+	if dir := project.Tree.Env("OPENCODE_CONFIG_DIR"); dir != "" && project.IsAdapter(project.Tree.Outside(filepath.Join(dir, opencode.AdapterFile))) {
+		resources = append(resources, "{env:OPENCODE_CONFIG_DIR}/"+opencode.AdapterFile)
 	}
 	return resources
 }
@@ -99,7 +96,7 @@ func (p *Policy) eachPresent(visit func(item *opencode.Item, name, standing stri
 			visit(item, t.Named(item.ID).Path, standing)
 		}
 	}
-	p.eachProject(p.result, func(r *audit.Result, _ string) {
+	p.eachProject(func(r *audit.Result, _ string) {
 		for _, item := range r.Inventory.Items {
 			if r.Project.Locked.Find(item.Key) == nil {
 				offer(r.Project.Tree, item, "unlocked")

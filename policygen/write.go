@@ -92,7 +92,7 @@ func (p *Policy) target() tree.Place {
 // weakerThan returns the user's statements that those in a file's `policies` overrule, the strongest last.
 func (p *Policy) weakerThan(file tree.Place) (weaker []Statement) {
 	top := p.result.Project.Tree.Project()
-	p.eachProject(p.result, func(r *audit.Result, _ string) {
+	p.eachProject(func(r *audit.Result, _ string) {
 		for _, config := range r.Inventory.Configs {
 			own := usersStatements(config.Doc.Root.Get("experimental", policiesKey))
 			if config.Path != file.Path {

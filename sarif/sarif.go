@@ -16,7 +16,6 @@ import (
 	"integrity/audit/report"
 	"integrity/audit/tree"
 	"integrity/hash"
-	"integrity/lockfile"
 	"integrity/scan"
 )
 
@@ -57,7 +56,7 @@ func (w Writer) Project(r *audit.Result, strict bool) error {
 			entries = append(entries, driftEntry(placed))
 		case f != nil && !f.Accepted:
 			entries = append(entries, findingEntry(placed.Spot, *f))
-		case u != nil && (strict && u.Reason != audit.Unlockable || slices.Contains(r.Unanswered, *u)):
+		case u != nil && (strict && u.Verifiable() || slices.Contains(r.Unanswered, *u)):
 			message := fmt.Sprintf("%s %s is unverified (%s): %s", u.Kind, u.ID, u.Reason, u.Message)
 			entries = append(entries, entry{placed.Spot, ruleUnverified, scan.Medium, message, []string{string(u.Kind), u.ID, string(u.Reason)}})
 		}
@@ -89,7 +88,7 @@ func driftEntry(placed audit.Placed) entry {
 	d := placed.Drift
 	e := entry{placed.Spot, driftRule(d.Kind, d.Change), d.Severity, d.Message, []string{d.ID, d.Field}}
 	if file := placed.File; file != nil {
-		e.message = fmt.Sprintf("%s %s changed: %s", d.Kind, d.ID, strings.TrimSuffix(file.Path+" "+string(file.Change), " "+string(lockfile.Changed)))
+		e.message = fmt.Sprintf("%s %s changed: %s", d.Kind, d.ID, file.Phrase())
 		e.identity = append(e.identity, file.Path)
 		for _, use := range d.Gained {
 			if use.Path == file.Path || file == &d.Paths[0] && !slices.Contains(d.Files, use.Path) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"integrity/lockfile"
 	"integrity/scan/phrase"
 	"integrity/scan/wordlist"
 )
@@ -28,7 +29,7 @@ var errNoToolList = errors.New(`not a tools/list reply: expected an array of too
 // ToolList finds the tools in a saved tools/list reply: a bare array,
 // {"tools":[...]} or the JSON-RPC envelope.
 func ToolList(reply string) ([]gjson.Result, error) {
-	if nesting(reply) > deepestNesting || !gjson.Valid(reply) {
+	if lockfile.NestsDeeper(reply, deepestNesting) || !gjson.Valid(reply) {
 		return nil, errors.New("not valid JSON, or nested more than 256 deep")
 	}
 	list := gjson.Parse(reply)
@@ -51,25 +52,6 @@ func ToolList(reply string) ([]gjson.Result, error) {
 }
 
 const deepestNesting = 256
-
-func nesting(json string) (deepest int) {
-	depth, inString := 0, false
-	for i := 0; i < len(json); i++ {
-		switch c := json[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '[' || c == '{':
-			depth++
-			deepest = max(deepest, depth)
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return deepest
-}
 
 // member returns the last member of that name, as JavaScript would.
 func member(object gjson.Result, name string) (found gjson.Result) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"integrity/audit/program"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -55,10 +55,7 @@ func startLocal(server Server, host lockfile.Host) (link, error) {
 	p := &process{cmd: &exec.Cmd{Path: path, Args: server.Command, Dir: dir, Env: env}, exited: make(chan struct{})}
 	program.Prepare(p.cmd)
 	if err := p.start(); err != nil {
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cause.Err
-		}
-		return nil, fmt.Errorf("its program could not be started: %w", err)
+		return nil, fmt.Errorf("its program could not be started: %w", tree.Cause(err))
 	}
 	return p, nil
 }

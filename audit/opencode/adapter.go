@@ -8,8 +8,15 @@ import (
 	"integrity/audit/tree"
 )
 
-// AdapterPackage is the npm package that is integrity's own plugin.
-const AdapterPackage = "opencode-integrity-lock"
+// The names of integrity's own plugin.
+const (
+	// AdapterID is its id, and the name of its command.
+	AdapterID = "integrity"
+	// AdapterPackage is its npm package.
+	AdapterPackage = "opencode-integrity-lock"
+	// AdapterFile is where `integrity adapter install` puts it, below a config folder. Both versions look there.
+	AdapterFile = "plugins/" + AdapterID + ".js"
+)
 
 // Options are the options that one config gives to integrity's plugin.
 type Options struct {

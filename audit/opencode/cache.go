@@ -133,23 +133,23 @@ func (p *Package) V1Dir(dirs Dirs) string {
 	return filepath.Join(dirs.Cache, "packages", legalPath(key))
 }
 
-// V1Dirs is V1Dir and, for a bare name, the folder without "@latest": the V2 loader inside V1 installs
+// v1Dirs is V1Dir and, for a bare name, the folder without "@latest": the V2 loader inside V1 installs
 // a second copy there at the first prompt, and runs it too.
-func (p *Package) V1Dirs(dirs Dirs) []string {
+func (p *Package) v1Dirs(dirs Dirs) []string {
 	return slices.Compact([]string{p.V1Dir(dirs), filepath.Join(dirs.Cache, "packages", legalPath(p.Spec))})
 }
 
 // Slots are all the folders that must hold the package if neither V1 nor V2 is to fetch it. V2's holds generations.
 func (p *Package) Slots(dirs Dirs) []Cache {
-	slots := []Cache{{lockfile.HostV2, p.V2Dir(dirs)}}
-	for _, dir := range p.V1Dirs(dirs) {
+	slots := []Cache{{lockfile.HostV2, p.v2Dir(dirs)}}
+	for _, dir := range p.v1Dirs(dirs) {
 		slots = append(slots, Cache{lockfile.HostV1, dir})
 	}
 	return slots
 }
 
-// V2Dir is the folder that holds V2's generations of a spec.
-func (p *Package) V2Dir(dirs Dirs) string {
+// v2Dir is the folder that holds V2's generations of a spec.
+func (p *Package) v2Dir(dirs Dirs) string {
 	key := p.Spec
 	switch _, rest := SplitSpec(p.Spec); {
 	case p.Spec == p.Name:
@@ -205,9 +205,9 @@ func legalPath(key string) string {
 	}, key)
 }
 
-// Generation returns the name of the generation that V2 would load from a folder, or "".
+// loadedGeneration returns the name of the generation that V2 would load from a folder, or "".
 // It goes by the name alone, as V2 does.
-func Generation(t *tree.Tree, dir tree.Place) (highest string) {
+func loadedGeneration(t *tree.Tree, dir tree.Place) (highest string) {
 	value := func(digits string) string { return strings.TrimLeft(digits, "0") }
 	for _, entry := range t.List(dir) {
 		name := entry.Name
@@ -226,10 +226,10 @@ func (p *Package) Caches(t *tree.Tree) (caches []Cache) {
 	}
 	dirs := UserDirs(t.Home, t.Env)
 	place := func(dir string) tree.Place { return tree.Place{Name: "OpenCode's cache of " + p.Shown, Path: dir} }
-	if generation := Generation(t, place(p.V2Dir(dirs))); generation != "" {
-		caches = append(caches, Cache{lockfile.HostV2, filepath.Join(p.V2Dir(dirs), generation)})
+	if generation := loadedGeneration(t, place(p.v2Dir(dirs))); generation != "" {
+		caches = append(caches, Cache{lockfile.HostV2, filepath.Join(p.v2Dir(dirs), generation)})
 	}
-	for _, dir := range p.V1Dirs(dirs) {
+	for _, dir := range p.v1Dirs(dirs) {
 		caches = append(caches, Cache{lockfile.HostV1, dir})
 	}
 	return slices.DeleteFunc(caches, func(c Cache) bool { return len(t.List(place(c.Dir).Child("node_modules"))) == 0 })

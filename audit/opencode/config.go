@@ -70,7 +70,7 @@ func (d *discovery) parseConfig(place tree.Place, role role, text []byte) {
 // parse returns nil for a file that does not parse. That ends the run, unless the file is nested and may be a template.
 func (d *discovery) parse(place tree.Place, role role, text []byte) *Config {
 	doc, err := jsonc.ParseObject(text)
-	if syntax := (*jsonc.SyntaxError)(nil); errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
 		if d.nested && !syntax.Limit {
 			d.warn(place.Name, syntax.Line, "%s, so it is locked as bytes", syntax.Reason)
 			d.found(lockfile.Config, place.Name, place).Private = []string{place.Name}

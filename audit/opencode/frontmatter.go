@@ -23,7 +23,7 @@ func (d *discovery) readFrontmatter() {
 		readers.Go(func() error {
 			for i, item := range d.Items[start:min(start+batch, len(d.Items))] {
 				for _, document := range item.Documents {
-					name, ok := FrontmatterName(d.head(document))
+					name, ok := frontmatterName(d.head(document))
 					if item.addName(name); !ok {
 						warnings[start+i] = append(warnings[start+i], Warning{document.Name, 1, brokenHeader(item.Kind)})
 					}
@@ -66,8 +66,8 @@ func runsFrontmatter(head string) bool {
 	return fenced && (language == "js" || language == "javascript" || rest == "" && len(head) >= mostHead)
 }
 
-// FrontmatterName returns the `name` in a document's frontmatter, and false if the frontmatter is broken.
-func FrontmatterName(text string) (name string, ok bool) {
+// frontmatterName returns the `name` in a document's frontmatter, and false if the frontmatter is broken.
+func frontmatterName(text string) (name string, ok bool) {
 	language, rest, fenced := openingFence(text)
 	if !fenced || !slices.Contains([]string{"", "yaml", "yml", "json"}, language) {
 		return "", true

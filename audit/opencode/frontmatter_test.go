@@ -16,7 +16,7 @@ func TestFrontmatterName(t *testing.T) {
 		"---\nname: [a\n---":                                "broken",
 		"---\nname: a\ndescription: \"never closed\n---\nx": "broken",
 	} {
-		got, ok := FrontmatterName(text)
+		got, ok := frontmatterName(text)
 		if !ok {
 			got = "broken"
 		}
@@ -29,7 +29,7 @@ func TestFrontmatterName(t *testing.T) {
 func FuzzFrontmatterName(f *testing.F) {
 	f.Add("---\nname: a\ndescription: b: c\nx: &y [*y]\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if name, ok := FrontmatterName(text); !ok && name != "" {
+		if name, ok := frontmatterName(text); !ok && name != "" {
 			t.Fatalf("a name, %q, from broken frontmatter", name)
 		}
 	})

@@ -161,7 +161,7 @@ func (d *discovery) pluginEntry(decl Declaration) {
 		if d.localCode(item, place, config.Dir); len(item.Entries) == 0 {
 			d.noteIfMissing(item, decl, place, "there is no such file or folder")
 		}
-	case IsSwitch(written):
+	case isSwitch(written):
 		item = d.item(lockfile.Plugin, ShownSpec(written))
 	default:
 		item = d.packageItem(lockfile.Plugin, "", decl, written)
@@ -195,8 +195,8 @@ func pluginFields(decl Declaration, name string, options *jsonc.Value) []Field {
 	return fields
 }
 
-// IsSwitch reports whether a plugin entry turns plugins on or off by id, rather than naming code.
-func IsSwitch(spec string) bool {
+// isSwitch reports whether a plugin entry turns plugins on or off by id, rather than naming code.
+func isSwitch(spec string) bool {
 	return strings.HasPrefix(spec, "-") || spec == "*" || strings.HasSuffix(spec, ".*") && !strings.Contains(spec, "@") || strings.HasPrefix(spec, "opencode.")
 }
 

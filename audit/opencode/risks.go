@@ -16,9 +16,6 @@ import (
 	"integrity/scan/secret"
 )
 
-// AdapterID is the id of integrity's own plugin, and the name of its command.
-const AdapterID = "integrity"
-
 // Risk is something in the way that an item is declared which breaks a rule of package scan.
 type Risk struct {
 	Rule, Path string
@@ -184,8 +181,7 @@ func floats(spec string) bool {
 
 func (j *judge) server() {
 	entry, path := j.decl.Value, j.decl.Path
-	saysDisabled, saysNotEnabled := entry.Inherited("disabled").Is(jsonc.Bool) && entry.Inherited("disabled").Text == "true",
-		entry.Inherited("enabled").Is(jsonc.Bool) && entry.Inherited("enabled").Text == "false"
+	saysDisabled, saysNotEnabled := entry.Inherited("disabled").Plain() == true, entry.Inherited("enabled").Plain() == false
 	if isV2 := len(path) > 2 && path[len(path)-2] == "servers"; isV2 && saysNotEnabled && !saysDisabled {
 		j.report(scan.IgnoredSwitch, append(slices.Clip(path), "enabled"), entry.Inherited("enabled").Start, "")
 	} else if !isV2 && saysDisabled && !saysNotEnabled {
@@ -228,7 +224,7 @@ func (j *judge) policies(list *jsonc.Value) {
 		}
 		isAdapter := func(name string) bool { return rule.Match(resource, name) }
 		if action != "plugin.use" || !strings.HasSuffix(resource, "/"+AdapterID+".js") &&
-			!slices.ContainsFunc([]string{AdapterPackage, "/a/.opencode/plugins/integrity.js", "/a/.config/opencode/plugins/integrity.js"}, isAdapter) {
+			!slices.ContainsFunc([]string{AdapterPackage, "/a/.opencode/" + AdapterFile, "/a/.config/opencode/" + AdapterFile}, isAdapter) {
 			continue
 		}
 		switch statement.Inherited("effect").Str() {
@@ -241,34 +237,4 @@ func (j *judge) policies(list *jsonc.Value) {
 	if denial != nil && j.inProject {
 		j.report(scan.AdapterDisabled, j.decl.Path, denial.Start, "plugin.use denies it")
 	}
-}
-
-// Text is a piece of a config that a model or a shell reads.
-type Text struct {
-	Path, Value string
-	Line        int
-	// IsCommand says that Value is a command line, which must not be shown.
-	IsCommand bool
-}
-
-// Texts returns an item's inline prompts and command lines.
-func (item *Item) Texts() (texts []Text) {
-	for _, field := range item.Fields {
-		if key := field.Name[strings.LastIndexByte(field.Name, '.')+1:]; slices.Contains([]string{"prompt", "system", "template", "description"}, key) {
-			texts = append(texts, Text{Path: field.Source, Value: field.Shown, Line: field.Line})
-		}
-	}
-	for _, decl := range item.Declarations {
-		entries := []jsonc.Member{{Value: decl.Value}}
-		if item.Kind == lockfile.Config { // formatters and language servers
-			entries = decl.Value.Entries()
-		}
-		for _, entry := range entries {
-			if command := entry.Value.Inherited("command"); command != nil {
-				words, _ := secret.StripArgs(commandWords(command))
-				texts = append(texts, Text{decl.Config.Name, strings.Join(words, " "), decl.Config.Doc.Line(command.Start), true})
-			}
-		}
-	}
-	return texts
 }

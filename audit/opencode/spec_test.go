@@ -29,7 +29,7 @@ func TestSpecs(t *testing.T) {
 		{"git+ssh://git@example.invalid/a/", "", "git-repository-", true},
 	} {
 		pkg := packageOf(c.spec)
-		if dir := filepath.ToSlash(pkg.V2Dir(Dirs{})); pkg.Name != c.name || !strings.HasPrefix(dir, "npm/"+legalPath(c.v2)) || pkg.Floats() != c.floats {
+		if dir := filepath.ToSlash(pkg.v2Dir(Dirs{})); pkg.Name != c.name || !strings.HasPrefix(dir, "npm/"+legalPath(c.v2)) || pkg.Floats() != c.floats {
 			t.Errorf("%s: name %q, folder %s, floats %v", c.spec, pkg.Name, dir, pkg.Floats())
 		}
 	}

@@ -72,7 +72,7 @@ func (item *Item) effectiveEntry(folder tree.Place, host lockfile.Host) entry {
 
 // loadRank orders declarations as a host loads them, the winner last.
 func loadRank(decl Declaration, host lockfile.Host) []int {
-	config, flag := decl.Config, map[bool]int{true: 1}
+	config, rank := decl.Config, map[bool]int{false: 0, true: 1}
 	inProject, inDotFolder := !tree.IsAnchored(config.Name), config.Dir.Path != config.Folder.Path
 	depth := len(config.Folder.Path)
 	if host == lockfile.HostV1 && inDotFolder {
@@ -81,7 +81,7 @@ func loadRank(decl Declaration, host lockfile.Host) []int {
 	if !inProject {
 		return []int{0}
 	}
-	return []int{1, flag[inDotFolder], depth, flag[filepath.Ext(config.Path) == ".jsonc"], flag[isV2Spelling(decl) == (host == lockfile.HostV2)]}
+	return []int{1, rank[inDotFolder], depth, rank[filepath.Ext(config.Path) == ".jsonc"], rank[isV2Spelling(decl) == (host == lockfile.HostV2)]}
 }
 
 func isV2Spelling(decl Declaration) bool { return len(decl.Path) > 2 }

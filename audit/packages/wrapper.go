@@ -76,7 +76,7 @@ func (n NPM) resolve(ctx context.Context, dir, name, wanted string) (found lockf
 	if _, err := n.run(ctx, dir, "install", "--package-lock-only", "--save", "--prefer-online"); err != nil {
 		return nil, nil, err
 	}
-	t, wrapper := look(dir)
+	t, wrapper := diskAt(dir)
 	addresses = map[string]string{}
 	for path, entry := range readJSON(t, wrapper.Child(npmLock)).Get("packages").Map() {
 		if entry.Get("link").Bool() {
@@ -87,7 +87,8 @@ func (n NPM) resolve(ctx context.Context, dir, name, wanted string) (found lockf
 	return Entries(t, wrapper), addresses, t.Err()
 }
 
-func look(dir string) (*tree.Tree, tree.Place) {
+// diskAt returns a fresh tree of a folder, and its root.
+func diskAt(dir string) (*tree.Tree, tree.Place) {
 	t := tree.New(tree.Layout{Root: dir}, tree.NewDisk(nil))
 	return t, t.Project()
 }
@@ -104,7 +105,7 @@ func writeWrapper(dir, name, wanted string, entries map[string]map[string]any) e
 
 // LinkFolder does what npm does for a file: spec that names a folder. The link is absolute, so that dir can move.
 func LinkFolder(dir string, pkg *opencode.Package) error {
-	t, folder := look(pkg.Path)
+	t, folder := diskAt(pkg.Path)
 	name := cmp.Or(pkg.Name, readJSON(t, folder.Child("package.json")).Get("name").Str, filepath.Base(pkg.Path))
 	if !packageName().MatchString(name) {
 		return errors.New("its name is not that of an npm package; correct its package.json")

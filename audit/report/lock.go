@@ -49,7 +49,7 @@ func (p Printer) approved(drift []audit.Drift) {
 		d := group[0]
 		var details []string
 		for _, d := range group[:min(len(group), 3)] {
-			if _, detail, ok := strings.Cut(d.Message, " changed: "); ok && group[0].Change == lockfile.Changed {
+			if detail, ok := d.WhatChanged(); ok && group[0].Change == lockfile.Changed {
 				details = append(details, detail)
 			}
 		}

@@ -110,7 +110,7 @@ func (m *page) drift(r *audit.Result) {
 			details = append(details, contents(a))
 		}
 		for _, d := range group {
-			if _, detail, ok := strings.Cut(d.Message, d.ID+" changed: "); ok {
+			if detail, ok := d.WhatChanged(); ok {
 				details = append(details, detail)
 			}
 		}

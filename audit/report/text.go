@@ -80,7 +80,7 @@ func contents(a *audit.Asset) string {
 // Check prints the drift. With strict it also lists what could have been verified and was not.
 func (p Printer) Check(r *audit.Result, strict bool) {
 	if strict && r.Locked {
-		p.unverified(slices.DeleteFunc(slices.Clone(r.Unverified), func(u audit.Unverified) bool { return u.Reason == audit.Unlockable }))
+		p.unverified(slices.DeleteFunc(slices.Clone(r.Unverified), func(u audit.Unverified) bool { return !u.Verifiable() }))
 	}
 	p.verdict(r, nil)
 	if n := r.Unverifiable(); strict && r.Locked && n > 0 {

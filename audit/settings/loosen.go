@@ -22,8 +22,7 @@ func (l Layer) Loosens(old Layer) (ways []string) {
 		note(!slices.Contains(old.Ignore, selector), "ignore gains "+selector)
 	}
 	for _, kind := range lockfile.Kinds {
-		includes := func(layer Layer) bool { return layer.Include == nil || slices.Contains(layer.Include, kind.Class()) }
-		note(includes(old) && !includes(l), "include loses "+kind.Class())
+		note(old.Filter().Includes(kind) && !l.Filter().Includes(kind), "include loses "+kind.Class())
 	}
 	if !old.allowlistOn() || !l.allowlistOn() {
 		return ways

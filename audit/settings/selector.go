@@ -76,8 +76,13 @@ type Filter struct {
 // Filter returns the layer's `include` and `ignore`.
 func (l Layer) Filter() Filter { return Filter{l.Include, l.Ignore} }
 
+// Includes reports whether the class of a kind is taken in.
+func (f Filter) Includes(kind lockfile.Kind) bool {
+	return f.Include == nil || slices.Contains(f.Include, kind.Class())
+}
+
 // Excludes reports whether an asset is left out: by its class, by a name, or because every reason to load it is an ignored path.
 func (f Filter) Excludes(a *lockfile.Asset) bool {
-	return f.Include != nil && !slices.Contains(f.Include, a.Kind.Class()) || f.Ignore.Asset(a.Key, a.Names) ||
+	return !f.Includes(a.Kind) || f.Ignore.Asset(a.Key, a.Names) ||
 		len(a.Sources) > 0 && !slices.ContainsFunc(a.Sources, func(source string) bool { return !f.Ignore.Path(source) })
 }

@@ -113,10 +113,15 @@ func (t *Tree) Fail(err error) {
 // Unreadable records that something could not be read. It gives the name, never the path,
 // which may have a variable's value in it.
 func (t *Tree) Unreadable(name string, err error) {
-	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-		err = pathErr.Err
+	t.Fail(fmt.Errorf("cannot read %s: %w", name, Cause(err)))
+}
+
+// Cause drops the operation and the path from a file-system error, for a message that has its own.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
 	}
-	t.Fail(fmt.Errorf("cannot read %s: %w", name, err))
+	return err
 }
 
 // List returns the entries of the folder at a place, or nothing if it is not a folder.

@@ -55,7 +55,7 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 		return err
 	}
 	defer project.Close()
-	if project.Locked == nil && project.LockErr == nil {
+	if !project.HasLock() {
 		a.say("there is no %s to make a policy from; run `%s lock` first", project.LockPlace.Name, printer(cmd, nil, false).Command)
 		return exitCode(exitFailed)
 	}

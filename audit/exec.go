@@ -55,7 +55,7 @@ func PrepareLaunch(options Options, command []string) (*Launch, error) {
 		if !outer.mayStart() {
 			l.Failed = append(l.Failed, outer)
 		}
-		for _, r := range outer.withNested() {
+		for _, r := range outer.WithNested() {
 			l.findFetches(r)
 		}
 	}
@@ -82,7 +82,7 @@ func (l *Launch) open(options Options, dir string) (*Project, error) {
 // check checks a project, unless an outer one has done so already.
 func (l *Launch) check(p *Project) (*Result, error) {
 	for _, outer := range l.Results {
-		for _, r := range outer.withNested() {
+		for _, r := range outer.WithNested() {
 			if r.Project.LockPlace.Path == p.LockPlace.Path && !p.Tree.Personal {
 				return r, nil
 			}
@@ -109,7 +109,7 @@ func (l *Launch) cover(options Options, dir string) error {
 		outer, err := l.open(options, filepath.Dir(root))
 		if err != nil {
 			return err
-		} else if outer.Locked == nil && outer.LockErr == nil {
+		} else if !outer.HasLock() {
 			break
 		}
 		chain = append(chain, outer)
@@ -140,7 +140,7 @@ func (l *Launch) checkUser(options Options, dir string) (locked bool, err error)
 	}
 	options.Global = true
 	user, err := l.open(options, dir)
-	if err != nil || user.Locked == nil && user.LockErr == nil {
+	if err != nil || !user.HasLock() {
 		return false, err
 	}
 	_, err = l.check(user)
@@ -210,8 +210,12 @@ func (l *Launch) findFetches(r *Result) {
 				l.Missing = append(l.Missing, a)
 			}
 		case !pkg.Lazy && len(a.Copies) == 0:
-			l.gap("the lock holds no bytes of %s %s, so OpenCode would run whatever it fetches; run `integrity%s install`, review, and lock",
-				a.Kind, a.ID, map[bool]string{true: " --global"}[t.Personal])
+			command := "integrity"
+			if t.Personal {
+				command += " --global"
+			}
+			l.gap("the lock holds no bytes of %s %s, so OpenCode would run whatever it fetches; run `%s install`, review, and lock",
+				a.Kind, a.ID, command)
 		}
 	}
 }
