@@ -18,8 +18,8 @@ type Copy struct {
 	// Root is the install path of the plugin itself.
 	Root string
 
-	// refetched says that OpenCode would fetch the package again instead of starting this copy.
-	refetched bool
+	// Refetched says that OpenCode would fetch the package again instead of starting this copy.
+	Refetched bool
 	// known are the entries of Tree that are not digests of files.
 	known lockfile.Packages
 }
@@ -40,7 +40,7 @@ func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *opencode.Package) *Copy
 	}
 	if path := pkg.V1Pin(); path != "" && cache.Host == lockfile.HostV1 {
 		place := tree.Place{Name: pkg.Shown, Path: filepath.Join(cache.Dir, path)}
-		if c.refetched = !linksTo(t, place, root); !c.refetched {
+		if c.Refetched = !linksTo(t, place, root); !c.Refetched {
 			pin = filepath.Join(t.Resolve(wrapper).Real, path)
 		}
 	}
@@ -74,19 +74,36 @@ func (c *Copy) record(t *tree.Tree) {
 	for path, entry := range c.known {
 		c.Tree[path] = entry
 	}
-	c.refetched = c.refetched || !c.hasRoot()
+	c.Refetched = c.Refetched || !c.HasRoot()
 }
 
-func (c *Copy) hasRoot() bool { return !c.Tree[c.Root].Digest.IsZero() }
+// HasRoot reports whether the plugin itself is in the copy.
+func (c *Copy) HasRoot() bool { return !c.Tree[c.Root].Digest.IsZero() }
 
 // Version is the version of the plugin itself.
 func (c *Copy) Version() string { return c.Tree[c.Root].Version() }
 
-// readCopy reads one wrapper folder afresh, exactly as a check would.
-func (p *Project) readCopy(cache opencode.Cache, pkg *opencode.Package) (*Copy, error) {
+// ReadCopy reads one wrapper folder afresh, exactly as a check would.
+func (p *Project) ReadCopy(cache opencode.Cache, pkg *opencode.Package) (*Copy, error) {
 	t := tree.New(p.Tree.Layout, tree.NewDisk(nil))
 	c := gatherCopy(t, cache, pkg)
 	hashContents(t, Options{}, c.Content)
 	c.record(t)
 	return c, t.Err()
+}
+
+// CopyIn returns the copy that OpenCode would take from a slot, or nil.
+func (a *Asset) CopyIn(slot opencode.Cache) *Copy {
+	for _, c := range a.Copies {
+		if c.Host == slot.Host && (c.Host == lockfile.HostV2 || c.Dir == slot.Dir) {
+			return c
+		}
+	}
+	return nil
+}
+
+// Linked reports whether the plugin is a link to the folder that its file: spec names.
+func (c *Copy) Linked() bool {
+	_, linked := c.known[c.Root]
+	return linked
 }

@@ -23,7 +23,7 @@ type Launch struct {
 	Failed []*Result
 	// Gaps are the ways in which OpenCode would load what no lock holds, each with the way out.
 	Gaps []string
-	// Missing are the locked packages that OpenCode would fetch anew. Install puts them in place.
+	// Missing are the locked packages that OpenCode would fetch anew. Package install puts them in place.
 	Missing []*Asset
 	// NotCovered counts the global assets, if the user has no lock of their own.
 	NotCovered int
@@ -201,11 +201,11 @@ func (l *Launch) findFetches(r *Result) {
 		}
 		switch pkg := a.Item.Package; {
 		case pkg == nil || strings.TrimSpace(pkg.Spec) == "":
-		case len(a.lockedTree()) > 0:
+		case len(a.LockedTree()) > 0:
 			// Which OpenCode the command starts is not known, so every cache must have the package.
 			if slices.ContainsFunc(pkg.Slots(opencode.UserDirs(t.Home, t.Env)), func(slot opencode.Cache) bool {
-				c := a.copyIn(slot)
-				return c == nil || c.refetched
+				c := a.CopyIn(slot)
+				return c == nil || c.Refetched
 			}) {
 				l.Missing = append(l.Missing, a)
 			}

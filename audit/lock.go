@@ -240,7 +240,7 @@ func (r *Result) renumber(assets []*lockfile.Asset, approved func(a *lockfile.As
 func (a *Asset) approvedState(drifted, selected bool) *lockfile.Asset {
 	next := *a.Asset
 	// Each machine resolves a floating spec on its own day. Adopting that unasked would flip the lock between teammates.
-	if locked := a.lockedTree(); !selected && next.Tree.OtherVersions(locked) {
+	if locked := a.LockedTree(); !selected && next.Tree.OtherVersions(locked) {
 		next.Tree, next.Version = locked, a.Old.Version
 	}
 	if !drifted && a.Old != nil {
@@ -280,7 +280,7 @@ func (p *Project) write(next *lockfile.Lock, approvesSettings bool) (bool, error
 	from, was := p.LockPlace, p.LockText
 	if wanted := p.wantedLock(p.Tree); approvesSettings && wanted.Path != from.Path {
 		p.LockPlace, was = wanted, ""
-		if exists(wanted.Path) {
+		if tree.Exists(wanted.Path) {
 			return false, errors.New(`it exists already; remove it, or correct the "lockfile" setting`)
 		}
 	}

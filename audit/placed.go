@@ -197,14 +197,14 @@ func (at placer) finding(a *Asset, f Finding) Spot {
 
 // SpotsFrom places files that are named from a folder, with no project to go by.
 func SpotsFrom(directory string) func(name string, line int) Spot {
-	here := resolved(cmp.Or(directory, "."))
+	here := tree.Resolved(cmp.Or(directory, "."))
 	t := tree.New(tree.Layout{Root: cmp.Or(git.FindRoot(here), here)}, tree.NewDisk(nil))
 	at := (&Result{Project: &Project{Tree: t}}).placer()
 	return func(name string, line int) Spot {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(here, name)
 		}
-		path := resolved(name)
+		path := tree.Resolved(name)
 		if below, err := filepath.Rel(t.Root, path); err == nil && filepath.IsLocal(below) {
 			path = below
 		}
@@ -214,14 +214,14 @@ func SpotsFrom(directory string) func(name string, line int) Spot {
 
 // FailureSpot places an error that ended a run: at the file and line that it starts with, or else at the lock.
 func FailureSpot(options Options, failure error) Spot {
-	start := resolved(cmp.Or(options.Directory, "."))
+	start := tree.Resolved(cmp.Or(options.Directory, "."))
 	root := findRoot(start, git.FindRoot(start), options.Lockfile)
 	message := failure.Error()
 	for nested, ok := failure.(*NestedError); ok; nested, ok = nested.Err.(*NestedError) { //nolint:errorlint // it wraps only directly
 		root, message = filepath.Join(root, nested.Folder), nested.Err.Error()
 	}
 	name, rest, _ := strings.Cut(message, ":")
-	if !filepath.IsLocal(name) || !exists(root, name) {
+	if !filepath.IsLocal(name) || !tree.Exists(root, name) {
 		return SpotsFrom(root)(lockfile.FileName, 1)
 	}
 	if _, after, ok := strings.Cut(rest, " line "); ok {

@@ -105,6 +105,14 @@ func Open(options Options) (*Project, error) {
 // HasLock reports whether there is a lock, be it one that cannot be read.
 func (p *Project) HasLock() bool { return p.Locked != nil || p.LockErr != nil }
 
+// HomeEnv is the variables that give a program the home folder of Options.Home, if that is set.
+func (p *Project) HomeEnv() []string {
+	if p.options.Home == "" {
+		return nil
+	}
+	return []string{"HOME=" + p.Tree.Home, "USERPROFILE=" + p.Tree.Home}
+}
+
 // Close ends the git processes that the project started.
 func (p *Project) Close() {
 	if !p.borrowed {

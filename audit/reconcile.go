@@ -36,8 +36,8 @@ func (r *Result) unverified(a *Asset, reason Reason, format string, args ...any)
 	r.Unverified = append(r.Unverified, Unverified{a.Kind, a.ID, reason, fmt.Sprintf(format, args...)})
 }
 
-// lockedTree is the tree that the lock holds for the asset's present spec.
-func (a *Asset) lockedTree() lockfile.Packages {
+// LockedTree is the tree that the lock holds for the asset's present spec.
+func (a *Asset) LockedTree() lockfile.Packages {
 	if a.Old == nil || a.Old.Spec != a.Spec {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (a *Asset) lockedTree() lockfile.Packages {
 
 // chooseTree picks the copy that a lock would hold: the highest version and, among equals, one that the lock already holds.
 func (r *Result) chooseTree(a *Asset) {
-	locked := a.lockedTree()
+	locked := a.LockedTree()
 	switch pkg := a.Item.Package; {
 	case pkg == nil:
 	case len(a.Copies) > 0:

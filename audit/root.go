@@ -47,11 +47,11 @@ func machine(options Options) (layout tree.Layout) {
 	if options.Home == "" {
 		home, _ := os.UserHomeDir() // with no home there are no caches and nothing global
 		if layout.Home = cmp.Or(env(homeVariable()), home); layout.Home != "" {
-			layout.Home = resolved(layout.Home)
+			layout.Home = tree.Resolved(layout.Home)
 		}
 		return layout
 	}
-	home := resolved(options.Home)
+	home := tree.Resolved(options.Home)
 	layout.Home, layout.Env = home, func(name string) string {
 		if name == "HOME" || name == "USERPROFILE" {
 			return home
@@ -72,26 +72,10 @@ func openedIn(dir string, env func(string) string) func(string) string {
 	}
 }
 
-// resolved makes a path absolute and follows its links, as far as it can.
-func resolved(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if real, err := tree.RealPath(path); err == nil {
-		return real
-	}
-	return path
-}
-
 // personal moves a layout to OpenCode's global config folder, where the user's own lock lives.
 func personal(layout tree.Layout) tree.Layout {
-	layout.Root, layout.Repo, layout.Personal = resolved(opencode.UserDirs(layout.Home, layout.Env).Config), nil, true
+	layout.Root, layout.Repo, layout.Personal = tree.Resolved(opencode.UserDirs(layout.Home, layout.Env).Config), nil, true
 	return layout
-}
-
-func exists(path ...string) bool {
-	_, err := os.Lstat(filepath.Join(path...))
-	return err == nil
 }
 
 // findRoot returns the nearest folder with a lock, up to the top of the repository; else that top; else start.
@@ -100,7 +84,7 @@ func findRoot(start, top, lockFlag string) string {
 	root := ""
 	for dir := start; ; dir = filepath.Dir(dir) {
 		named := lockNamedIn(dir)
-		if root == "" && (exists(dir, lockfile.FileName) || filepath.IsLocal(lockFlag) && exists(dir, lockFlag) || named != "") {
+		if root == "" && (tree.Exists(dir, lockfile.FileName) || filepath.IsLocal(lockFlag) && tree.Exists(dir, lockFlag) || named != "") {
 			root = dir
 		} else if named != "" && filepath.Join(dir, named) == filepath.Join(root, lockfile.FileName) {
 			return dir
@@ -113,7 +97,7 @@ func findRoot(start, top, lockFlag string) string {
 
 // lockNamedIn returns the `lockfile` setting of a folder, if it has one.
 func lockNamedIn(dir string) string {
-	if !exists(dir, SettingsID) {
+	if !tree.Exists(dir, SettingsID) {
 		return ""
 	}
 	t := tree.New(tree.Layout{Root: dir}, tree.NewDisk(nil))
@@ -125,7 +109,7 @@ func foldersAbove(root, top string) (above []string) {
 	for dir := root; dir != filepath.Dir(dir); {
 		dir = filepath.Dir(dir)
 		above = append(above, dir)
-		if top != "" && len(dir) >= len(top) && exists(dir, lockfile.FileName) {
+		if top != "" && len(dir) >= len(top) && tree.Exists(dir, lockfile.FileName) {
 			above = nil // that lock covers this folder and those between
 		}
 	}

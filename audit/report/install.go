@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"integrity/audit"
+	"integrity/audit/install"
 )
 
 // Install prints what was put into the caches and what that replaced, then what is left to review.
-func (p Printer) Install(done []audit.Installed) {
+func (p Printer) Install(done []install.Installed) {
 	if len(done) == 0 {
 		p.line("%s there is no package plugin to install", p.paint(green, "✓"))
 		return
 	}
 	var rows [][]cell
 	var replaced bool
-	var unlocked []audit.Installed
+	var unlocked []install.Installed
 	for _, one := range done {
 		var caches []string
 		for _, filled := range one.Caches {
@@ -47,7 +48,7 @@ func (p Printer) Install(done []audit.Installed) {
 	p.toReview(unlocked)
 }
 
-func (p Printer) toReview(unlocked []audit.Installed) {
+func (p Printer) toReview(unlocked []install.Installed) {
 	var drift []audit.Drift
 	for _, one := range unlocked {
 		name := Safe(strings.TrimSpace(one.ID + " " + one.Version))

@@ -88,3 +88,9 @@ func (d *Disk) Readlink(path string) (string, error) {
 	}
 	return os.Readlink(verbatim(path))
 }
+
+// Exists reports whether the disk has anything, even a dangling link, at the joined path.
+func Exists(path ...string) bool {
+	_, err := os.Lstat(filepath.Join(path...))
+	return err == nil
+}

@@ -71,3 +71,14 @@ func verbatim(path string) string {
 		return `\\?\` + path
 	}
 }
+
+// Resolved makes a path absolute and follows its links, as far as it can.
+func Resolved(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if real, err := RealPath(path); err == nil {
+		return real
+	}
+	return path
+}

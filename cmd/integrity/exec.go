@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/install"
 	"integrity/audit/report"
 )
 
@@ -107,7 +108,7 @@ func (a *app) offerInstall(ctx context.Context, out report.Printer, launch *audi
 	if !a.canAsk() || !a.confirm("Install the locked bytes now?") {
 		return a.refuseLaunch("run `" + out.Command + " install` first; add --global for a plugin of your own")
 	}
-	done, err := a.installPackages(ctx, audit.InstallOptions{Selectors: ids}, launch.Results...)
+	done, err := a.installPackages(ctx, install.Options{Selectors: ids}, launch.Results...)
 	if err == nil {
 		out.Install(done)
 	}

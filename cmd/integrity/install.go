@@ -13,6 +13,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/install"
+	"integrity/audit/packages"
 	"integrity/audit/report"
 )
 
@@ -32,13 +34,13 @@ you can audit it before it runs. Exits 1 if the bytes differ from the lock.
 }
 
 func (a *app) install(ctx context.Context, cmd *cli.Command) error {
-	f := formats[[]audit.Installed]{
+	f := formats[[]install.Installed]{
 		formatText: asText(report.Printer.Install),
-		formatJSON: func(p report.Printer, done []audit.Installed) error {
-			return report.WriteJSON(p.Out, map[string]any{"packages": append([]audit.Installed{}, done...)})
+		formatJSON: func(p report.Printer, done []install.Installed) error {
+			return report.WriteJSON(p.Out, map[string]any{"packages": append([]install.Installed{}, done...)})
 		},
 	}
-	options := audit.InstallOptions{Selectors: cmd.Args().Slice(), Update: cmd.Bool("update")}
+	options := install.Options{Selectors: cmd.Args().Slice(), Update: cmd.Bool("update")}
 	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
 		return err
 	}
@@ -52,7 +54,7 @@ func (a *app) install(ctx context.Context, cmd *cli.Command) error {
 }
 
 // installPackages shows progress, and turns Ctrl-C into a clean stop.
-func (a *app) installPackages(ctx context.Context, options audit.InstallOptions, results ...*audit.Result) ([]audit.Installed, error) {
+func (a *app) installPackages(ctx context.Context, options install.Options, results ...*audit.Result) ([]install.Installed, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	var spinner *progressbar.ProgressBar
@@ -67,11 +69,11 @@ func (a *app) installPackages(ctx context.Context, options audit.InstallOptions,
 		}
 		spinner.Describe(report.Safe(what))
 	}
-	done, err := audit.Install(ctx, options, results...)
+	done, err := install.Run(ctx, options, results...)
 	if spinner != nil {
 		_ = spinner.Finish()
 	}
-	if errors.Is(err, audit.ErrDiffers) {
+	if errors.Is(err, packages.ErrDiffers) {
 		a.say("%s", err)
 		return nil, exitCode(exitFailed)
 	}

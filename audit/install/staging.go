@@ -1,4 +1,4 @@
-package audit
+package install
 
 import (
 	"errors"
@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"integrity/audit/opencode"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -44,12 +45,13 @@ func (s *staging) folder() (string, error) {
 		if err != nil {
 			return "", err
 		}
+		s.root = tree.Resolved(s.root)
 	}
 	entries, err := os.ReadDir(s.root)
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(resolved(s.root), strconv.Itoa(len(entries)))
+	dir := filepath.Join(s.root, strconv.Itoa(len(entries)))
 	return dir, os.Mkdir(dir, 0o777)
 }
 
@@ -64,7 +66,7 @@ func (s *staging) sweep() {
 }
 
 func (s *staging) makeFolders(dir string) error {
-	for missing := dir; !exists(missing) && missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
+	for missing := dir; !tree.Exists(missing) && missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
 		s.made = append(s.made, missing)
 	}
 	return os.MkdirAll(dir, 0o777)
@@ -102,7 +104,7 @@ func (s *staging) place(m move, rename func(from, to string) error) error {
 		if to, displaced, err = nextGeneration(m.slot.Dir); err != nil {
 			return err
 		}
-	} else if exists(to) {
+	} else if tree.Exists(to) {
 		displaced = []string{to}
 	}
 	for i, old := range displaced {

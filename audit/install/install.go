@@ -1,0 +1,146 @@
+// Package install puts locked package plugins into OpenCode's caches, without running them.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"integrity/audit"
+	"integrity/audit/opencode"
+	"integrity/audit/packages"
+	"integrity/audit/settings"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// Options say what Run fetches.
+type Options struct {
+	// Selectors pick the packages. With none, all are.
+	Selectors settings.Selectors
+	// Update fetches the newest that a floating spec allows, whatever is locked.
+	Update bool
+	// Step, if set, is told of each slow step as it starts.
+	Step func(what string)
+}
+
+// Installed is what Run did for one package.
+type Installed struct {
+	Kind    lockfile.Kind `json:"asset"`
+	ID      string        `json:"id"`
+	Spec    string        `json:"spec"`
+	Version string        `json:"version"`
+	// Locked says that the caches now hold what the lock does. Otherwise it is for a person to review.
+	Locked bool `json:"locked"`
+	// Unhashed are the packages for this platform that the lock holds by npm's checksum alone.
+	Unhashed []string `json:"unhashed,omitempty"`
+	// Caches are those that were written.
+	Caches []Filled `json:"caches"`
+	// Project is the folder of the nested lock that the package belongs to, if any.
+	Project string `json:"project,omitempty"`
+}
+
+// Filled is one cache that Run wrote.
+type Filled struct {
+	Host lockfile.Host `json:"host"`
+	// Replaced says that it held another copy, and Was is that copy's version.
+	Replaced bool   `json:"replaced"`
+	Was      string `json:"was,omitempty"`
+}
+
+// wish is one package to install.
+type wish struct {
+	*audit.Asset
+	project *audit.Project
+	folder  string
+}
+
+// Run puts the package plugins of checked projects, nested ones included, into V1's and V2's caches. It runs
+// none of them. Everything is staged and verified before anything is moved, so a failure leaves the caches as they were.
+func Run(ctx context.Context, options Options, results ...*audit.Result) ([]Installed, error) {
+	wishes, err := options.choose(results)
+	if err != nil || len(wishes) == 0 {
+		return nil, err
+	}
+	t := results[0].Project.Tree
+	if t.Home == "" {
+		return nil, errors.New("the home folder is not known; set HOME or pass --home")
+	}
+	in := &installer{Options: options, staging: staging{dirs: opencode.UserDirs(t.Home, t.Env)}}
+	in.npm.Env = results[0].Project.HomeEnv()
+	defer in.discard()
+	done := make([]Installed, len(wishes))
+	for i, w := range wishes {
+		if done[i], err = in.stage(ctx, w); err != nil || ctx.Err() != nil {
+			if ctx.Err() != nil {
+				return nil, errors.New("interrupted; the cache is as it was")
+			}
+			return nil, fmt.Errorf("%s %s was not installed, and the cache is as it was: %w", w.Kind, w.ID, withoutPaths(err))
+		}
+	}
+	if err := in.commit(); err != nil {
+		return nil, fmt.Errorf("cannot write OpenCode's cache, which is as it was: %w", withoutPaths(err))
+	}
+	return done, nil
+}
+
+// withoutPaths is tree.Cause for renames and links too. A path in the cache holds a spec, with any secret in it.
+func withoutPaths(err error) error {
+	if errors.Is(err, syscall.ENOSPC) {
+		return packages.ErrDiskFull
+	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
+	}
+	return tree.Cause(err)
+}
+
+// choose returns the packages to install, each spec once.
+func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
+	var all []wish
+	for _, outer := range results {
+		for _, r := range outer.WithNested() {
+			folder, _ := filepath.Rel(outer.Project.Tree.Root, r.Project.Tree.Root) // both are absolute
+			if r == outer {
+				folder = ""
+			}
+			for _, a := range r.Assets {
+				if a.Item != nil && a.Item.Package != nil {
+					all = append(all, wish{a, r.Project, filepath.ToSlash(folder)})
+				}
+			}
+		}
+	}
+	for _, selector := range o.Selectors {
+		if !slices.ContainsFunc(all, func(w wish) bool { return settings.Selectors{selector}.Asset(w.Key, w.Names) }) {
+			return nil, fmt.Errorf("no package plugin matches %q; `integrity audit` lists the ids", selector)
+		}
+	}
+	// A lock outranks a project that has not locked the same spec.
+	slices.SortStableFunc(all, func(a, b wish) int { return min(1, len(b.LockedTree())) - min(1, len(a.LockedTree())) })
+	byFolder := map[string]wish{}
+	for _, w := range all {
+		selected, locked := o.Selectors.Asset(w.Key, w.Names), w.LockedTree()
+		// OpenCode may bundle a provider's package, and then never looks in the cache.
+		if !selected && (len(o.Selectors) > 0 || w.Item.Package.Lazy && len(locked) == 0) {
+			continue
+		}
+		folder := w.Item.Package.V1Dir(opencode.Dirs{})
+		first, shared := byFolder[folder]
+		if shared && (len(locked) > 0 && !o.Update && !sameBytes(first.LockedTree(), locked) || w.Item.Package.Path != first.Item.Package.Path) {
+			return nil, fmt.Errorf("two locks hold different bytes for %s, and OpenCode's cache has room for one; write an exact version into each spec, or lock both again", w.Spec)
+		}
+		if !shared || w.Item.Package.Spec != first.Item.Package.Spec {
+			byFolder[folder], wishes = w, append(wishes, w)
+		}
+	}
+	return wishes, nil
+}
+
+// sameBytes compares two locked trees, which may have been seen on different platforms.
+func sameBytes(a, b lockfile.Packages) bool {
+	return !a.OtherVersions(b) && !slices.ContainsFunc(lockfile.DiffPackages(a, b), func(c lockfile.PathChange) bool { return c.Change == lockfile.Changed })
+}
