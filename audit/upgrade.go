@@ -1,39 +1,20 @@
 package audit
 
-// This file is all that knows the schemaVersion 1 lock of opencode-integrity. It verifies what that
-// lock recorded, by that tool's own recipe, so that nothing changes unseen on the way to today's lock.
+// This file verifies what a schemaVersion 1 lock of opencode-integrity recorded,
+// so that nothing changes unseen on the way to today's lock.
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gowebpki/jcs"
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
-
-	"integrity/audit/jsonc"
+	"integrity/audit/older"
 	"integrity/audit/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
-
-// olderEntry is what the older lock holds of a plugin, a server or a skill.
-type olderEntry struct {
-	Source, Path                                        string
-	ContentHash, PackageHash, DirectoryHash, ConfigHash string
-	// Truncated says that the tool stopped reading files.
-	Truncated bool
-}
 
 func (p *Project) hasOlderLock() bool { return errors.Is(p.LockErr, lockfile.ErrOlder) }
 
@@ -54,33 +35,11 @@ func (p *Project) CheckCurrent() (*Result, error) {
 	return r, nil
 }
 
-func (p *Project) readOlderLock() (map[lockfile.Key]olderEntry, error) {
-	var lock struct {
-		Assets map[string]map[string]olderEntry
-	}
-	corrupt := &LockError{p.LockPlace.Name, fmt.Errorf("%w: it is not a schemaVersion 1 lock as opencode-integrity writes it", lockfile.ErrCorrupt)}
-	if json.Unmarshal([]byte(strings.TrimPrefix(p.LockText, "\ufeff")), &lock) != nil || lock.Assets == nil {
-		return nil, corrupt
-	}
-	entries := map[lockfile.Key]olderEntry{}
-	for class, members := range lock.Assets {
-		kind, _ := lockfile.KindOf(class)
-		for id, entry := range members {
-			digests := map[lockfile.Kind]string{lockfile.Plugin: entry.ContentHash, lockfile.MCP: entry.ConfigHash, lockfile.Skill: entry.DirectoryHash}
-			if !strings.HasPrefix(digests[kind], "sha256:") {
-				return nil, corrupt
-			}
-			entries[lockfile.Key{Kind: kind, ID: id}] = entry
-		}
-	}
-	return entries, nil
-}
-
 // compareOlder turns a look that had no lock into a comparison with the older one.
 func (r *Result) compareOlder() error {
-	entries, err := r.Project.readOlderLock()
+	entries, err := older.Parse(r.Project.LockText)
 	if err != nil {
-		return err
+		return &LockError{r.Project.LockPlace.Name, err}
 	}
 	r.Locked, r.Older, r.Drift = true, true, nil
 	recorded := map[lockfile.Key]bool{}
@@ -123,7 +82,7 @@ func (r *Result) compareOlder() error {
 }
 
 // olderItem finds what an entry was about. That tool named a plugin by its spec, and a skill by its frontmatter.
-func (r *Result) olderItem(key lockfile.Key, entry olderEntry) *opencode.Item {
+func (r *Result) olderItem(key lockfile.Key, entry older.Entry) *opencode.Item {
 	for _, item := range r.Inventory.Items {
 		declares := func(decl opencode.Declaration) bool {
 			spec, _ := opencode.PluginEntry(decl.Value)
@@ -166,21 +125,21 @@ func switchedOff(decl opencode.Declaration) bool {
 }
 
 // olderDifference names what differs from an entry, or returns "".
-func (r *Result) olderDifference(a *Asset, entry olderEntry) string {
+func (r *Result) olderDifference(a *Asset, entry older.Entry) string {
 	t := r.Project.Tree
 	switch a.Kind {
 	case lockfile.MCP:
 		// Of several declarations the last is the one that runs.
 		decl := a.Item.Declarations[len(a.Item.Declarations)-1]
 		asWritten := func(text string) string { return text }
-		if olderServerHash(decl.Value, asWritten) != entry.ConfigHash && olderServerHash(decl.Value, decl.Config.Expand) != entry.ConfigHash {
+		if older.ServerHash(decl.Value, asWritten) != entry.ConfigHash && older.ServerHash(decl.Value, decl.Config.Expand) != entry.ConfigHash {
 			return "config"
 		}
 	case lockfile.Skill:
 		doc := t.Named(strings.ReplaceAll(entry.Path, `\`, "/"))
-		if "sha256:"+olderFileHash(t, doc, false) != entry.ContentHash {
+		if older.FileHash(t, doc) != entry.ContentHash {
 			return "SKILL.md"
-		} else if !r.olderTruncated(a, entry) && olderTreeHash(t, t.Parent(doc)) != entry.DirectoryHash {
+		} else if !r.olderTruncated(a, entry) && older.TreeHash(t, t.Parent(doc)) != entry.DirectoryHash {
 			return "files"
 		}
 	default:
@@ -189,14 +148,14 @@ func (r *Result) olderDifference(a *Asset, entry olderEntry) string {
 	return ""
 }
 
-func (r *Result) olderTruncated(a *Asset, entry olderEntry) bool {
+func (r *Result) olderTruncated(a *Asset, entry older.Entry) bool {
 	if entry.Truncated {
 		r.unverified(a, NoDigest, "opencode-integrity stopped reading its files at 5,000")
 	}
 	return entry.Truncated
 }
 
-func (r *Result) olderPluginDifference(a *Asset, entry olderEntry) string {
+func (r *Result) olderPluginDifference(a *Asset, entry older.Entry) string {
 	t, item := r.Project.Tree, a.Item
 	var folders []tree.Place
 	switch {
@@ -212,7 +171,7 @@ func (r *Result) olderPluginDifference(a *Asset, entry olderEntry) string {
 	case len(item.Entries) > 0:
 		// That tool took a single file for part of the nearest package, if there was one.
 		file, dir := item.Entries[0], t.Parent(item.Entries[0])
-		if olderTreeHash(t, file) == entry.ContentHash {
+		if older.TreeHash(t, file) == entry.ContentHash {
 			return ""
 		}
 		folders = []tree.Place{dir}
@@ -231,104 +190,13 @@ func (r *Result) olderPluginDifference(a *Asset, entry olderEntry) string {
 	}
 	truncated := r.olderTruncated(a, entry)
 	for _, folder := range folders {
-		if truncated && olderManifestHash(t, folder) != entry.PackageHash {
+		if truncated && older.ManifestHash(t, folder) != entry.PackageHash {
 			return "package.json"
-		} else if !truncated && olderTreeHash(t, folder) != entry.ContentHash {
+		} else if !truncated && older.TreeHash(t, folder) != entry.ContentHash {
 			return "files"
 		}
 	}
 	return ""
-}
-
-func olderHash(text []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(text)) }
-
-// olderFileHash is the hex SHA-256 of a file's bytes, or of their base64 text.
-func olderFileHash(t *tree.Tree, file tree.Place, asBase64 bool) string {
-	sum := sha256.New()
-	encoder := base64.NewEncoder(base64.StdEncoding, sum)
-	reader, err := t.Open(t.Resolve(file).Real)
-	if err == nil {
-		_, err = io.Copy(map[bool]io.Writer{true: encoder, false: sum}[asBase64], reader)
-		_, _ = reader.Close(), encoder.Close() // neither writes anywhere that can fail
-	}
-	if err != nil {
-		t.Unreadable(file.Name, err)
-	}
-	return hex.EncodeToString(sum.Sum(nil))
-}
-
-// olderTreeHash hashes a line for each regular file outside .git, in the order of American English.
-func olderTreeHash(t *tree.Tree, root tree.Place) string {
-	files := map[string]tree.Place{}
-	var walk func(dir tree.Place, prefix string)
-	walk = func(dir tree.Place, prefix string) {
-		for _, entry := range t.List(dir) {
-			if entry.Kind == tree.File {
-				files[prefix+entry.Name] = dir.Child(entry.Name)
-			} else if entry.Kind == tree.Dir && entry.Name != ".git" {
-				walk(dir.Child(entry.Name), prefix+entry.Name+"/")
-			}
-		}
-	}
-	if walk(root, ""); t.Is(root, tree.File) {
-		files[root.Base()] = root
-	}
-	lines := slices.Sorted(maps.Keys(files))
-	collate.New(language.AmericanEnglish).SortStrings(lines)
-	for i, name := range lines {
-		lines[i] = name + "\x00" + olderFileHash(t, files[name], true)
-	}
-	return olderHash([]byte(strings.Join(lines, "\n")))
-}
-
-// olderJSONHash hashes compact JSON with sorted keys.
-func olderJSONHash(value any) string {
-	text, _ := json.Marshal(value) // it was read from JSON
-	text, _ = jcs.Transform(text)
-	return olderHash(text)
-}
-
-func olderManifestHash(t *tree.Tree, folder tree.Place) string {
-	text, _ := t.Read(folder.Child("package.json"), jsonc.MaxSize)
-	if doc, err := jsonc.ParseObject(text); err == nil {
-		return olderJSONHash(doc.Root.Plain())
-	}
-	return olderJSONHash(map[string]any{})
-}
-
-func olderServerHash(server *jsonc.Value, expand func(string) string) string {
-	const redacted = "[redacted]"
-	secretName := regexp.MustCompile(`(?i)token|secret|password|api[-_]?key|authorization|cookie|credential`)
-	secretArgument := regexp.MustCompile(`(?i)((?:token|secret|password|api[-_]?key)=)\S+`)
-	table := func(value *jsonc.Value) map[string]string {
-		members := map[string]string{}
-		for _, member := range value.Entries() {
-			if members[member.Key] = expand(member.Value.Text); secretName.MatchString(member.Key) {
-				members[member.Key] = redacted
-			}
-		}
-		return members
-	}
-	command := append(strings.Fields(server.Get("command").Str()), server.Get("command").Strings()...)
-	for i, word := range command {
-		command[i] = secretArgument.ReplaceAllString(expand(word), "${1}"+redacted)
-	}
-	form := map[string]any{
-		"type": "local", "command": append([]string{}, command...),
-		"environment": table(cmp.Or(server.Get("environment"), server.Get("env"))), "headers": table(server.Get("headers")),
-	}
-	if server.Get("url") != nil {
-		form["type"] = "remote"
-	}
-	for _, key := range []string{"type", "cwd", "url"} {
-		if text := server.Get(key).Str(); text != "" {
-			form[key] = expand(text)
-		}
-	}
-	if codemode := server.Get("codemode"); codemode != nil {
-		form["codemode"] = codemode.Plain()
-	}
-	return olderJSONHash(form)
 }
 
 // changedSinceOlder is for a Lock that replaces the older lock: it returns how the assets differ from that one.

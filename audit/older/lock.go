@@ -1,0 +1,41 @@
+// Package older reads the schemaVersion 1 lock of opencode-integrity, and computes digests by that tool's own recipe.
+package older
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"integrity/lockfile"
+)
+
+// Entry is what the lock holds of a plugin, a server or a skill.
+type Entry struct {
+	Source, Path                                        string
+	ContentHash, PackageHash, DirectoryHash, ConfigHash string
+	// Truncated says that the tool stopped reading files.
+	Truncated bool
+}
+
+// Parse reads a lock's entries. Its error wraps lockfile.ErrCorrupt.
+func Parse(text string) (map[lockfile.Key]Entry, error) {
+	var lock struct {
+		Assets map[string]map[string]Entry
+	}
+	corrupt := fmt.Errorf("%w: it is not a schemaVersion 1 lock as opencode-integrity writes it", lockfile.ErrCorrupt)
+	if json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &lock) != nil || lock.Assets == nil {
+		return nil, corrupt
+	}
+	entries := map[lockfile.Key]Entry{}
+	for class, members := range lock.Assets {
+		kind, _ := lockfile.KindOf(class)
+		for id, entry := range members {
+			digests := map[lockfile.Kind]string{lockfile.Plugin: entry.ContentHash, lockfile.MCP: entry.ConfigHash, lockfile.Skill: entry.DirectoryHash}
+			if !strings.HasPrefix(digests[kind], prefix) {
+				return nil, corrupt
+			}
+			entries[lockfile.Key{Kind: kind, ID: id}] = entry
+		}
+	}
+	return entries, nil
+}
