@@ -95,7 +95,8 @@ func (r *Result) approval() (*Approval, error) {
 	header := fmt.Sprintf("project %q\n", t.Root)
 	for _, hidden := range r.hidden() {
 		line := fmt.Sprintf("hidden %q\n", hidden)
-		if header += line; !strings.Contains(wasHidden+"\n", "\n"+line) {
+		header += line
+		if !strings.Contains(wasHidden+"\n", "\n"+line) {
 			a.Hidden = append(a.Hidden, hidden)
 		}
 	}

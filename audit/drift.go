@@ -60,7 +60,8 @@ func DriftSeverity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
 
 func newDrift(a *Asset, change lockfile.Change, detail string) Drift {
 	d := Drift{Kind: a.Kind, ID: a.ID, Change: change, Severity: DriftSeverity(a.Kind, change), Detail: detail, DetailChange: lockfile.Changed}
-	if d.Message = fmt.Sprintf("%s %s %s", a.Kind, a.ID, change); detail != "" {
+	d.Message = fmt.Sprintf("%s %s %s", a.Kind, a.ID, change)
+	if detail != "" {
 		d.Message += ": " + detail
 	}
 	d.Path, d.Line = a.Where()
@@ -146,7 +147,8 @@ func pathDrift(a *Asset, detail string, paths []lockfile.PathChange) Drift {
 	d.Paths = paths
 	var words []string
 	for i, change := range paths {
-		if d.Files = append(d.Files, change.Path); i < named {
+		d.Files = append(d.Files, change.Path)
+		if i < named {
 			words = append(words, change.Phrase())
 		}
 	}

@@ -136,7 +136,8 @@ func (e *examiner) declarations() {
 			hits = scan.Prose(text.Value)
 		}
 		for _, hit := range hits {
-			if hit.Line, hit.Column = text.Line, 0; text.IsCommand {
+			hit.Line, hit.Column = text.Line, 0
+			if text.IsCommand {
 				hit.Excerpt = ""
 			}
 			e.add(text.Path, hit)

@@ -130,7 +130,8 @@ func (r *Result) askOne(ctx context.Context, a *Asset) answer {
 	// One after another, since they are one program, which may not run twice.
 	for _, start := range starts {
 		got, err := mcp.AskAll(ctx, start.Server, start.Hosts...)
-		if offers = append(offers, got...); err != nil {
+		offers = append(offers, got...)
+		if err != nil {
 			offers, failure = nil, err
 			break
 		}

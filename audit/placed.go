@@ -150,7 +150,8 @@ func (at placer) drift(d *Drift) (placed []Placed) {
 	case d.Change == lockfile.Removed:
 		whole.Spot = at.inLock(at.lines().Asset(d.Key()))
 	default:
-		if whole.Spot = at.file(d.Path, d.Line); whole.Path == "" {
+		whole.Spot = at.file(d.Path, d.Line)
+		if whole.Path == "" {
 			whole.Spot = at.asset(d.Key())
 		}
 	}

@@ -44,7 +44,8 @@ func (p *Project) Review(ref string) (*Review, error) {
 	if err != nil {
 		return nil, fmt.Errorf("at %s: %w", ref, err)
 	}
-	if review.Base = ref; today.Locked {
+	review.Base = ref
+	if today.Locked {
 		review.Unapproved = today.Drift
 	}
 	return review, nil
@@ -114,7 +115,8 @@ func newlyAccepted(now, old *lockfile.Asset) (findings []Finding) {
 		if !known {
 			rule = scan.Rule{Severity: scan.High, Title: "a rule that this release does not know"}
 		}
-		if entry.Severity = ""; !before[entry] {
+		entry.Severity = ""
+		if !before[entry] {
 			findings = append(findings, Finding{
 				Rule: entry.Rule, Severity: rule.Severity, Kind: now.Kind, ID: now.ID, Message: rule.Title, Path: entry.Path, Line: 1, Accepted: true,
 			})
@@ -130,7 +132,8 @@ func (p *Project) lockAt(commit string) (*lockfile.Lock, error) {
 	paths := []string{path.Join(root, lockfile.FileName)}
 	if p.options.Lockfile != "" {
 		given, inRepository := t.GitPath(p.LockPlace)
-		if paths[0] = given; !inRepository {
+		paths[0] = given
+		if !inRepository {
 			return nil, fmt.Errorf("%s is outside the repository, so no commit has it", p.LockPlace.Name)
 		}
 	} else {

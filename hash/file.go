@@ -52,7 +52,8 @@ func (h *Hasher) File(name string, r io.Reader) (Digest, error) {
 			chunk = chunk[len(bom):]
 		}
 		// A CR at the buffer's edge waits for the next round, so that no CRLF is split.
-		if held = 0; !last && chunk[len(chunk)-1] == '\r' {
+		held = 0
+		if !last && chunk[len(chunk)-1] == '\r' {
 			chunk, held = chunk[:len(chunk)-1], 1
 		}
 		if maybeCRLF = maybeCRLF && endsOnlyInCRLF(chunk); maybeCRLF {

@@ -15,7 +15,8 @@ func Sides(text string) (ours, theirs string) {
 		// No line of JSON starts so. A longer marker is that of an earlier merge, inside the common ancestor's section.
 		run := len(line) - len(strings.TrimLeft(line, line[:1]))
 		if marker := line[0]; section == 0 && marker == '<' || section != 0 && run == width && strings.IndexByte("|=>", marker) >= 0 {
-			if section, width = marker, run; marker == '>' {
+			section, width = marker, run
+			if marker == '>' {
 				section = 0
 			}
 			continue

@@ -89,7 +89,8 @@ func assignedName(before []byte) string {
 	isName := func(r rune) bool { return r < 0x80 && isNameByte(byte(r)) }
 	before = bytes.TrimRightFunc(before, func(r rune) bool { return r == '.' || isName(r) })
 	before, ok := bytes.CutSuffix(bytes.TrimRight(before, space), []byte("="))
-	if before = bytes.TrimRight(before, space); !ok {
+	before = bytes.TrimRight(before, space)
+	if !ok {
 		return ""
 	}
 	return string(before[len(bytes.TrimRightFunc(before, isName)):])

@@ -101,7 +101,8 @@ func (d *Document) blank() ([]byte, error) {
 			ref := span{i, refs[0].end, inString}
 			d.refs = append(d.refs, ref)
 			overwrite(ref.start, ref.end, '_')
-			if i = ref.end - 1; !inString {
+			i = ref.end - 1
+			if !inString {
 				plain[ref.start], plain[i] = '"', '"'
 			}
 		case c == '"':

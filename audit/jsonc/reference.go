@@ -83,7 +83,8 @@ func replace(text, open string, value func(name string) string) string {
 		if !found || !closed {
 			return out.String() + text
 		}
-		if out.WriteString(before); name == "" {
+		out.WriteString(before)
+		if name == "" {
 			out.WriteString(open + "}")
 		} else {
 			out.WriteString(value(name))

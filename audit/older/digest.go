@@ -65,7 +65,8 @@ func TreeHash(t *tree.Tree, root tree.Place) string {
 			}
 		}
 	}
-	if walk(root, ""); t.Is(root, tree.File) {
+	walk(root, "")
+	if t.Is(root, tree.File) {
 		files[root.Base()] = root
 	}
 	lines := slices.Sorted(maps.Keys(files))
@@ -100,7 +101,8 @@ func ServerHash(server *jsonc.Value, expand func(string) string) string {
 	table := func(value *jsonc.Value) map[string]string {
 		members := map[string]string{}
 		for _, member := range value.Entries() {
-			if members[member.Key] = expand(member.Value.Text); secretName.MatchString(member.Key) {
+			members[member.Key] = expand(member.Value.Text)
+			if secretName.MatchString(member.Key) {
 				members[member.Key] = redacted
 			}
 		}

@@ -56,7 +56,8 @@ func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl Declar
 	if path, isFile := imports.FileURL(rest); isFile || strings.HasPrefix(rest, ".") && name != "" || isTarball(rest) && !strings.Contains(rest, ":") {
 		// npm starts from the folder that OpenCode was opened in, wherever the config lies.
 		place := d.Locate(decl.Config.Folder, path, path)
-		if item.Package.Path = place.Path; spec == written && d.Is(place, tree.File) {
+		item.Package.Path = place.Path
+		if spec == written && d.Is(place, tree.File) {
 			addNew(&item.Content, place)
 		} else if spec == written {
 			d.localCode(item, place, decl.Config.Dir)

@@ -97,7 +97,8 @@ func (d *discovery) project(scope Scope) {
 	for _, dir := range slices.SortedFunc(slices.Values(nested), byName) {
 		// Counted only if it yields something that a clone has, lest a file that git ignores change the lock.
 		before := len(d.seen)
-		if d.owner = dir; d.folder(dir) && len(d.seen) > before && d.sharesConfiguration(dir) {
+		d.owner = dir
+		if d.folder(dir) && len(d.seen) > before && d.sharesConfiguration(dir) {
 			d.folders = append(d.folders, dir)
 		}
 	}

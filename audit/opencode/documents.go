@@ -67,7 +67,8 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 	})
 	d.Walk(root, func(found tree.Found) bool {
 		name := found.Base()
-		if folders = folders[:found.Depth]; found.Depth <= inSkill {
+		folders = folders[:found.Depth]
+		if found.Depth <= inSkill {
 			inSkill = -1
 		}
 		// What lies behind a dot never reaches the model, but V1's terminal parses it, and so runs its frontmatter.
@@ -85,7 +86,8 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 			if found.IsLink && (inSkill >= 0 || belowDot()) && d.leadsAbove(found.Place) {
 				return false
 			}
-			if folders = append(folders, found.Place); inSkill < 0 && hasSkillFile(d.List(found.Place)) {
+			folders = append(folders, found.Place)
+			if inSkill < 0 && hasSkillFile(d.List(found.Place)) {
 				inSkill = found.Depth
 			}
 			return true

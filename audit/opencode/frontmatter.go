@@ -24,7 +24,8 @@ func (d *discovery) readFrontmatter() {
 			for i, item := range d.Items[start:min(start+batch, len(d.Items))] {
 				for _, document := range item.Documents {
 					name, ok := frontmatterName(d.head(document))
-					if item.addName(name); !ok {
+					item.addName(name)
+					if !ok {
 						warnings[start+i] = append(warnings[start+i], Warning{document.Name, 1, brokenHeader(item.Kind)})
 					}
 				}

@@ -72,7 +72,8 @@ func (d *discovery) global(above []tree.Place) {
 	}
 	for _, dir := range above {
 		before := len(d.seen)
-		if d.folder(dir); d.Personal && len(d.seen) > before {
+		d.folder(dir)
+		if d.Personal && len(d.seen) > before {
 			d.item(lockfile.Config, aboveID+dir.Name).addSource(Source{Place: dir})
 		}
 	}

@@ -60,7 +60,8 @@ func (d *discovery) launch(item *Item, config *Config, entry *jsonc.Value) {
 func (d *discovery) launchFrom(item *Item, config *Config, words []string, cwd string, environment *jsonc.Value) {
 	l := &launcher{discovery: d, item: item, config: config, environment: environment, visited: map[string]bool{}}
 	for _, dir := range d.opened(config) {
-		if l.expected = dir == config.Folder; cwd != "" {
+		l.expected = dir == config.Folder
+		if cwd != "" {
 			dir = l.locate(config, dir, cwd)
 		}
 		l.nodeOptions(dir, strings.Fields(environment.Get("NODE_OPTIONS").Str()))

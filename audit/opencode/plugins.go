@@ -158,7 +158,8 @@ func (d *discovery) pluginEntry(decl Declaration) {
 		d.warn(config.Name, decl.Line, "a plugin entry names nothing, so OpenCode drops it")
 	case local:
 		item = d.localPlugin(place)
-		if d.localCode(item, place, config.Dir); len(item.Entries) == 0 {
+		d.localCode(item, place, config.Dir)
+		if len(item.Entries) == 0 {
 			d.noteIfMissing(item, decl, place, "there is no such file or folder")
 		}
 	case isSwitch(written):

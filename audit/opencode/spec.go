@@ -61,7 +61,8 @@ func ShownSpec(spec string) string {
 		if at := strings.LastIndex(host, "@"); at >= 0 && host[:at] != "git" {
 			address = address[at+1:]
 		}
-		if spec = before + "://" + address; hasRef {
+		spec = before + "://" + address
+		if hasRef {
 			spec += "#" + ref
 		}
 	}

@@ -210,7 +210,8 @@ func (t *Tree) step(name string, from Route, segment string, hops *int) Route {
 	if err != nil && (!errors.Is(err, fs.ErrPermission) || inside(t.top, next.Real)) {
 		t.Unreadable(name, err)
 	}
-	if next.Kind = kind; kind != Link {
+	next.Kind = kind
+	if kind != Link {
 		return next
 	}
 	link := next.Real
