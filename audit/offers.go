@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -125,7 +126,15 @@ func (r *Result) Placeholders(a *Asset, opened ...string) mcp.Placeholders {
 		}
 		opened = append(opened, start.Dir)
 	}
-	return mcp.NewPlaceholders(r.Project.Tree.Root, r.Project.Tree.Home, secrets).WithProject(opened...).Against(a.Captured)
+	// A server inherits the two folders as the variables spell them, which may be through a link.
+	home := r.Project.Tree.Home
+	if given := r.Project.Tree.Env(homeVariable()); filepath.IsAbs(given) && resolved(given) == home {
+		home = given
+	}
+	if given := os.Getenv("PWD"); filepath.IsAbs(given) && slices.Contains(opened, resolved(given)) {
+		opened = append(opened, given)
+	}
+	return mcp.NewPlaceholders(r.Project.Tree.Root, home, secrets).WithProject(opened...).Against(a.Captured)
 }
 
 // warnOfCollisions names the tools that OpenCode would offer under one id, where one hides the other.
