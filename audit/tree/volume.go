@@ -38,11 +38,14 @@ func isRemoteVolume(volume string) bool {
 
 // volumeRoot is the route to the top of a drive or a share.
 func (t *Tree) volumeRoot(name, root string) Route {
-	if OnForeignShare(root, t.Root, t.Home) {
-		t.Unreadable(name, errRemote)
-		return Route{Real: root}
+	if !OnForeignShare(root, t.Root, t.Home) {
+		return Route{Real: root, Kind: Dir}
 	}
-	return Route{Real: root, Kind: Dir}
+	// Without both a host and a share, as with the "//" of a comment, it leads nowhere.
+	if strings.Contains(strings.Trim(filepath.ToSlash(root), "/"), "/") {
+		t.Unreadable(name, errRemote)
+	}
+	return Route{Real: root}
 }
 
 // RealPath resolves the links in an absolute path. That includes Windows's junctions,
