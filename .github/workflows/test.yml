@@ -53,3 +53,7 @@ jobs:
         with:
           node-version: 20
       - run: go test -short ./...
+        env:
+          # Windows's usual temporary folder is spelled RUNNER~1 there, which no user's home is.
+          TMP: ${{ runner.temp }}
+          TEMP: ${{ runner.temp }}
