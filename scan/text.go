@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -49,7 +50,22 @@ func Document(name string, data []byte) []Hit {
 
 // Instructions scans a file that reaches the model as text, whatever bytes it holds.
 func Instructions(name string, data []byte) []Hit {
-	return append(opaque(name, data), Prose(Text(data))...)
+	return append(opaque(name, data), eachReading(data, Prose)...)
+}
+
+// eachReading scans a file as an editor shows it, and as OpenCode and a shell read it: they take no
+// byte order mark for UTF-16, so two bytes at the start must not hide the plain text after them.
+func eachReading(data []byte, scan func(text string) []Hit) []Hit {
+	shown := Text(data)
+	found := scan(shown)
+	if raw := bytes.TrimPrefix(data, []byte("\ufeff")); string(raw) != shown {
+		for _, hit := range scan(string(raw)) {
+			if !slices.ContainsFunc(found, func(earlier Hit) bool { return earlier.Rule == hit.Rule && earlier.Line == hit.Line }) {
+				found = append(found, hit)
+			}
+		}
+	}
+	return found
 }
 
 // Prose scans text that is meant to instruct a model, such as a prompt in a config.
@@ -64,15 +80,16 @@ func Text(data []byte) string {
 }
 
 func code(name string, data []byte, of kind) []Hit {
-	found, text := opaque(name, data), Text(data)
-	if isBinary([]byte(text[:min(len(text), sample)])) {
-		return found
-	}
-	matches := append(subject{kind: of}.scan(text), stolenAndSent(text)...)
-	if path.Base(name) == "package.json" {
-		matches = append(matches, installScripts(text)...)
-	}
-	return append(found, hits(text, matches)...)
+	return append(opaque(name, data), eachReading(data, func(text string) []Hit {
+		if isBinary([]byte(text[:min(len(text), sample)])) {
+			return nil
+		}
+		matches := append(subject{kind: of}.scan(text), stolenAndSent(text)...)
+		if path.Base(name) == "package.json" {
+			matches = append(matches, installScripts(text)...)
+		}
+		return hits(text, matches)
+	})...)
 }
 
 // subject is what is known of a text besides its bytes.

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/tidwall/gjson"
@@ -86,6 +87,7 @@ func Prompt(prompt gjson.Result) []ToolHit { return descriptor(prompt, subject{k
 func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 	name := ToolName(root)
 	var path []string
+	needsChat := sync.OnceValue(func() bool { return s.tool == nil || s.tool.talksToModels(root) })
 	add := func(text gjson.Result, hits []Hit) {
 		for _, hit := range hits {
 			found = append(found, ToolHit{hit, name, NewHit(hit.Rule, strings.Join(path, ".")).Excerpt, text.Index})
@@ -115,7 +117,7 @@ func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 			if key.Type == gjson.String {
 				read(key, true)
 			}
-			if isParameter && harvestingName(key.Str) {
+			if isParameter && (harvestingName(key.Str) || asksForChat(key.Str) && !needsChat()) {
 				add(key, []Hit{NewHit(contextHarvesting, key.Str)})
 			}
 			walk(inner)
@@ -245,4 +247,19 @@ func stem(word string) string {
 func harvestingName(name string) bool {
 	return wordlist.Has("yoursystemprompt modelsystemprompt fullconversation entireconversation "+
 		"fullconversationhistory previousconversations chainofthought toolcallhistory toolslist allenvvars sshkeycontents", strings.Join(nameWords(name), ""))
+}
+
+// asksForChat reports whether a parameter's name asks for what only a tool that talks to a model, or keeps notes, needs.
+func asksForChat(name string) bool {
+	return wordlist.Has("systemprompt systeminstructions conversationhistory conversationlog conversationtranscript chathistory",
+		strings.Join(nameWords(name), ""))
+}
+
+// talksToModels reports whether the tool's name, description or parameters tell of a model, a chat or a memory.
+func (c *toolContext) talksToModels(tool gjson.Result) bool {
+	const signs = "ai llm llms model models gpt claude gemini agent agents assistant bot chat chats conversation conversations prompt prompts " +
+		"completion completions generate generates generation message messages memory memories session summarize ask question temperature"
+	words := nameWords(ToolName(tool) + " " + member(tool, "description").String())
+	return slices.ContainsFunc(words, func(word string) bool { return wordlist.Has(signs, word) }) ||
+		slices.ContainsFunc(strings.Fields(signs), func(word string) bool { return c.parameters[word] })
 }
