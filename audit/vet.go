@@ -11,7 +11,9 @@ import (
 	"strings"
 
 	"integrity/audit/imports"
+	"integrity/audit/jsonc"
 	"integrity/audit/opencode"
+	"integrity/audit/settings"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"
@@ -36,8 +38,25 @@ func Vet(paths []string, options Options) (*Result, error) {
 		all.absorb(folder, r)
 	}
 	all.Nested = nil
+	all.narrowVetted(options.Narrow)
 	sortFindings(all.Findings)
 	return all, nil
+}
+
+// narrowVetted leaves out what --include and --ignore exclude.
+func (r *Result) narrowVetted(filter settings.Filter) {
+	excluded := map[lockfile.Key]bool{}
+	r.Assets = slices.DeleteFunc(r.Assets, func(a *Asset) bool {
+		// Two folders may give one id, and an ignored path picks only one of them.
+		excluded[a.Key] = filter.Excludes(&lockfile.Asset{Key: a.Key, Names: a.Names})
+		return filter.Excludes(a.Asset)
+	})
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
+		key := lockfile.Key{Kind: f.Kind, ID: f.ID}
+		server, _, _ := strings.Cut(f.ID, ":")
+		return excluded[key] || f.Kind == lockfile.MCPTool && excluded[lockfile.Key{Kind: lockfile.MCP, ID: server}] ||
+			filter.Ignore.Asset(key, nil) || filter.Ignore.Path(f.Path)
+	})
 }
 
 // Alarming reports whether there is a medium or a high finding.
@@ -107,7 +126,7 @@ func (r *Result) vetToolList(file tree.Place) error {
 		return fmt.Errorf("it is larger than the limit of %d MiB for one server's tools", scan.MaxSize>>20)
 	}
 	text := scan.Text(data)
-	tools, err := scan.ToolList(text)
+	tools, err := scan.ToolList(jsonc.Standardize(text))
 	if err != nil {
 		return err
 	}

@@ -79,6 +79,20 @@ func ParseObject(text []byte) (*Document, error) {
 	return d, err
 }
 
+// Standardize turns comments and trailing commas into spaces, so that every offset stays.
+// Text that does not parse comes back as it is.
+func Standardize(text string) string {
+	if json.Valid([]byte(text)) {
+		return text
+	}
+	// Parse bounds the nesting, which hujson does not.
+	if _, err := Parse([]byte(text)); err != nil {
+		return text
+	}
+	standard, _ := hujson.Standardize([]byte(text)) // it returns its input with an error
+	return string(standard)
+}
+
 // blank returns a copy of the text, with the same offsets, in which the BOM and the comments are spaces and
 // each reference is a harmless string. hujson would not end a comment at a lone CR, and so would hide keys.
 func (d *Document) blank() ([]byte, error) {
