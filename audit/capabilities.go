@@ -20,6 +20,8 @@ type Use struct {
 	Capability string `json:"capability"`
 	Path       string `json:"path,omitempty"`
 	Line       int    `json:"line,omitempty"`
+	// cached says that Path starts from a folder of OpenCode's cache, not from the project.
+	cached bool
 }
 
 // reading is what one file of code holds.
@@ -78,7 +80,7 @@ func (e *examiner) reached(entries []tree.Place, cache string) {
 		}
 		for _, use := range readings[i].Uses {
 			if !slices.ContainsFunc(e.a.Uses, func(u Use) bool { return u.Capability == use.Capability }) {
-				e.a.Uses = append(e.a.Uses, Use{use.Capability, file.Name, use.Line})
+				e.a.Uses = append(e.a.Uses, Use{use.Capability, file.Name, use.Line, cached})
 			}
 		}
 		hits := append(readings[i].hits, e.reservedIDs(file, readings[i].PluginIDs)...)

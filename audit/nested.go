@@ -58,6 +58,12 @@ func (r *Result) absorb(folder string, nested *Result) {
 				drift.Paths[i].Path = drift.Files[i]
 			}
 		}
+		drift.Gained = slices.Clone(drift.Gained)
+		for i, use := range drift.Gained {
+			if !use.cached {
+				drift.Gained[i].Path = outward(use.Path)
+			}
+		}
 		r.Drift = append(r.Drift, drift)
 	}
 	for _, finding := range nested.Findings {
