@@ -11,6 +11,7 @@ import (
 
 	"integrity/audit/mcp"
 	"integrity/audit/settings"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"
 	"integrity/scan/secret"
@@ -128,10 +129,10 @@ func (r *Result) Placeholders(a *Asset, opened ...string) mcp.Placeholders {
 	}
 	// A server inherits the two folders as the variables spell them, which may be through a link.
 	home := r.Project.Tree.Home
-	if given := r.Project.Tree.Env(homeVariable()); filepath.IsAbs(given) && resolved(given) == home {
+	if given := r.Project.Tree.Env(homeVariable()); filepath.IsAbs(given) && tree.Resolved(given) == home {
 		home = given
 	}
-	if given := os.Getenv("PWD"); filepath.IsAbs(given) && slices.Contains(opened, resolved(given)) {
+	if given := os.Getenv("PWD"); filepath.IsAbs(given) && slices.Contains(opened, tree.Resolved(given)) {
 		opened = append(opened, given)
 	}
 	return mcp.NewPlaceholders(r.Project.Tree.Root, home, secrets).WithProject(opened...).Against(a.Captured)
