@@ -98,13 +98,17 @@ func (h *handler) stream(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	id, s := rand.Text(), newSession(h.path)
+	// The client can answer before Flush has returned, and a reply must not be written into that.
+	flushed := make(chan struct{})
 	h.sessions.Store(id, func(body []byte) {
+		<-flushed
 		if s.handle(ctx, body, send) != nil {
 			cancel()
 		}
 	})
 	_, _ = fmt.Fprintf(w, "event: endpoint\ndata: /message?session=%s\n\n", id)
 	_ = http.NewResponseController(w).Flush()
+	close(flushed)
 	s.watch(ctx, send)
 }
 
