@@ -9,7 +9,7 @@ inputs:
     description: A folder of the project to check.
     default: .
   strict:
-    description: Also fail on what could have been verified and was not.
+    description: Install the locked package plugins, without running them, and also fail on what could have been verified and was not.
     default: "false"
   base:
     description: The commit whose lock the job summary compares with today's. On a pull request it defaults to the base.
@@ -56,6 +56,10 @@ runs:
         printf '%s\n' "sarif-file=$reports/integrity.sarif" "markdown-file=$reports/integrity.md" >>"$GITHUB_OUTPUT"
 
         status=0
+        # A fresh runner has no package cache, so a strict check could never pass without this.
+        if [ "$STRICT" = true ]; then
+          integrity install || status=$?
+        fi
         integrity check --strict="$STRICT" || status=$?
         # The verdict is given: these fail only as the check did, and say so in their reports.
         integrity check --strict="$STRICT" --format sarif --output "$reports/integrity.sarif" 2>/dev/null || true
