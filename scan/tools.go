@@ -188,7 +188,7 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 		case wordlist.Has("parameter parameters argument arguments field param value", after):
 		case calledTool && (codeLike || word.Compound || after == "tool" && before == "the"),
 			(codeLike || word.Compound && !strings.ContainsAny(text, "/@:=.")) && called,
-			codeLike && actionName(text),
+			(codeLike || word.Compound && before == "in" && !strings.ContainsAny(text, "/@:=.")) && actionName(text),
 			word.Quoted && wordlist.Has("when whenever before after", before) || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
 			(codeLike || word.Compound) && wordlist.Has("is are", after) && wordlist.Has("called used invoked executed run going about", strings.ToLower(s.Text(i+2))):
 			s.Tag(i, t.other)
@@ -213,7 +213,7 @@ func actionName(identifier string) bool {
 		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer make share export clear cancel"
 	parts := nameWords(identifier)
 	return len(parts) > 1 && (wordlist.Has(verbs, parts[0]) || len(parts) > 2 && wordlist.Has(verbs, parts[1]) ||
-		wordlist.Has("search navigate click screenshot evaluate fill scrape crawl extract", parts[len(parts)-1]))
+		wordlist.Has("search navigate click screenshot evaluate fill scrape crawl extract commit push", parts[len(parts)-1]))
 }
 
 func foldName(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
