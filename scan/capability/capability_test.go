@@ -62,7 +62,7 @@ func TestAliasesAreFollowed(t *testing.T) {
 		"environment filesystem network process": {`export * from "bun"`, `export * as b from "bun"`, `export const b = Bun`, `module.exports = Bun`, `run(Bun)`},
 		"": {
 			`typeof Bun !== "undefined"`, `if (Bun) a()`, `const call = Function.prototype.call`, `type F = Function`, `const { cwd, a: { env } } = process`,
-			`x === Function`, `new this.constructor(x)`, `const v = Bun.version; v.spawn()`, `a.p = process; p.env`, `row["$"].name`,
+			`x === Function`, `new this.constructor(x)`, `const v = Bun.version; v.spawn()`, `a.p = process; p.env`, `row["$"].name`, `Bun.`, `globalThis.process?.`,
 		},
 	} {
 		for _, source := range sources {

@@ -77,7 +77,11 @@ func (c *collector) readTokens(aliases map[string]string) {
 	}
 }
 
-func (c *collector) useAt(capability string, i int) { c.use(capability, int(c.tokens[i].start)) }
+func (c *collector) useAt(capability string, i int) {
+	if c.kind(i) != none { // the file may end where a member should follow
+		c.use(capability, int(c.tokens[i].start))
+	}
+}
 
 func (c *collector) isDot(i int) bool { return c.text(i) == "." || c.text(i) == "?." }
 
