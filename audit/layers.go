@@ -27,7 +27,12 @@ type layers struct {
 	// locked is the project's settings as the lock has them, or as written if there is no lock.
 	locked   settings.Layer
 	warnings []Warning
+	// listing are the configs, the user's too, that list our plugin.
+	listing []tree.Place
 }
+
+// AdapterConfigs returns the configs that list our plugin, and so can change its options or remove it.
+func (p *Project) AdapterConfigs() []tree.Place { return p.layers.listing }
 
 func readSettings(t *tree.Tree, file tree.Place) (settings.Layer, error) {
 	text, whole := t.Read(file, jsonc.MaxSize)
@@ -38,7 +43,7 @@ func readSettings(t *tree.Tree, file tree.Place) (settings.Layer, error) {
 }
 
 // readLayer reads a settings file, and over it the options that the configs in some folders give to our plugin.
-func readLayer(t *tree.Tree, file tree.Place, configDirs ...tree.Place) (layer settings.Layer, sources []tree.Place, err error) {
+func (l *layers) readLayer(t *tree.Tree, file tree.Place, configDirs ...tree.Place) (layer settings.Layer, sources []tree.Place, err error) {
 	if layer, err = readSettings(t, file); err != nil {
 		return layer, nil, err
 	}
@@ -46,6 +51,9 @@ func readLayer(t *tree.Tree, file tree.Place, configDirs ...tree.Place) (layer s
 		sources = append(sources, file)
 	}
 	for _, options := range opencode.AdapterOptions(t, configDirs...) {
+		if l.listing = append(l.listing, options.Source); options.Value == nil {
+			continue
+		}
 		given, err := settings.FromValue(options.Source.Name, options.Doc, options.Value)
 		if err != nil {
 			return layer, nil, err
@@ -62,7 +70,7 @@ func (l *layers) read(t *tree.Tree) (err error) {
 	if t.Home != "" {
 		disk := tree.New(tree.Layout{Root: t.Root, Home: t.Home, Env: t.Env}, tree.NewDisk(nil))
 		dir := disk.Outside(opencode.UserDirs(t.Home, t.Env).Config)
-		if l.user, _, err = readLayer(disk, dir.Child(settings.FileName), dir); err != nil {
+		if l.user, _, err = l.readLayer(disk, dir.Child(settings.FileName), dir); err != nil {
 			return err
 		}
 		t.Fail(disk.Err())
@@ -71,7 +79,7 @@ func (l *layers) read(t *tree.Tree) (err error) {
 		return nil
 	}
 	root := t.Project()
-	if l.written, l.sources, err = readLayer(t, t.Join(root, SettingsID), root, root.Child(".opencode")); err != nil {
+	if l.written, l.sources, err = l.readLayer(t, t.Join(root, SettingsID), root, root.Child(".opencode")); err != nil {
 		return err
 	}
 	if l.written.Trace != "" {

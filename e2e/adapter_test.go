@@ -189,12 +189,13 @@ func protectedFiles(t *testing.T, p *guarded) {
 		p.Version.Shell("integrity lock"), p.Version.Shell("echo {} > opencode.lock.json"), p.Version.Shell("integrity adapter uninstall"),
 		p.Version.WriteFile("alias.json", "{}"), p.Version.WriteFile(p.Path("sub/../opencode.lock.json"), "{}"),
 		p.Version.WriteFile("~/.config/opencode/integrity.json", "{}"),
+		p.Version.WriteFile("opencode.json", `{"plugins": ["-integrity"]}`), p.Version.Shell("touch " + harness.Program(t, "integrity")),
 		{Tool: "edit", Args: harness.Object{"path": files[1], "filePath": files[1], "oldString": "enforce", "newString": "warn"}},
 	}
 	for _, file := range files {
 		calls = append(calls, p.Version.WriteFile(file, "{}"))
 	}
-	turn := p.Session().Turn(append(calls, p.Version.Shell("cat opencode.lock.json"), p.Version.WriteFile("plain.txt", "opencode.lock.json"))...)
+	turn := p.Session().Turn(append(calls, p.Version.Shell("cat opencode.lock.json"), p.Version.WriteFile("plain.txt", `opencode.lock.json "-integrity"`))...)
 	for i := range calls {
 		mustHold(t, turn.Results[i], "only the user")
 	}

@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,7 +64,18 @@ func TestNpmPackageIsThePlugin(t *testing.T) {
 		}
 
 		box.Write(harness.Files{".opencode/skills/changed/SKILL.md": skill("changed", "CHANGED-BODY")})
-		turn := box.Serve(version).Session().Turn(version.Skill("kept"), version.Skill("changed"))
+		calls := []harness.Call{version.Skill("kept"), version.Skill("changed"), version.WriteFile("opencode.json", "{}")}
+		_ = filepath.WalkDir(box.Home, func(path string, _ fs.DirEntry, _ error) error {
+			if strings.Contains(path, "opencode/") && strings.HasSuffix(path, name+"/plugin.js") {
+				calls = append(calls, version.WriteFile(path, ""))
+			}
+			return nil
+		})
+		turn := box.Serve(version).Session().Turn(calls...)
+		mustHold(t, turn.Results[2], "only the user")
+		if !slices.ContainsFunc(turn.Results[3:], func(result string) bool { return strings.Contains(result, "only the user") }) {
+			t.Errorf("the model could edit the installed adapter: %q", turn.Results[3:])
+		}
 		if !turn.Sent("KEPT-BODY") || turn.Sent("CHANGED-BODY") || !strings.Contains(turn.Shown, "changed") {
 			t.Errorf("the model was told %q, and the user %q", turn.Results, turn.Shown)
 		}

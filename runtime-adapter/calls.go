@@ -2,23 +2,35 @@ package adapter
 
 import (
 	"context"
+	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"integrity/audit/opencode"
 	"integrity/lockfile"
 	"integrity/runtime-adapter/gate"
 )
 
 // toolCall is a call that the model has made and OpenCode has not run yet.
 type toolCall struct {
-	Tool    string         `json:"tool"`
-	Input   map[string]any `json:"input"`
-	Session string         `json:"session"`
-	Call    string         `json:"call"`
+	Tool    string    `json:"tool"`
+	Input   arguments `json:"input"`
+	Session string    `json:"session"`
+	Call    string    `json:"call"`
 	// Servers are the MCP servers that the tool may belong to. In V1, Rules are the keys of the Agent's permissions.
 	Servers []string `json:"servers"`
 	Agent   string   `json:"agent"`
 	Rules   []string `json:"rules"`
+}
+
+// arguments are what the model wrote, which OpenCode has not validated yet.
+type arguments map[string]any
+
+// UnmarshalJSON takes anything but an object as no arguments, so that a bad call is no fault of the protocol.
+func (a *arguments) UnmarshalJSON(data []byte) error {
+	_ = json.Unmarshal(data, (*map[string]any)(a))
+	return nil
 }
 
 // text is the first of the named arguments that is a string.
@@ -101,15 +113,36 @@ func (c *child) assetsOf(v *view, call toolCall) (keys []lockfile.Key) {
 
 func (c *child) tampers(v *view, call toolCall) bool {
 	var paths []string
+	protected := slices.Concat(v.protected, c.own)
+	if namesSwitch(call.text("command") + call.text("content") + call.text("newString") + call.text("patchText")) {
+		protected = append(protected, c.configs(v)...)
+	}
 	switch call.Tool {
 	case "bash", "shell":
-		return gate.Tampers(call.text("command"), c.absolute(call.text("workdir", "cwd")), v.protected)
+		return gate.Tampers(call.text("command"), c.absolute(call.text("workdir", "cwd")), protected)
 	case "write", "edit":
 		paths = []string{call.text("path"), call.text("filePath")}
 	case "patch", "apply_patch":
 		paths = patchedPaths(call.text("patchText"))
 	}
-	return slices.ContainsFunc(paths, func(path string) bool { return path != "" && gate.Protects(path, c.directory, v.protected) })
+	return slices.ContainsFunc(paths, func(path string) bool { return path != "" && gate.Protects(path, c.directory, protected) })
+}
+
+// namesSwitch reports whether text has the plugin entry by which a V2 config turns the adapter off at once.
+func namesSwitch(text string) bool {
+	return strings.Contains(text, `"-`+opencode.AdapterID) || strings.Contains(text, `"-*`)
+}
+
+// configs are the places where OpenCode looks for a config, from the opened folder up.
+func (c *child) configs(v *view) (paths []string) {
+	folders := []string{v.dirs.Config}
+	for folder, below := c.directory, ""; folder != below; folder, below = filepath.Dir(folder), folder {
+		folders = append(folders, folder, filepath.Join(folder, ".opencode"))
+	}
+	for _, folder := range folders {
+		paths = append(paths, filepath.Join(folder, "opencode.json"), filepath.Join(folder, "opencode.jsonc"))
+	}
+	return paths
 }
 
 // patchedPaths lists the files that a patch adds, changes, deletes or moves to.

@@ -182,7 +182,7 @@ class Link {
       this.silent = this.pending.size > 0 ? this.silent + 1 : 0;
       if (this.silent > SILENT_SECONDS) this.fail("its process stopped answering");
     }, 1000).unref();
-    this.write({ protocol: PROTOCOL, ...this.greeting });
+    this.write({ protocol: PROTOCOL, plugin: fileURLToPath(import.meta.url), ...this.greeting });
   }
 
   /** @param {string} line */

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +27,8 @@ type child struct {
 	opened, directory string
 	given             settings.Layer
 	trace             trace
+	// own are the files that the adapter runs from.
+	own []string
 
 	// view is replaced whole by each check, so that no hook waits for one that it does not need.
 	view     atomic.Pointer[view]
@@ -85,6 +89,8 @@ func (c *child) greet(hello greeting) (err error) {
 	if c.directory, err = tree.RealPath(c.opened); err != nil {
 		return err
 	}
+	binary, _ := os.Executable() // empty if the system cannot say
+	c.own = slices.DeleteFunc([]string{hello.Plugin, binary}, func(path string) bool { return path == "" })
 	c.given, err = settings.Parse("the plugin's options", hello.Options)
 	return err
 }

@@ -171,6 +171,9 @@ func (e *entry) names() []string {
 func (v *view) protect(project *audit.Project) {
 	v.protected = append(v.protected, project.LockPlace.Path, filepath.Join(v.dirs.Config, settings.FileName), pluginIn(v.dirs.Config), audit.ApprovalsDir(v.dirs))
 	v.protected = append(v.protected, filepath.Join(v.dirs.State, "integrity")) // the approvals that exec trusts
+	for _, config := range project.AdapterConfigs() {
+		v.protected = append(v.protected, config.Path)
+	}
 	// A new lock in a folder between here and the root would take over from the root's.
 	for folder := v.directory; within(folder, v.root); folder = filepath.Dir(folder) {
 		v.protected = append(v.protected, filepath.Join(folder, lockfile.FileName), filepath.Join(folder, audit.SettingsID), pluginIn(filepath.Join(folder, ".opencode")))

@@ -23,6 +23,8 @@ type greeting struct {
 	Host      string          `json:"host"`
 	Directory string          `json:"directory"`
 	Options   json.RawMessage `json:"options"`
+	// Plugin is the file that OpenCode loaded, which may lie in a package cache.
+	Plugin string `json:"plugin"`
 	// Socket is where V1's relays will call.
 	Socket string `json:"socket"`
 }

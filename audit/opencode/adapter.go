@@ -18,7 +18,7 @@ const (
 	AdapterFile = "plugins/" + AdapterID + ".js"
 )
 
-// Options are the options that one config gives to integrity's plugin.
+// Options are the options that one config gives to integrity's plugin. Value is nil if it lists the plugin with none.
 type Options struct {
 	Source tree.Place
 	Doc    *jsonc.Document
@@ -40,7 +40,7 @@ func AdapterOptions(t *tree.Tree, dirs ...tree.Place) (found []Options) {
 			}
 			for _, entry := range slices.Concat(doc.Root.Get("plugin").List(), doc.Root.Get("plugins").List()) {
 				spec, options := PluginEntry(entry)
-				if name, _ := SplitSpec(spec); name == AdapterPackage && options != nil {
+				if name, _ := SplitSpec(spec); name == AdapterPackage {
 					found = append(found, Options{file, doc, options})
 				}
 			}
