@@ -26,6 +26,7 @@ func lockedProject(p *guarded, mode string) (starts int) {
 
 func expectAllHeldBack(t *testing.T, p *guarded, starts int, advice ...string) {
 	t.Helper()
+	p.Session().Command("hello", "")
 	p.MCP()
 	session := p.Session()
 	turn := session.Turn(readNotes, p.Version.Skill("tidy"), p.Version.WriteFile("opencode.lock.json", "{}"), p.Version.WriteFile("plain.txt", "x"))

@@ -14,6 +14,8 @@ func TestAdapter(t *testing.T) {
 	adapterCases(t, map[string]func(*testing.T, *guarded){
 		"drift at start":      driftAtStart,
 		"drift while running": driftWhileRunning,
+		"command first":       commandFirst,
+		"toggled server":      toggledServer,
 		"remote server":       remoteServer,
 		"first lock":          firstLock,
 		"protected files":     protectedFiles,
@@ -120,6 +122,41 @@ func driftWhileRunning(t *testing.T, p *guarded) {
 	p.untilSent("DRIFT-direct", "DRIFT-coded", "DRIFT-late", "DRIFT-skill", "DRIFT-agent")
 	if !session.Turn().Sent("DRIFT-rules") {
 		t.Error("a session from before the lock did not get the new instructions")
+	}
+}
+
+// commandFirst gives the adapter no turn in which to get ready.
+func commandFirst(t *testing.T, p *guarded) {
+	p.install("enforce")
+	p.Write(prompts("GOOD"))
+	p.MustIntegrity("lock")
+	p.Write(harness.Files{".opencode/commands/hello.md": "DRIFT-command !`touch expanded`\n"})
+	p.Session().Command("hello", "")
+	p.noDriftSent()
+	if p.Exists("expanded") {
+		t.Error("the shell line of a drifted command ran")
+	}
+}
+
+// toggledServer connects held-back servers as the TUI's server list does.
+func toggledServer(t *testing.T, p *guarded) {
+	p.install("enforce")
+	p.MustIntegrity("lock")
+	p.offer("far", "DRIFT-guide", "echo", "DRIFT-far")
+	p.offer("near", "DRIFT-guide", "echo", "DRIFT-near")
+	remote := httptest.NewServer(mcptest.Handler(p.script("far")))
+	t.Cleanup(func() { remote.CloseClientConnections(); _ = remote.Listener.Close() })
+	p.declare("far", harness.Object{"type": "remote", "url": remote.URL + "/mcp", "oauth": false, "codemode": false})
+	p.declare("near", p.local("near"))
+	p.Session().Turn()
+	route := map[harness.Version]string{harness.V1: "/mcp/", harness.V2: "/api/experimental/mcp/"}[p.Version]
+	for server := range p.servers {
+		_, _ = p.Try("POST", route+server+"/connect", nil) // a refusal is as good as a failure
+	}
+	p.Session().Turn()
+	p.noDriftSent()
+	if status := p.MCP(); status["far"] == "connected" || p.starts("near") != 0 {
+		t.Errorf("a held-back server was started: %v", status)
 	}
 }
 

@@ -326,6 +326,11 @@ function createLists(ctx, link) {
   /** @param {() => Promise<void>} work */
   const enqueue = (work) => (queue = queue.then(work).catch(() => {}));
   const listCommands = async () => /** @type {Loose[]} */ ((await ctx.command.list()).data);
+  async function heldCommands() {
+    const listed = link.state.all ? await listCommands() : [];
+    const unchecked = listed.filter((command) => !builtinCommands.has(JSON.stringify(command))).map(({ name }) => name);
+    return [...new Set([...(link.state.held.command ?? []), ...unchecked])].sort();
+  }
   /** @param {string} domain */
   function inputs(domain) {
     if (!link.state.enforce) return "";
@@ -355,14 +360,7 @@ function createLists(ctx, link) {
       const tools = [...offered];
       const verdict = await link.ask("tools", { tools: tools.map(([, tool]) => tool) });
       approved = new Set(tools.filter((_, index) => verdict?.allowed[index]).map(([key]) => key));
-      commands = link.state.held.command ?? [];
-      if (link.state.all)
-        commands = [
-          ...new Set([
-            ...commands,
-            ...(await listCommands()).filter((c) => !builtinCommands.has(JSON.stringify(c))).map((c) => c.name),
-          ]),
-        ].sort();
+      commands = await heldCommands();
       for (const domain of Object.keys(applied)) if (applied[domain] !== inputs(domain)) await ctx[domain].reload();
     });
     return waiting;
@@ -400,10 +398,7 @@ function createLists(ctx, link) {
       "mcp",
       entries,
       ([name]) => name,
-      ([name]) =>
-        editor.update(name, (/** @type {Loose} */ server) => {
-          server.disabled = true;
-        }),
+      ([name]) => editor.remove(name), // One that is only disabled starts when it is toggled in the server list.
     );
   }
 
@@ -520,7 +515,17 @@ function createLists(ctx, link) {
     commands = link.state.held.command ?? [];
     await transform("mcp", editServers);
     await transform("tool", editTools);
-    await transform("command", editCommands);
+    await transform("command", (editor) => {
+      editCommands(editor);
+      if (builtinCommands.size === 0) return;
+      // A command can be the very first request, before `moveLast`. An edit that lands late also outdoes those on disk.
+      heldCommands()
+        .then((held) => {
+          commands = held;
+          editCommands(editor);
+        })
+        .catch(() => {});
+    });
     builtinCommands = new Set((await listCommands()).map((command) => JSON.stringify(command)));
     await ctx.agent.transform((/** @type {Loose} */ editor) => {
       for (const agent of editor.list()) builtinAgents.set(agent.id, wording(agent));
@@ -843,7 +848,7 @@ async function server({ client, directory }, options = {}) {
       const held = holds("mcp", name);
       const released = !held && !remote.includes(name) && (link.state.releases?.[name] ?? 0) > (releases[name] ?? 0);
       releases[name] = link.state.releases?.[name] ?? 0;
-      if (held === disconnected.has(name) && !released) continue;
+      if (!held && !disconnected.has(name) && !released) continue;
       await client.mcp[held ? "disconnect" : "connect"]({ path: { name } });
       disconnected[held ? "add" : "delete"](name);
     }
@@ -858,8 +863,9 @@ async function server({ client, directory }, options = {}) {
       const held = holds("mcp", name);
       if (!held && entry.enabled !== false) servers.push(name);
       if (!held && entry.enabled !== false && entry.type === "remote") remote.push(name);
-      config.mcp[name] = held ? { ...entry, enabled: false } : entry;
-      if (entry.type !== "local" || !link.child) continue;
+      // Toggling a server in V1's list overrides `enabled`, so a held one is left nothing to connect to.
+      config.mcp[name] = held ? { type: "remote", url: "", enabled: false } : entry;
+      if (held || entry.type !== "local" || !link.child) continue;
       const relay = ["adapter", "relay", `--socket=${socket}`, `--server=${name}`, `--enforce=${link.state.enforce}`];
       config.mcp[name] = { ...config.mcp[name], command: [link.binary, ...relay, "--", ...entry.command] };
     }
