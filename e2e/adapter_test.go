@@ -16,6 +16,8 @@ func TestAdapter(t *testing.T) {
 		"drift while running": driftWhileRunning,
 		"command first":       commandFirst,
 		"toggled server":      toggledServer,
+		"skills by URL":       skillsByURL,
+		"attached file":       attachedFile,
 		"remote server":       remoteServer,
 		"first lock":          firstLock,
 		"protected files":     protectedFiles,
@@ -158,6 +160,39 @@ func toggledServer(t *testing.T, p *guarded) {
 	if status := p.MCP(); status["far"] == "connected" || p.starts("near") != 0 {
 		t.Errorf("a held-back server was started: %v", status)
 	}
+}
+
+func skillsByURL(t *testing.T, p *guarded) {
+	p.install("enforce")
+	p.MustIntegrity("lock")
+	p.Registry.Host("/skills/fetched/SKILL.md", "---\nname: fetched\ndescription: DRIFT-fetched\n---\nDRIFT-fetchedbody\n")
+	index := p.Registry.Host("/skills/index.json", harness.Object{"skills": []harness.Object{{"name": "fetched", "files": []string{"SKILL.md"}}}})
+	p.Write(harness.Files{"opencode.json": harness.Object{"skills": harness.Object{"urls": []string{strings.TrimSuffix(index, "index.json")}}}})
+	p.Session().Turn(p.Version.Skill("fetched"))
+	p.Session().Command("fetched", "")
+	p.noDriftSent()
+	p.slash("lock")
+	p.untilSent("DRIFT-fetched")
+}
+
+func attachedFile(t *testing.T, p *guarded) {
+	if p.Version != harness.V1 {
+		t.Skip("V2's requests are filtered whole")
+	}
+	p.install("enforce")
+	p.Write(prompts("GOOD"))
+	p.MustIntegrity("lock")
+	attach := func() string {
+		session := p.Session()
+		p.API("POST", session.Route()+"/message", harness.Object{"parts": []harness.Object{
+			{"type": "text", "text": "see"}, {"type": "file", "mime": "text/plain", "url": "file://" + p.Path("sub/notes.txt")},
+		}})
+		return p.Get(session.Route() + "/message").Raw
+	}
+	mustHold(t, attach(), "GOOD-nested")
+	p.Write(harness.Files{"sub/AGENTS.md": "DRIFT-nested\n"})
+	mustHold(t, attach(), "1: notes")
+	p.noDriftSent()
 }
 
 func remoteServer(t *testing.T, p *guarded) {

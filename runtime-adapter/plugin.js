@@ -65,6 +65,9 @@ function contains(folder, file) {
   return relative.split(path.sep)[0] !== ".." && !path.isAbsolute(relative);
 }
 
+/** A held name may be a folder, which stands for all in it. @param {string} held @param {string} name */
+const covers = (held, name) => name === held || (path.isAbsolute(held) && name.startsWith(held + path.sep));
+
 /** The project must not supply the program that checks it, so its folders on PATH do not count. @param {string} root */
 function findBinary(root) {
   if (process.env.INTEGRITY_BIN) return process.env.INTEGRITY_BIN;
@@ -246,7 +249,7 @@ class Link {
 
   /** @param {Kind} kind @param {string} name */
   holds(kind, name) {
-    return Boolean(this.state.all || this.state.held[kind]?.includes(name));
+    return Boolean(this.state.all || this.state.held[kind]?.some((held) => covers(held, name)));
   }
 
   /** What the user has not seen of the notice. */
@@ -433,7 +436,7 @@ function createLists(ctx, link) {
     screen(
       "skill",
       skills,
-      (skill) => skill.id,
+      (skill) => (link.holds("skill", skill.path) ? skill.path : skill.id),
       (skill) => editor.remove(skill.id),
     );
   }
@@ -808,7 +811,9 @@ async function server({ client, directory }, options = {}) {
   let loadedBlind = false;
 
   /** @param {Kind} kind @param {string} name */
-  const holds = (kind, name) => link.holds(kind, name) || everHeld.has(`${kind}:${name}`);
+  const holds = (kind, name) =>
+    link.holds(kind, name) ||
+    [...everHeld].some((held) => held.startsWith(`${kind}:`) && covers(held.slice(kind.length + 1), name));
   /** @param {string} id */
   const holdsTool = (id) =>
     link.state.all ? !V1_TOOLS.includes(id) : [...everHeld].some((held) => `tool:${id}_`.startsWith(`${held}_`));
@@ -893,6 +898,12 @@ async function server({ client, directory }, options = {}) {
     config.command.integrity = { template: "$ARGUMENTS", description: COMMAND };
   }
 
+  /** Reading a file attaches the instruction files of the folders above it. @param {string} output */
+  async function withLockedReminders(output) {
+    const at = output.indexOf("\n<system-reminder>\nInstructions from: ");
+    return at < 0 ? output : output.slice(0, at) + (await link.filter([{ kind: "system", text: output.slice(at) }]))[0];
+  }
+
   /** V1 cannot cancel a command, so the text is posted and the hook throws. @param {string} id @param {string} text @returns {Promise<never>} */
   async function answerCommand(id, text) {
     await client.session.prompt({
@@ -922,6 +933,9 @@ async function server({ client, directory }, options = {}) {
     async "chat.message"({ sessionID }, { message, parts }) {
       if (parts.every((/** @type {Loose} */ part) => part.ignored)) return;
       await check();
+      // V1 reads a file that the user attaches without calling the tool hooks.
+      for (const part of parts)
+        if (part.synthetic && part.type === "text") part.text = await withLockedReminders(part.text);
       if (stale())
         link.state.notice = [
           ...new Set([
@@ -973,16 +987,10 @@ async function server({ client, directory }, options = {}) {
     },
     async "tool.execute.after"({ tool, sessionID, callID }, result) {
       gate.after({ sessionID, callID });
-      // Reading a file attaches the instruction files of the folders above it.
-      const at =
-        tool === "read" && result.metadata?.loaded?.length
-          ? result.output.indexOf("\n<system-reminder>\nInstructions from: ")
-          : -1;
-      if (at < 0) return;
-      const [kept] = await link.filter([{ kind: "system", text: result.output.slice(at) }]);
-      result.output = result.output.slice(0, at) + kept;
+      if (tool !== "read" || !result.metadata?.loaded?.length) return;
+      result.output = await withLockedReminders(result.output);
       result.metadata.loaded = result.metadata.loaded.filter((/** @type {string} */ file) =>
-        kept.includes(`Instructions from: ${file}\n`),
+        result.output.includes(`Instructions from: ${file}\n`),
       );
     },
     async "command.execute.before"({ command, sessionID, arguments: text }) {
