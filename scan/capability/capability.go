@@ -44,6 +44,7 @@ type PluginID struct {
 func Of(name string, data []byte) Report {
 	c := collector{source: string(data), first: map[string]int{}}
 	extension := strings.ToLower(path.Ext(name))
+	c.hasJSX = extension == ".jsx" || extension == ".tsx"
 	interpreter := ""
 	if rest, ok := strings.CutPrefix(c.source, "#!"); ok {
 		interpreter, _, _ = strings.Cut(rest, "\n")
@@ -68,6 +69,7 @@ type collector struct {
 	source   string
 	tokens   []token
 	hasShell bool // a `$` was taken out of an object
+	hasJSX   bool
 	lineEnds []int
 	first    map[string]int // capability to offset
 }

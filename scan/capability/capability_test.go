@@ -79,6 +79,8 @@ func TestScripts(t *testing.T) {
 		{"a.py", "import requests\nexec(open(p).read())", "dynamic-code filesystem network"},
 		{"run", "#!/bin/sh\n# eval\ncurl \"$URL\" > out", "environment filesystem network process"},
 		{"run", "#!/usr/bin/env node\nfetch(u)", "network"},
+		{"a.py", "import os as o\no.system(f'{o.environ[k]} {{open(p)}} eval(x)')", "environment process"},
+		{"a.tsx", "f(<p>it's at https://a.example</p>, fetch(u)); return'eval(x)'", "network"},
 		{"a.md", "fetch(u)", ""},
 	} {
 		if got := names(c[0], c[1]); got != c[2] {
@@ -96,8 +98,9 @@ func TestLinesAndPluginIDs(t *testing.T) {
 
 func FuzzOf(f *testing.F) {
 	f.Add("import {$} from 'bun'; `a${/[/]/}` \\u{66}; fetch(a) {\n'\\")
+	f.Add("const {Bun:{a},...b}=globalThis; export * from 'bun'; x['$']; f'{a}' it's Bun.")
 	f.Fuzz(func(t *testing.T, source string) {
-		for _, file := range []string{"a.ts", "a.py", "a.sh"} {
+		for _, file := range []string{"a.ts", "a.tsx", "a.py", "a.sh"} {
 			for _, use := range Of(file, []byte(source)).Uses {
 				if use.Line < 1 || use.Line > 1+strings.Count(source, "\n") {
 					t.Errorf("%s: no line %d", file, use.Line)

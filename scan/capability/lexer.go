@@ -92,6 +92,8 @@ func (c *collector) lexJavaScript() {
 			i = c.emit(value, i, nameEnd(s, i))
 		case isNameByte(b):
 			i = c.emit(name, i, nameEnd(s, i))
+		case c.hasJSX && c.isJSXText(i):
+			i = c.emit(value, i, i+2)
 		case b == '"' || b == '\'':
 			i = c.emit(literal, i, stringEnd(s, i+1, s[i:i+1]))
 		case b == '`', b == '}' && len(open) > 0 && open[len(open)-1] == '$':
@@ -125,6 +127,22 @@ func (c *collector) lexJavaScript() {
 	}
 }
 
+// isJSXText reports whether what is at i is an apostrophe in a word or the slashes of an address, as no code has them.
+func (c *collector) isJSXText(i int) bool {
+	last := len(c.tokens) - 1
+	if last < 0 || int(c.tokens[last].end) != i {
+		return false
+	}
+	if strings.HasPrefix(c.source[i:], "//") {
+		return c.text(last) == ":" && wordlist.Has("http https", c.text(last-1))
+	}
+	return c.source[i] == '\'' && c.kind(last) == name && i+1 < len(c.source) && isNameByte(c.source[i+1]) &&
+		!wordlist.Has(operatorWords+" from import default as extends", c.text(last))
+}
+
+// operatorWords are the keywords that a value follows.
+const operatorWords = "return typeof case in of void delete throw new else do yield await instanceof"
+
 // lexTemplate reads from a backtick, or from the brace that ends a substitution, to the next of either.
 func (c *collector) lexTemplate(start int, open []byte) (int, []byte) {
 	s, kind := c.source, literal
@@ -147,7 +165,7 @@ func (c *collector) expectsValue(closedHead bool) bool {
 	last := len(c.tokens) - 1
 	switch text := c.text(last); c.kind(last) {
 	case name:
-		return c.text(last-1) != "." && wordlist.Has("return typeof case in of void delete throw new else do yield await instanceof", text)
+		return c.text(last-1) != "." && wordlist.Has(operatorWords, text)
 	case mark:
 		if text == "!" && c.tokens[last].start > 0 && isNameByte(c.source[c.tokens[last].start-1]) {
 			return c.text(last-1) == "return" // else TypeScript's non-null mark

@@ -32,7 +32,8 @@ var (
 )
 
 func (c *collector) python() {
-	c.lexPython()
+	c.lexPython(0, len(c.source))
+	osNames := map[string]bool{"os": true, "asyncio": true}
 	statement := "" // "import", or the module after "from", until the statement ends
 	for i, t := range c.tokens {
 		word, before := c.text(i), c.text(i-1)
@@ -44,12 +45,15 @@ func (c *collector) python() {
 			if c.text(i+2) != "parse" {
 				c.useAt(pythonModules.find(word), i)
 			}
+			if osNames[word] && c.text(i+1) == "as" {
+				osNames[c.text(i+2)] = true
+			}
 			if before == "from" {
 				statement = word
 			}
 		case word == "import" && statement == "":
 			statement = word
-		case statement == "os", before == "." && wordlist.Has("os asyncio", c.text(i-2)):
+		case osNames[statement], before == "." && osNames[c.text(i-2)]:
 			c.useAt(pythonOS.find(word), i)
 		case c.text(i+1) == "(" && before != "." && before != "def":
 			c.useAt(pythonBuiltins.find(word), i)
@@ -57,9 +61,9 @@ func (c *collector) python() {
 	}
 }
 
-func (c *collector) lexPython() {
-	s := c.source
-	for i := 0; i < len(s); {
+func (c *collector) lexPython(start, end int) {
+	s := c.source[:end]
+	for i := start; i < len(s); {
 		switch b := s[i]; {
 		case b == '#':
 			i = lineEnd(s, i)
@@ -68,13 +72,34 @@ func (c *collector) lexPython() {
 			if triple := strings.Repeat(quote, 3); strings.HasPrefix(s[i:], triple) {
 				quote = triple
 			}
-			i = c.emit(literal, i, stringEnd(s, i+len(quote), quote))
+			formatted := i > 0 && isNameByte(s[i-1]) && wordlist.Has("f rf fr", strings.ToLower(c.text(len(c.tokens)-1)))
+			from := i
+			if i = c.emit(literal, i, stringEnd(s, i+len(quote), quote)); formatted && end == len(c.source) {
+				c.lexFields(from, i)
+			}
 		case isNameByte(b):
 			i = c.emit(name, i, nameEnd(s, i))
 		case b > ' ' || b == '\n':
 			i = c.emit(mark, i, i+1)
 		default:
 			i++
+		}
+	}
+}
+
+// lexFields reads the code between the braces of an f-string.
+func (c *collector) lexFields(start, end int) {
+	for i := start; i < end; i++ {
+		switch rest := c.source[i:end]; {
+		case strings.HasPrefix(rest, "{{"):
+			i++
+		case rest[0] == '{':
+			length := strings.IndexByte(rest, '}')
+			if length < 0 {
+				return
+			}
+			c.lexPython(i, i+length)
+			i += length
 		}
 	}
 }
