@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -77,6 +78,9 @@ type remote struct {
 	total   atomic.Int64
 }
 
+// connections are our own: others in the process may close the default transport's while a request is taking one.
+var connections = sync.OnceValue(func() *http.Transport { return http.DefaultTransport.(*http.Transport).Clone() })
+
 // RoundTrip adds OpenCode's headers and the configured ones, and meters the response.
 func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !strings.EqualFold(request.URL.Hostname(), r.origin.Hostname()) || r.isDowngrade(request.URL) {
@@ -93,7 +97,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	for name, value := range r.headers {
 		request.Header.Set(name, strings.TrimSpace(value))
 	}
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := connections().RoundTrip(request)
 	if err != nil {
 		return nil, r.note(unreachable(err))
 	}
