@@ -99,7 +99,7 @@ func (sig *compiledSignature) find(line string) [][]int {
 func appendLower(to []byte, text string) []byte {
 	to = append(to, text...)
 	for i, c := range to {
-		if c-'A' < 26 {
+		if 'A' <= c && c <= 'Z' {
 			to[i] = c | 0x20
 		}
 	}

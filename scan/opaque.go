@@ -32,12 +32,12 @@ func opaque(name string, data []byte) []Hit {
 	starts := func(magics ...string) bool {
 		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) })
 	}
-	const zipFlags = 6
+	const zipFlags = 6 // the offset of the byte whose lowest bit says "encrypted"
 	var hit Hit
 	switch {
 	case starts("\x7fELF", "\xcf\xfa\xed\xfe", "\xce\xfa\xed\xfe", "\xca\xfe\xba\xbe", "\x00asm"), starts("MZ") && isBinary(data):
 		hit = NewHit(opaqueFile, "compiled code")
-	case extension == ".pyc", extension == ".pyo", len(data) > 8 && string(data[2:4]) == "\r\n" && string(data[5:8]) == "\x00\x00\x00":
+	case extension == ".pyc", extension == ".pyo", hasBytecodeHeader(data):
 		hit = NewHit(opaqueFile, "Python bytecode")
 	case starts("PK\x03\x04") && len(data) > zipFlags && data[zipFlags]&1 != 0:
 		hit = NewHit(opaqueFile, "an archive with a password")
@@ -50,6 +50,11 @@ func opaque(name string, data []byte) []Hit {
 	}
 	hit.Fingerprint = fingerprint(hit.Rule, string(data)) // other bytes are another program
 	return []Hit{hit}
+}
+
+// hasBytecodeHeader looks for the CRLF that ends Python's magic number, and the empty bytes of the flags after it.
+func hasBytecodeHeader(data []byte) bool {
+	return len(data) > 8 && string(data[2:4]) == "\r\n" && string(data[5:8]) == "\x00\x00\x00"
 }
 
 // executableFrontmatter reports a first line that makes OpenCode run the header as JavaScript.

@@ -39,6 +39,7 @@ func holds(word string, characters uint64, pieces []string) bool {
 	return false
 }
 
+// characterSet has a bit for each byte of word. Bytes share bits, so it can only rule a piece out.
 func characterSet(word string) (set uint64) {
 	for i := range len(word) {
 		set |= 1 << (word[i] % 61)

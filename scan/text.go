@@ -32,7 +32,7 @@ func File(name string, data []byte) []Hit {
 	case path.Base(name) == "SKILL.md":
 		return Document(name, data)
 	case wordlist.Has(".md .mdx .mdc .markdown .txt .rst .adoc .prompt", extension),
-		// A model is as likely to be sent to these for its orders.
+		// A model is as likely to be sent to these, or to a text with no extension, for its orders.
 		(extension == "" || wordlist.Has(".yaml .yml .html .htm .tmpl .j2", extension)) && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!")):
 		return Instructions(name, data)
 	default:

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,13 +35,20 @@ func IsMarker(path string) bool {
 			_, err := os.Lstat(filepath.Join(path, name))
 			return err != nil
 		})
-	case !info.Mode().IsRegular() || info.Size() > 4096:
-		return false
 	}
-	text, _ := os.ReadFile(path) // unreadable is no marker, and is then hashed or refused as any file
-	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	target, ok := readPointer(path, info)
 	// A shell would run what follows a semicolon or a backtick.
 	return ok && !strings.ContainsAny(target, "\r\n;`$|&<>") && strings.Contains(target, ".git")
+}
+
+// readPointer returns where a .git file says that its repository is.
+func readPointer(path string, info fs.FileInfo) (target string, ok bool) {
+	const longest = 4096
+	if !info.Mode().IsRegular() || info.Size() > longest {
+		return "", false
+	}
+	text, _ := os.ReadFile(path) // unreadable is no marker, and is then hashed or refused as any file
+	return strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
 }
 
 // FindRoot returns the top of the work tree that holds dir, or "".
@@ -59,16 +67,19 @@ func FindRoot(dir string) string {
 
 // pointsToRepository accepts the pointers that IsMarker is too strict for, as long as they lead somewhere.
 func pointsToRepository(marker string) bool {
-	if info, err := os.Stat(marker); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
+	info, err := os.Stat(marker)
+	if err != nil {
 		return false
 	}
-	text, _ := os.ReadFile(marker)
-	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
+	target, ok := readPointer(marker, info)
+	if !ok {
+		return false
+	}
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(filepath.Dir(marker), target)
 	}
-	_, err := os.Stat(filepath.Join(target, "HEAD"))
-	return ok && err == nil
+	_, err = os.Stat(filepath.Join(target, "HEAD"))
+	return err == nil
 }
 
 // Open reads the index of the work tree at root.

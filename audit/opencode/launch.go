@@ -143,7 +143,7 @@ func (l *launcher) unknownProgram(dir tree.Place, words []string) {
 }
 
 func isCommonRunner(word string) bool {
-	return slices.Contains(slices.Concat(jsRunners, shells[:4], []string{"python", "python3", "npx", "uv"}), programName(word))
+	return slices.Contains(slices.Concat(jsRunners, []string{"sh", "bash", "zsh", "dash", "python", "python3", "npx", "uv"}), programName(word))
 }
 
 // quotedCommand follows an argument that is a whole command line, as a proxy takes one, and reports whether it was.

@@ -145,10 +145,10 @@ func (p Printer) verdict(r *audit.Result, history *audit.History) {
 	}
 }
 
-func total(r *audit.Result) int {
-	n := len(r.Assets)
-	for _, nested := range r.Nested {
-		n += total(nested)
+// total counts the assets, those of nested projects included.
+func total(r *audit.Result) (n int) {
+	for _, each := range r.WithNested() {
+		n += len(each.Assets)
 	}
 	return n
 }
