@@ -119,7 +119,7 @@ func (c *child) tampers(v *view, call toolCall) bool {
 	}
 	switch call.Tool {
 	case "bash", "shell":
-		return gate.Tampers(call.text("command"), c.absolute(call.text("workdir", "cwd")), protected)
+		return gate.Tampers(call.text("command"), c.workdir(call), protected)
 	case "write", "edit":
 		paths = []string{call.text("path"), call.text("filePath")}
 	case "patch", "apply_patch":

@@ -86,17 +86,20 @@ func (c *child) gateRequest(call toolCall) gate.Request {
 	var resource string
 	switch request.Action {
 	case rule.Shell:
-		resource, request.Dir = call.text("command"), c.absolute(call.text("workdir", "cwd"))
+		resource, request.Dir = call.text("command"), c.workdir(call)
 	case rule.Edit, rule.Read:
-		if request.Resources = patchedPaths(call.text("patchText")); call.Tool == "patch" || call.Tool == "apply_patch" {
+		request.Resources = patchedPaths(call.text("patchText"))
+		if call.Tool == "patch" || call.Tool == "apply_patch" {
 			return request
 		}
 		// The other version's argument would be ignored, and so could be a decoy.
-		if resource = call.text("path"); c.host == lockfile.HostV1 {
+		resource = call.text("path")
+		if c.host == lockfile.HostV1 {
 			resource = call.text("filePath")
 		}
 	case "skill", "subagent":
-		if resource = call.text("id", "agent"); c.host == lockfile.HostV1 {
+		resource = call.text("id", "agent")
+		if c.host == lockfile.HostV1 {
 			resource = call.text(map[string]string{"skill": "name", "subagent": "subagent_type"}[request.Action])
 		}
 	case "grep", "glob":
@@ -114,6 +117,9 @@ func (c *child) absolute(path string) string {
 	}
 	return filepath.Join(c.directory, path)
 }
+
+// workdir is the folder in which a shell call would run.
+func (c *child) workdir(call toolCall) string { return c.absolute(call.text("workdir", "cwd")) }
 
 // leavesProject reports whether a read plainly names an outside path, about which OpenCode asks by itself.
 func (c *child) leavesProject(v *view, request gate.Request) bool {

@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/robustio"
-
 	"integrity/audit"
+	"integrity/audit/opencode"
+	"integrity/lockfile"
 )
 
 // Plugin is the source of the OpenCode plugin.
@@ -41,9 +41,9 @@ func asWritten(data []byte) string {
 	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
 }
 
-// pluginIn is where the plugin lies in one of OpenCode's config folders. Both versions look there.
+// pluginIn is where the plugin lies in one of OpenCode's config folders.
 func pluginIn(configFolder string) string {
-	return filepath.Join(configFolder, "plugins", "integrity.js")
+	return filepath.Join(configFolder, opencode.AdapterFile)
 }
 
 // Placed is what Install or Uninstall did.
@@ -69,7 +69,8 @@ func locate(p *audit.Project) (string, Placed) {
 func Install(p *audit.Project) (placed Placed, err error) {
 	path, placed := locate(p)
 	source := Plugin
-	if placed.NeedsLock = placed.NeedsLock || !p.Tree.Personal; p.Tree.Personal {
+	placed.NeedsLock = placed.NeedsLock || !p.Tree.Personal
+	if p.Tree.Personal {
 		binary, err := os.Executable()
 		if err != nil {
 			return placed, err
@@ -77,58 +78,40 @@ func Install(p *audit.Project) (placed Placed, err error) {
 		quoted, _ := json.Marshal(binary) // a string always does
 		source = strings.Replace(source, binarySlot, "const INSTALLED_BINARY = "+string(quoted)+";", 1)
 	}
-	placed.Changed, err = write(path, source)
-	return placed, err
-}
-
-func write(path, source string) (changed bool, err error) {
 	old, err := readOurs(path)
-	if err != nil || old == source {
-		return false, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return false, err
+	if err != nil || asWritten(old) == source {
+		return placed, err
 	}
 	// A running OpenCode imports the file as soon as it changes, so it must never see half of it.
-	staged := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return false, err
-	}
-	defer func() { _ = os.Remove(staged) }()
-	_, err = file.WriteString(source)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return false, err
-	}
-	return true, robustio.Rename(staged, path)
+	placed.Changed, err = lockfile.Replace(path, string(old), []byte(source))
+	return placed, err
 }
 
 // Uninstall removes the plugin, if it is there.
 func Uninstall(p *audit.Project) (Placed, error) {
 	path, placed := locate(p)
-	if old, err := readOurs(path); err != nil || old == "" {
+	if old, err := readOurs(path); err != nil || old == nil {
 		return placed, err
 	}
 	placed.Changed = true
 	return placed, os.Remove(path)
 }
 
-// readOurs returns the installed plugin with LF line ends, or "" if there is none.
-func readOurs(path string) (string, error) {
+// readOurs returns the installed plugin as it is on disk, or nil if there is none.
+func readOurs(path string) ([]byte, error) {
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+		return nil, nil
 	}
 	var data []byte
 	if err == nil && info.Mode().IsRegular() {
 		data, err = os.ReadFile(path)
 	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	source := asWritten(data)
-	if !strings.HasPrefix(source, signature) {
-		return "", fmt.Errorf("%s is not integrity's adapter and is left as it is; move it away first", path)
+	if !strings.HasPrefix(asWritten(data), signature) {
+		return nil, fmt.Errorf("%s is not integrity's adapter and is left as it is; move it away first", path)
 	}
-	return source, nil
+	return data, nil
 }

@@ -104,16 +104,21 @@ func (c *child) askRemote(ctx context.Context, server string, starts []opencode.
 	if len(starts) == 0 {
 		return
 	}
-	nearest := slices.MaxFunc(starts, func(a, b opencode.Start) int {
-		reach := func(s opencode.Start) int { return map[bool]int{true: len(s.Dir)}[within(c.directory, s.Dir)] }
-		return reach(a) - reach(b)
-	})
+	// Of the declarations in the folders around the opened one, the innermost counts.
+	reach := func(s opencode.Start) int {
+		if within(c.directory, s.Dir) {
+			return len(s.Dir)
+		}
+		return 0
+	}
+	nearest := slices.MaxFunc(starts, func(a, b opencode.Start) int { return reach(a) - reach(b) })
 	offer, err := mcp.Ask(ctx, nearest.Server, c.host)
 
 	c.recording.Lock()
 	defer c.recording.Unlock()
 	defer c.publish()
-	if c.offers.noteAsked(server, err); err != nil {
+	c.offers.noteAsked(server, err)
+	if err != nil {
 		return
 	}
 	instructions, _ := json.Marshal(offer.Instructions) // a string always does

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -48,8 +49,8 @@ type judged struct {
 // server returns the asset behind a server's name: of several locks that have one, the nearest to the opened folder.
 func (v *view) server(name string) (nearest *entry) {
 	for _, e := range v.find(lockfile.MCP, name) {
-		tree := e.result.Project.Tree
-		if tree.Personal && nearest == nil || !tree.Personal && within(v.directory, tree.Root) {
+		t := e.result.Project.Tree
+		if t.Personal && nearest == nil || !t.Personal && within(v.directory, t.Root) {
 			nearest = e
 		}
 	}
@@ -152,7 +153,7 @@ func (o *offers) all() []*judged {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
 	return slices.SortedFunc(maps.Values(o.seen), func(a, b *judged) int {
-		return slices.Compare([]string{a.Server, string(a.Part)}, []string{b.Server, string(b.Part)})
+		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Part, b.Part))
 	})
 }
 
@@ -233,8 +234,10 @@ func (o *offers) unreachable() (servers []string) {
 func (o *offers) noteAsked(server string, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.unasked[server] = err; err == nil {
+	if err == nil {
 		delete(o.unasked, server)
+	} else {
+		o.unasked[server] = err
 	}
 }
 

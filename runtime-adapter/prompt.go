@@ -107,7 +107,8 @@ func (f *promptFilter) files(text string) string {
 		if file.approved {
 			f.rendered = append(f.rendered, path)
 		}
-		if text, lost = after, lost || file.covered; confirmed {
+		text, lost = after, lost || file.covered
+		if confirmed {
 			text, lost = rest, false
 		}
 	}

@@ -135,7 +135,8 @@ func (c *child) check() *view {
 	}
 	c.digests = c.digests.next(root)
 	v, err := look(audit.Options{Directory: c.directory, Remember: c.digests.remember, IsAdapter: IsPlugin}, c.given, last)
-	if c.digests.earlier = nil; err != nil {
+	c.digests.earlier = nil
+	if err != nil {
 		_ = c.fatal(err)
 		return nil
 	}

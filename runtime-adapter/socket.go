@@ -94,7 +94,8 @@ func (c *caller) show(shown showing) ruling {
 	defer c.mu.Unlock()
 	// The plugin replaces a child that has died within a second or so.
 	for tries := 0; c.conn == nil && tries < 30; tries++ {
-		if c.connect(); c.conn == nil {
+		c.connect()
+		if c.conn == nil {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}

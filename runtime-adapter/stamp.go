@@ -40,7 +40,8 @@ func (s *stillness) holds(path string) bool {
 
 func (s *stillness) holdsAbove(path string) bool {
 	folder := filepath.Dir(path)
-	if len(folder) <= len(s.root) && (folder == s.root || filepath.Dir(folder) == folder || within(s.root, folder)) || folder == path {
+	aroundRoot := len(folder) <= len(s.root) && (folder == s.root || filepath.Dir(folder) == folder || within(s.root, folder))
+	if aroundRoot || folder == path {
 		return true
 	}
 	still, known := s.folders.Load(folder)
@@ -92,9 +93,11 @@ func (d *digests) remember(path string, read func() (hash.Digest, error)) (diges
 		if now, ok = stampOf(path); !ok || !now.before(d.began) {
 			return read()
 		}
+		// The first check took no stamps, so what it read holds if nothing has touched it since that check began.
 		hit = hit && (known.stamp == now || known.stamp == stamp{} && now.before(d.still.since) && d.still.holdsAbove(path))
 	}
-	if digest = known.digest; !hit {
+	digest = known.digest
+	if !hit {
 		if digest, err = read(); err != nil {
 			return digest, err
 		}

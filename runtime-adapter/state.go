@@ -90,7 +90,8 @@ func (v *view) notice(changes []change) (lines []string) {
 		lines = append(lines, "integrity: "+report.Safe(problem.Error())+" ("+effect+")")
 	}
 	if v.lacksLock() {
-		if effect = "nothing is checked"; v.enforces() {
+		effect = "nothing is checked"
+		if v.enforces() {
 			effect = "its assets are held back"
 		}
 		lines = append(lines, "integrity: this project has no lock, so "+effect+"; review with /integrity audit, approve with /integrity lock")

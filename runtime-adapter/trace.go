@@ -22,7 +22,8 @@ func (t *trace) open(v *view) {
 	}
 	t.logger.Store(nil)
 	_ = t.file.Close() // nil until a first file is open
-	if t.path = ""; v.tracePath == "" {
+	t.path = ""
+	if v.tracePath == "" {
 		return
 	}
 	err := os.MkdirAll(filepath.Dir(v.tracePath), 0o700)

@@ -58,7 +58,7 @@ func look(options audit.Options, given settings.Layer, last *view) (*view, error
 	if last != nil && project.Locked == nil && last.enforces() {
 		v.settings.Mode = settings.Enforce
 	}
-	v.hadLock = project.Locked != nil || project.LockErr != nil || last != nil && last.hadLock
+	v.hadLock = project.HasLock() || last != nil && last.hadLock
 	if last != nil && v.hadLock && project.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
 		kept := last.settings
 		v.settings.Allow, v.settings.Deny, v.settings.Allowlist, v.settings.Guard = kept.Allow, kept.Deny, kept.Allowlist, kept.Guard
@@ -75,7 +75,8 @@ func look(options audit.Options, given settings.Layer, last *view) (*view, error
 		v.problems, v.blind = append(v.problems, err), true
 	} else {
 		defer user.Close()
-		if v.protected = append(v.protected, user.LockPlace.Path); user.Locked != nil || user.LockErr != nil {
+		v.protected = append(v.protected, user.LockPlace.Path)
+		if user.HasLock() {
 			v.check(user)
 		}
 	}
