@@ -20,8 +20,8 @@ type Use struct {
 	Capability string `json:"capability"`
 	Path       string `json:"path,omitempty"`
 	Line       int    `json:"line,omitempty"`
-	// cached says that Path starts from a folder of OpenCode's cache, not from the project.
-	cached bool
+	// Cached says that Path starts from a folder of OpenCode's cache, not from the project.
+	Cached bool `json:"-"`
 }
 
 // reading is what one file of code holds.

@@ -91,7 +91,7 @@ func TestCapabilitiesComeFromAllThatIsReached(t *testing.T) {
 		v2Cache+"node_modules/foo/index.js", `import "dep"`, v1Cache+"node_modules/foo/index.js", `import "dep"`,
 	))
 	key := lockfile.Key{Kind: lockfile.Plugin, ID: "foo"}
-	want := []audit.Use{{Capability: "process", Path: "node_modules/dep/index.js", Line: 2}}
+	want := []audit.Use{{Capability: "process", Path: "node_modules/dep/index.js", Line: 2, Cached: true}}
 	if got := w.lock().Find(key).Uses; !slices.Equal(got, want) {
 		t.Fatalf("got %+v", got)
 	}

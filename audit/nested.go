@@ -60,7 +60,7 @@ func (r *Result) absorb(folder string, nested *Result) {
 		}
 		drift.Gained = slices.Clone(drift.Gained)
 		for i, use := range drift.Gained {
-			if !use.cached {
+			if !use.Cached {
 				drift.Gained[i].Path = outward(use.Path)
 			}
 		}
