@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 // generated is a project under construction.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/zeebo/blake3"
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 // byDefinition follows docs/lock-format.md and shares no code with Hasher.

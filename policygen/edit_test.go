@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 var skillsOnly = []string{"skill.use"}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 func TestParseReadsWhatOpenCodeReads(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 // A real renderer is the judge: whatever the text, all of it ends up inside code, and the page around it is the same.

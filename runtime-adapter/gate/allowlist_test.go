@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 func TestDefaultRules(t *testing.T) {

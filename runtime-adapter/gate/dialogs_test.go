@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"integrity/audit/settings/rule"
+	_ "integrity/e2e/seeded"
 )
 
 func TestDialogRulesAskAndNeverLoosen(t *testing.T) {

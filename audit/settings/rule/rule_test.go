@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "integrity/e2e/seeded"
 )
 
 func TestParse(t *testing.T) {
