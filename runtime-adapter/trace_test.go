@@ -1,0 +1,33 @@
+package adapter
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"integrity/audit"
+	"integrity/audit/settings"
+)
+
+func TestOnlyTheUserAsksForATrace(t *testing.T) {
+	for file, traced := range map[string]bool{".config/opencode/integrity.json": true, "project/.opencode/integrity.json": false, "project/notes": false} {
+		home := t.TempDir()
+		path, project := filepath.Join(home, file), filepath.Join(home, "project")
+		for _, folder := range []string{filepath.Dir(path), project} {
+			if err := os.MkdirAll(folder, 0o755); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if err := os.WriteFile(path, []byte(`{"trace": "log"}`), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		options := audit.Options{Directory: project, Home: home, Env: func(string) string { return "" }}
+		v, err := look(options, settings.Layer{Trace: "from-plugin-options"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if traced && v.tracePath != filepath.Join(v.dirs.Config, "log") || !traced && v.tracePath != "" {
+			t.Errorf("with %s the trace goes to %q", file, v.tracePath)
+		}
+	}
+}
