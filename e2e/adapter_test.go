@@ -296,7 +296,7 @@ func warnOnce(t *testing.T, p *guarded) {
 		return turn.Sent("DRIFT-echo")
 	})
 	shown += session.Turn().Shown
-	mustHold(t, shown, "AGENTS.md", "turned:echo")
+	mustHold(t, shown, "AGENTS.md", "turned:echo", "holds nothing back")
 	if strings.Count(shown, "AGENTS.md") != 1 || strings.Contains(shown, "\x1b") {
 		t.Errorf("the user was shown:\n%q", shown)
 	}

@@ -56,6 +56,9 @@ func (c *child) state(v *view) *state {
 	s.Notice, s.Note = v.notice(changes), v.note(changes)
 	if len(changes) > 0 {
 		s.Advice = "review with /integrity diff, approve with /integrity lock"
+		if !s.Enforce {
+			s.Advice = "warn mode holds nothing back; " + s.Advice
+		}
 	}
 	for _, warning := range slices.Concat(v.warnings, c.offers.warnings()) {
 		s.Notice = append(s.Notice, "integrity: "+report.Safe(warning))
