@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"integrity/audit"
@@ -48,6 +49,11 @@ type entry struct {
 // look checks the project and the user's own lock. It fails only if not even the settings can be read.
 func look(options audit.Options, given settings.Layer, last *view) (*view, error) {
 	v := &view{began: time.Now(), directory: options.Directory, assets: map[lockfile.Key][]*entry{}, unlocked: map[lockfile.Kind]bool{}}
+	// Most users keep no lock of their own, and finding that out need not add to the wait.
+	personal := options
+	personal.Global = true
+	openUser := sync.OnceValues(func() (*audit.Project, error) { return audit.Open(personal) })
+	go func() { _, _ = openUser() }() // it is in no repository, so there is nothing to close on an early return
 	project, err := audit.Open(options)
 	if err != nil {
 		return nil, err
@@ -70,8 +76,7 @@ func look(options audit.Options, given settings.Layer, last *view) (*view, error
 	v.check(project)
 	v.protect(project)
 
-	options.Global = true
-	if user, err := audit.Open(options); err != nil {
+	if user, err := openUser(); err != nil {
 		v.problems, v.blind = append(v.problems, err), true
 	} else {
 		defer user.Close()

@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -61,7 +62,8 @@ func (a *app) placeAdapter(act func(*audit.Project) (adapter.Placed, error), don
 
 // untilSignal is the context of a process that lives as long as OpenCode.
 func untilSignal(ctx context.Context) (context.Context, context.CancelFunc) {
-	debug.SetGCPercent(100) // unlike a command, it has time to collect and should stay small
+	// Unlike a command it should stay small, but OpenCode is waiting for its first check.
+	time.AfterFunc(2*time.Second, func() { debug.SetGCPercent(100) })
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }
 
