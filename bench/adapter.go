@@ -12,6 +12,10 @@ func init() {
 	for _, f := range []*fixture{small, large} {
 		add(comparison{Name: "adapter-call/" + f.Name, Subject: throughAdapter(f, "call"), Goal: goal{Wall: time.Millisecond}})
 		add(comparison{Name: "adapter-start/" + f.Name, Subject: throughAdapter(f, "start"), Yardstick: check(f), Goal: goal{Ratio: 1}})
+		// Node's first spawn takes about half as long as a small check, so this row has it on both sides.
+		spawned := throughAdapter(f, "check")
+		spawned.Label = "`check`, started by Node"
+		add(comparison{Name: "adapter-start-from-node/" + f.Name, Subject: throughAdapter(f, "start"), Yardstick: spawned, Goal: goal{Ratio: 1}})
 	}
 }
 
