@@ -92,7 +92,7 @@ func (c *child) command(ctx context.Context, request commandRequest) (reply comm
 		text.WriteString("integrity: " + report.Safe(err.Error()) + "\n")
 	}
 	c.trace.log("command", "verb", in.verb, "failed", err != nil)
-	reply.Text = shortened(strings.TrimSpace(text.String()))
+	reply.Text = shortened(strings.Trim(text.String(), "\n")) // the first row keeps its indent, to line up with the rest
 	return reply
 }
 
