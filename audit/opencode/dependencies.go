@@ -6,6 +6,7 @@ import (
 
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
+	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -114,8 +115,7 @@ func (d *discovery) npmrc(place tree.Place) {
 		}
 		key, value, _ := strings.Cut(line, "=")
 		key = strings.TrimSpace(key)
-		// A key such as //host/path/:_authToken holds an address.
-		at := position{inHolder: true}.named(strings.Replace(key, "//", "registry://", 1))
+		at := position{inHolder: true}.named(npmrcName(key))
 		at.key = strings.Replace(key[strings.LastIndex(key, ":")+1:], "_auth", "auth_token", 1)
 		if repeats[key]++; repeats[key] > 1 {
 			at.name += strings.Repeat("+", min(repeats[key]-1, 99))
@@ -124,6 +124,18 @@ func (d *discovery) npmrc(place tree.Place) {
 		item.addSource(Source{Place: place, Line: i + 1})
 		item.Fields = append(item.Fields, newField(config, at, i+1, &jsonc.Value{Kind: jsonc.String, Text: strings.TrimSpace(value)}))
 	}
+}
+
+// npmrcName names a setting. A line that is none may be a token that was pasted alone, so only its digest is shown.
+func npmrcName(key string) string {
+	setting := key
+	if strings.HasPrefix(key, "//") || strings.HasPrefix(key, "@") {
+		setting = key[strings.LastIndex(key, ":")+1:]
+	}
+	if setting != "_authToken" && strings.Trim(setting, "abcdefghijklmnopqrstuvwxyz-_[]") != "" {
+		return "…" + hash.Bytes([]byte(key)).Short()
+	}
+	return strings.Replace(key, "//", "registry://", 1) // a key such as //host/path/:_authToken holds an address
 }
 
 // supplied reports whether a package that a plugin imports is OpenCode's own, and so changes with OpenCode's version.
