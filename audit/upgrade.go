@@ -137,9 +137,9 @@ func (r *Result) olderDifference(a *Asset, entry older.Entry) string {
 		}
 	case lockfile.Skill:
 		doc := t.Named(strings.ReplaceAll(entry.Path, `\`, "/"))
-		if older.FileHash(t, doc) != entry.ContentHash {
+		if !older.FileMatches(t, doc, entry.ContentHash) {
 			return "SKILL.md"
-		} else if !r.olderTruncated(a, entry) && older.TreeHash(t, t.Parent(doc)) != entry.DirectoryHash {
+		} else if !r.olderTruncated(a, entry) && !older.TreeMatches(t, t.Parent(doc), entry.DirectoryHash) {
 			return "files"
 		}
 	default:
@@ -171,7 +171,7 @@ func (r *Result) olderPluginDifference(a *Asset, entry older.Entry) string {
 	case len(item.Entries) > 0:
 		// That tool took a single file for part of the nearest package, if there was one.
 		file, dir := item.Entries[0], t.Parent(item.Entries[0])
-		if older.TreeHash(t, file) == entry.ContentHash {
+		if older.TreeMatches(t, file, entry.ContentHash) {
 			return ""
 		}
 		folders = []tree.Place{dir}
@@ -192,7 +192,7 @@ func (r *Result) olderPluginDifference(a *Asset, entry older.Entry) string {
 	for _, folder := range folders {
 		if truncated && older.ManifestHash(t, folder) != entry.PackageHash {
 			return "package.json"
-		} else if !truncated && older.TreeHash(t, folder) != entry.ContentHash {
+		} else if !truncated && !older.TreeMatches(t, folder, entry.ContentHash) {
 			return "files"
 		}
 	}

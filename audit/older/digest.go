@@ -1,6 +1,7 @@
 package older
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
@@ -19,24 +20,37 @@ import (
 
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
+	"integrity/hash"
 )
 
 const prefix = "sha256:"
 
 func textHash(text []byte) string { return fmt.Sprintf("%s%x", prefix, sha256.Sum256(text)) }
 
-// FileHash is the digest of a file's bytes.
-func FileHash(t *tree.Tree, file tree.Place) string {
+// FileMatches reports whether a file has a digest, as it is or before a checkout gave it CRLF line ends.
+func FileMatches(t *tree.Tree, file tree.Place, digest string) bool {
+	return fileHash(t, file, copyFile) == digest || fileHash(t, file, copyAsLF) == digest
+}
+
+// TreeMatches is FileMatches for a folder.
+func TreeMatches(t *tree.Tree, root tree.Place, digest string) bool {
+	return treeHash(t, root, copyFile) == digest || treeHash(t, root, copyAsLF) == digest
+}
+
+// reading is one way to take a file's bytes.
+type reading func(to io.Writer, t *tree.Tree, file tree.Place)
+
+func fileHash(t *tree.Tree, file tree.Place, read reading) string {
 	sum := sha256.New()
-	copyFile(sum, t, file)
+	read(sum, t, file)
 	return prefix + hex.EncodeToString(sum.Sum(nil))
 }
 
 // base64Hash is the hex SHA-256 of a file's base64 text, which is how a file counts inside a tree.
-func base64Hash(t *tree.Tree, file tree.Place) string {
+func base64Hash(t *tree.Tree, file tree.Place, read reading) string {
 	sum := sha256.New()
 	encoder := base64.NewEncoder(base64.StdEncoding, sum)
-	copyFile(encoder, t, file)
+	read(encoder, t, file)
 	_ = encoder.Close() // writing to a hash cannot fail
 	return hex.EncodeToString(sum.Sum(nil))
 }
@@ -52,8 +66,19 @@ func copyFile(to io.Writer, t *tree.Tree, file tree.Place) {
 	}
 }
 
-// TreeHash hashes a line for each regular file outside .git, in the order of American English.
-func TreeHash(t *tree.Tree, root tree.Place) string {
+// copyAsLF drops the CRs that today's digests leave out too.
+func copyAsLF(to io.Writer, t *tree.Tree, file tree.Place) {
+	const longestText = 64 << 20 // a longer file counts as it is
+	data, whole := t.Read(file, longestText)
+	if lf := bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")); whole && hash.Content("", lf) == hash.Content("", data) {
+		_, _ = to.Write(lf) // writing to a hash cannot fail
+	} else {
+		copyFile(to, t, file)
+	}
+}
+
+// treeHash hashes a line for each regular file outside .git, in the order of American English.
+func treeHash(t *tree.Tree, root tree.Place, read reading) string {
 	files := map[string]tree.Place{}
 	var walk func(dir tree.Place, prefix string)
 	walk = func(dir tree.Place, prefix string) {
@@ -72,7 +97,7 @@ func TreeHash(t *tree.Tree, root tree.Place) string {
 	lines := slices.Sorted(maps.Keys(files))
 	collate.New(language.AmericanEnglish).SortStrings(lines)
 	for i, name := range lines {
-		lines[i] = name + "\x00" + base64Hash(t, files[name])
+		lines[i] = name + "\x00" + base64Hash(t, files[name], read)
 	}
 	return textHash([]byte(strings.Join(lines, "\n")))
 }
