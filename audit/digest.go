@@ -115,6 +115,7 @@ func settle(content *tree.Content) {
 			kept = append(kept, file)
 		} else if kept[last].Path != file.Path {
 			kept[last].Digest = hash.Bytes(append(kept[last].Digest[:], file.Digest[:]...))
+			kept[last].Shared = true
 		}
 	}
 	content.Files = kept

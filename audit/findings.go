@@ -177,6 +177,10 @@ func (e *examiner) scanFile(file tree.ContentFile) []scan.Hit {
 		hit.Fingerprint = file.Digest.Short()
 		return []scan.Hit{hit}
 	}
+	// A lock must not approve one content on the findings of another.
+	if e.view.approving && !file.Shared && hash.Content(file.Path, data) != file.Digest {
+		e.Project.Tree.Fail(fmt.Errorf("%s changed while it was read; run the command again", file.Name))
+	}
 	return e.scannerFor(file)(file.Name, data)
 }
 

@@ -95,6 +95,7 @@ func Temporary(path string) string {
 // It reports whether it wrote: a file that differs only by its line ends is left alone.
 func Replace(path, was string, text []byte) (bool, error) {
 	if strings.ReplaceAll(was, "\r\n", "\n") == string(text) {
+		removeLeftover(path)
 		return false, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -130,4 +131,15 @@ func Replace(path, was string, text []byte) (bool, error) {
 		_ = os.Remove(temporary)
 	}
 	return err == nil, err
+}
+
+// removeLeftover is for a run that has nothing to write, and so must not fail in a folder that it cannot write to.
+func removeLeftover(path string) {
+	if _, err := os.Lstat(Temporary(path)); err != nil {
+		return
+	}
+	if release, err := exclude(filepath.Dir(path)); err == nil {
+		_ = os.Remove(Temporary(path))
+		release()
+	}
 }

@@ -50,7 +50,7 @@ func (p *Policy) Write() (*Written, error) {
 	written := &Written{Policies: statements, File: file.Name, Changed: !bytes.Equal(text, was)}
 	if written.Changed {
 		if _, err := lockfile.Replace(route.Real, string(was), text); err != nil {
-			return nil, fmt.Errorf("cannot write %s: %w", file.Name, err)
+			return nil, fmt.Errorf("cannot write %s: %w", file.Name, tree.Cause(err))
 		}
 	}
 	for _, action := range actions {

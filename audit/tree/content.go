@@ -50,6 +50,8 @@ type ContentFile struct {
 	Package string
 	// Digest is for whoever hashes the file to fill in.
 	Digest hash.Digest
+	// Shared says that Digest also stands for another file of the same name.
+	Shared bool
 }
 
 // ContentLink is a link inside an asset.
