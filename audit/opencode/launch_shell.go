@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"integrity/audit/tree"
+	"integrity/scan/shellsyntax"
 )
 
 // maxScriptSize bounds what is read of a shell or Python script to find what it runs.
@@ -38,19 +39,19 @@ func (l *launcher) isMachineSetup(file tree.Place) bool {
 // shellText follows each command of a shell program. A path that starts with an expansion, as in
 // "$(dirname "$0")/server.js", is tried from the working folder and from each of `also`.
 func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
-	const mostBrackets = 20_000 // the parser recurses
 	key := dir.Path + "\x00\x00" + text
-	if l.visited[key] || strings.Count(text, "(")+strings.Count(text, "{") > mostBrackets {
+	if l.visited[key] {
 		return
 	}
 	l.visited[key] = true
 	known := variables{}
+	reader, whole := shellsyntax.NewReader(strings.ReplaceAll(text, "\r\n", "\n")), true
 	// What parses before an error is still followed: a shell would run it.
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(strings.ReplaceAll(text, "\r\n", "\n"))) {
+	for statement, err := range syntax.NewParser().StmtsSeq(reader) {
 		if err != nil {
-			return
+			break
 		}
-		syntax.Walk(statement, func(node syntax.Node) bool {
+		whole = shellsyntax.Walk(statement, func(node syntax.Node) bool {
 			if assign, ok := node.(*syntax.Assign); ok {
 				known.set(assign)
 			}
@@ -72,7 +73,10 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 				}
 			}
 			return true
-		})
+		}) && whole
+	}
+	if reader.TooDeep || !whole {
+		l.unlockable("a shell script that nests too deep to follow")
 	}
 }
 

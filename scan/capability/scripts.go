@@ -6,6 +6,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"integrity/scan/shellsyntax"
+
 	"integrity/scan/wordlist"
 )
 
@@ -105,10 +107,9 @@ func (c *collector) lexFields(start, end int) {
 }
 
 func (c *collector) shell() {
-	// The parser recurses, so a huge script could nest deeply enough to exhaust the stack.
 	const largestScript = 256 << 10
-	file, err := syntax.NewParser().Parse(strings.NewReader(c.source[:min(len(c.source), largestScript)]), "")
-	if err != nil || len(c.source) > largestScript {
+	file, err := syntax.NewParser().Parse(shellsyntax.NewReader(c.source[:min(len(c.source), largestScript)]), "")
+	if err != nil || len(c.source) > largestScript || !shellsyntax.Walk(file, func(syntax.Node) bool { return true }) {
 		c.use(Process, 0)
 		c.use(DynamicCode, 0) // what it runs is unknown
 		return

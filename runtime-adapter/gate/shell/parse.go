@@ -1,37 +1,18 @@
 package shell
 
 import (
-	"io"
-	"runtime"
 	"strings"
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
-)
 
-// maxFrames is far more stack than maxDepth levels of syntax take.
-const maxFrames = 3000
+	"integrity/scan/shellsyntax"
+)
 
 // parseCost is the work of parsing a byte, next to that of copying one.
 const parseCost = 4
 
 var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
-
-// shallowReader ends the input when the parser, which recurses without a
-// limit of its own and reads a kilobyte at a time, has gone too deep.
-type shallowReader struct {
-	strings.Reader
-	tooDeep bool
-}
-
-func (r *shallowReader) Read(p []byte) (int, error) {
-	var frame [1]uintptr
-	if r.Len() > 0 && int64(r.Len()) < r.Size() && runtime.Callers(maxFrames, frame[:]) > 0 {
-		r.tooDeep = true
-		return 0, io.ErrUnexpectedEOF
-	}
-	return r.Reader.Read(p)
-}
 
 // source reads text as a script, and gives its output where that is known.
 func (w *walker) source(text string, in scope) string {
@@ -71,10 +52,9 @@ func (w *walker) parse(text string, dialect syntax.LangVariant) (*syntax.File, b
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
 	syntax.Variant(dialect)(parser)
-	var reader shallowReader
-	reader.Reset(text)
-	file, err := parser.Parse(&reader, "")
-	if reader.tooDeep {
+	reader := shellsyntax.NewReader(text)
+	file, err := parser.Parse(reader, "")
+	if reader.TooDeep || !shellsyntax.Walk(file, func(syntax.Node) bool { return true }) {
 		w.overLimit = true
 		return &syntax.File{}, false
 	}
