@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
+
+	"integrity/scan/capability"
 )
 
 // MaxSize is the largest file whose imports are read.
@@ -56,7 +58,8 @@ type dialect struct {
 var errSkipLinking = errors.New("only the imports are wanted")
 
 func parse(name string, source []byte, d dialect) (m module) {
-	if nestsTooDeep(source) {
+	loader := loaders[strings.ToLower(path.Ext(name))]
+	if nestsTooDeep(source, loader != api.LoaderTS) {
 		return module{broken: 1}
 	}
 	var mu sync.Mutex
@@ -73,7 +76,7 @@ func parse(name string, source []byte, d dialect) (m module) {
 	}}
 	// With no ResolveDir, esbuild reads nothing from the disk.
 	result := api.Build(api.BuildOptions{
-		Stdin:  &api.StdinOptions{Contents: string(source), Loader: loaders[strings.ToLower(path.Ext(name))]},
+		Stdin:  &api.StdinOptions{Contents: string(source), Loader: loader},
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Plugins: []api.Plugin{record},
 		JSX: api.JSXAutomatic, JSXImportSource: d.jsxSource, LogLevel: api.LogLevelSilent,
 		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":%t,"experimentalDecorators":true}}`, d.keepUnused),
@@ -106,9 +109,12 @@ func (m *module) note(message api.Message, isError bool) {
 	}
 }
 
-// nestsTooDeep keeps a file of brackets from overflowing the parser's stack.
-func nestsTooDeep(source []byte) bool {
-	const limit = 20_000
+// nestsTooDeep keeps a file of brackets, or of operators such as `!`, from overflowing the parser's stack.
+func nestsTooDeep(source []byte, hasJSX bool) bool {
+	const limit, mostPending = 20_000, 100_000
+	if len(source) > mostPending && capability.Nesting(string(source), hasJSX) > mostPending {
+		return true
+	}
 	count := func(chars string) (n int) {
 		for i := range len(chars) {
 			n += bytes.Count(source, []byte(chars[i:i+1]))
