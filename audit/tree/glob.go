@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -16,6 +17,10 @@ func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
 	if !strings.ContainsAny(rest, "*?[{") || len(pattern) > longestPattern || !doublestar.ValidatePattern(rest) {
 		return matches
 	}
+	if alternatives(rest) > maxAlternatives {
+		t.Fail(fmt.Errorf("%s: a glob's braces combine in more ways than the limit of 4,096; split it into several", dir.Name))
+		return matches
+	}
 	root, segments := t.Join(dir, base), strings.Split(rest, "/")
 	t.Walk(root, func(found Found) bool {
 		if found.Kind == File {
@@ -27,6 +32,29 @@ func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
 		return found.Base() != ".git" && mayLeadToMatch(segments, found)
 	})
 	return matches
+}
+
+// maxAlternatives bounds the work of a match, which tries every combination of a pattern's braces.
+const maxAlternatives = 4096
+
+// alternatives counts those combinations, up to one more than the limit.
+func alternatives(pattern string) int {
+	type group struct{ before, finished int }
+	var open []group
+	count := 1
+	for i := 0; i < len(pattern) && count <= maxAlternatives; i++ {
+		switch c, last := pattern[i], len(open)-1; {
+		case c == '\\':
+			i++
+		case c == '{':
+			open, count = append(open, group{before: count}), 1
+		case c == ',' && last >= 0:
+			open[last].finished, count = open[last].finished+count, 1
+		case c == '}' && last >= 0:
+			open, count = open[:last], open[last].before*(open[last].finished+count)
+		}
+	}
+	return min(count, maxAlternatives+1)
 }
 
 // matchesInAnyCase takes in what OpenCode's globs match on Linux, and what they match on macOS and Windows.

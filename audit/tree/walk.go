@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"runtime"
 	"slices"
@@ -65,6 +66,9 @@ func (t *Tree) fanOut(root Place, choose func(dir Place, entries, folders []Entr
 	_ = workers.Wait() // errors are kept by the tree
 }
 
+// maxRoutes is how often one walk enters the same folder. Each pair of links to a further pair doubles that.
+const maxRoutes = 10_000
+
 // Found is one entry met by Walk.
 type Found struct {
 	Place
@@ -79,7 +83,7 @@ type Found struct {
 // Walk visits the entries below a folder in order, following links as OpenCode's globs do,
 // but never into a folder that it is already in. It enters the folders for which visit returns true.
 func (t *Tree) Walk(root Place, visit func(Found) bool) {
-	visited := 0
+	visited, throughLinks := 0, map[string]int{}
 	var walk func(dir Place, above []string)
 	walk = func(dir Place, above []string) {
 		real := Place{dir.Name, above[len(above)-1]}
@@ -91,6 +95,12 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 		if visited += len(entries); visited > MaxFiles {
 			t.Fail(errTooManyFiles)
 			return
+		}
+		if real.Path != dir.Path {
+			if throughLinks[real.Path]++; throughLinks[real.Path] > maxRoutes {
+				t.Fail(fmt.Errorf("%s: links lead to this folder in more ways than the limit of 10,000; remove the links that lead to more links", dir.Name))
+				return
+			}
 		}
 		for _, entry := range entries {
 			found := Found{Place: dir.Child(entry.Name), Kind: entry.Kind, IsLink: entry.Kind == Link, Depth: len(above)}

@@ -37,6 +37,7 @@ func TestScript(t *testing.T) {
 			"commit":       commit,
 			"write":        write,
 			"append":       appendLine,
+			"repeat":       repeat,
 			"replace":      replace,
 			"json":         jsonPath,
 			"valid-sarif":  validSARIF,
