@@ -166,6 +166,7 @@ func (d *discovery) instructions(item *Item, decl Declaration) {
 			seen[dir.Path], dirs = true, append(dirs, dir)
 		}
 	}
+	namedBy := sourceOf(d.Tree, tree.Place{}, &decl).Name // empty where each file is its own source
 	for _, written := range decl.Value.Strings() {
 		if fetched(item, config, written) {
 			continue
@@ -177,10 +178,14 @@ func (d *discovery) instructions(item *Item, decl Declaration) {
 		}
 		for _, dir := range dirs {
 			base := d.locate(config, dir, cmp.Or(written[:cut], "."))
-			if d.isUnsetAnchor(base) {
+			pattern := config.Expand(written[cut:])
+			// Many nested configs may each name the same glob, and each is tried from the root too.
+			search := strings.Join([]string{"instructions", base.Name, base.Path, written, pattern, namedBy}, "\x00")
+			if d.seen[search] || d.isUnsetAnchor(base) {
 				continue
 			}
-			matches := slices.DeleteFunc(d.Glob(base, config.Expand(written[cut:])), d.inSuppliedPackage)
+			d.seen[search] = true
+			matches := slices.DeleteFunc(d.Glob(base, pattern), d.inSuppliedPackage)
 			if cut == len(written) && d.Is(base, tree.File) {
 				matches = []tree.Place{base}
 			}
