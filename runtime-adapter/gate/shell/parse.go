@@ -21,7 +21,7 @@ func (w *walker) source(text string, in scope) string {
 	}
 	in.text, in.end = text, syntax.Pos{}
 	file, ok := w.parse(text, syntax.LangBash)
-	if ended := endComments(text, file); ended != text {
+	if ended := w.endComments(text, file); ended != text {
 		if !w.descend(&in) {
 			return ""
 		}
@@ -54,7 +54,7 @@ func (w *walker) parse(text string, dialect syntax.LangVariant) (*syntax.File, b
 	syntax.Variant(dialect)(parser)
 	reader := shellsyntax.NewReader(text)
 	file, err := parser.Parse(reader, "")
-	if reader.TooDeep || !shellsyntax.Walk(file, func(syntax.Node) bool { return true }) {
+	if reader.TooDeep {
 		w.overLimit = true
 		return &syntax.File{}, false
 	}
@@ -63,12 +63,12 @@ func (w *walker) parse(text string, dialect syntax.LangVariant) (*syntax.File, b
 
 // endComments blanks a backslash that ends a comment. The parser takes it to
 // continue the command on the next line, where a shell starts a new one.
-func endComments(text string, file *syntax.File) string {
+func (w *walker) endComments(text string, file *syntax.File) string {
 	if !strings.Contains(text, "\\\n") || !strings.Contains(text, "#") {
 		return text
 	}
 	ended := []byte(text)
-	syntax.Walk(file, func(node syntax.Node) bool {
+	whole := shellsyntax.Walk(file, func(node syntax.Node) bool {
 		if comment, ok := node.(*syntax.Comment); ok {
 			start := min(int(comment.Pos().Offset()), len(text))
 			if line, _, _ := strings.Cut(text[start:], "\n"); strings.HasSuffix(line, `\`) {
@@ -77,6 +77,7 @@ func endComments(text string, file *syntax.File) string {
 		}
 		return true
 	})
+	w.overLimit = w.overLimit || !whole
 	return string(ended)
 }
 
