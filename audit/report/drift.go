@@ -82,12 +82,15 @@ func (p Printer) detail(d, head audit.Drift, history *audit.History) {
 }
 
 func (p Printer) paths(d audit.Drift, history *audit.History) {
-	const mostNamed = 10
+	// Every line of a large asset that came or went whole would bury the rest of the report.
+	const mostNamed, mostShownWhole = 10, 25
 	if history == nil && d.Change != lockfile.Changed {
 		return
 	}
 	for i, change := range d.Paths {
 		switch {
+		case history != nil && d.Change != lockfile.Changed && i >= mostShownWhole:
+			p.item(change.Change, change.Path, "not shown")
 		case history != nil:
 			texts := history.File(d, change)
 			p.item(change.Change, change.Path, Safe(texts.Withheld))
