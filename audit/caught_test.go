@@ -1,6 +1,9 @@
 package audit_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // TestCaught locks a project, changes something that OpenCode would load, and wants the change named.
 // Locking again must then clear it.
@@ -255,4 +258,24 @@ func TestAVariableThatChangesKeysFails(t *testing.T) {
 			w.wantDrift("{env:X} adds, removes or overwrites keys")
 		})
 	}
+}
+
+func TestWhatALongScriptRunsIsFollowedToItsEnd(t *testing.T) {
+	padding := strings.Repeat("x=1 # and a comment\n", 20_000)
+	for _, c := range [][4]string{{"python3", "s.py", "import lib\n", "lib.py"}, {"sh", "s.sh", "node lib.js\n", "lib.js"}} {
+		w := newWorld(t, server(`"`+c[0]+`","`+c[1]+`"`), put(c[1], padding+c[2], c[3], ""))
+		w.lock()
+		w.do(touch(c[3]))
+		w.wantDrift(c[3])
+	}
+}
+
+func TestAScriptTooDeepToFollowIsUnverified(t *testing.T) {
+	w := newWorld(t, server(`"sh","s.sh"`), put("s.sh", strings.Repeat("$(", 30_000)))
+	for _, entry := range w.lock().Unverified {
+		if strings.Contains(entry.Message, "too deep to follow") {
+			return
+		}
+	}
+	t.Fatal("the script was passed over in silence")
 }

@@ -253,12 +253,21 @@ func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
 	case ext == ".py" || strings.Contains(shebang, "python"):
 		l.pythonImports(file, append(l.pythonPath(dir), l.Parent(file)))
 	case ext == ".sh" || ext == ".bash" || strings.Contains(shebang, "sh"):
-		text, _ := l.Read(file, maxScriptSize)
+		text := l.readScript(file)
 		expected := l.expected
 		l.expected = false
 		l.shellText(dir, string(text), l.Parent(file))
 		l.expected = expected
 	}
+}
+
+// readScript reads a file to find what it goes on to run. What lies past the limit is not followed, and is listed as such.
+func (l *launcher) readScript(file tree.Place) []byte {
+	text, whole := l.Read(file, imports.MaxSize)
+	if !whole {
+		l.item.Unlockable = append(l.item.Unlockable, "what "+file.Name+" runs, as it is too large to follow")
+	}
+	return text
 }
 
 func (l *launcher) unlockable(what string) {

@@ -148,7 +148,7 @@ func (l *launcher) task(dir tree.Place, manifest *imports.Manifest, table, name 
 
 // bunPreloads locks the modules that bunfig.toml has Bun run before any script.
 func (l *launcher) bunPreloads(dir tree.Place) {
-	text, _ := l.Read(dir.Child("bunfig.toml"), maxScriptSize)
+	text := l.readScript(dir.Child("bunfig.toml"))
 	inList := false
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 		line, _, _ = strings.Cut(strings.TrimSpace(line), "#")

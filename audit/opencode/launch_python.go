@@ -38,7 +38,7 @@ func (l *launcher) pythonRunner(dir tree.Place, args []string) {
 		l.python(dir, args[slices.Index(args, "run")+1:])
 	default:
 		project := l.within(dir, options, "--project", "--from")
-		text, _ := l.Read(project.Child("pyproject.toml"), maxScriptSize)
+		text := l.readScript(project.Child("pyproject.toml"))
 		for line := range strings.Lines(string(text)) {
 			name, target, _ := strings.Cut(line, "=")
 			if module, _, ok := strings.Cut(target, ":"); ok && strings.Trim(name, "\"' \t") == rest[0] {
@@ -74,7 +74,7 @@ func (l *launcher) pythonModuleIn(dir tree.Place, name string, roots []tree.Plac
 
 // pythonImports follows the import statements of a file, read line by line, to modules of the project.
 func (l *launcher) pythonImports(file tree.Place, roots []tree.Place) {
-	text, _ := l.Read(file, maxScriptSize)
+	text := l.readScript(file)
 	lines := strings.Split(string(text), "\n")
 	for i, line := range lines {
 		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "import ") && !strings.HasPrefix(line, "from ") {

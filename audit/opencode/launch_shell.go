@@ -10,9 +10,6 @@ import (
 	"integrity/scan/shellsyntax"
 )
 
-// maxScriptSize bounds what is read of a shell or Python script to find what it runs.
-const maxScriptSize = 256 << 10
-
 func (l *launcher) shell(dir tree.Place, name string, args []string) {
 	inline := slices.IndexFunc(args, func(word string) bool {
 		return strings.EqualFold(word, "/c") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
@@ -76,7 +73,7 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 		}) && whole
 	}
 	if reader.TooDeep || !whole {
-		l.unlockable("a shell script that nests too deep to follow")
+		l.item.Unlockable = append(l.item.Unlockable, "a shell script that nests too deep to follow") // in whichever folder or script
 	}
 }
 
