@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"

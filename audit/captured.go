@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/mcp"
-	"integrity/audit/opencode"
 	"integrity/hash"
 	"integrity/lockfile"
 	"integrity/scan"

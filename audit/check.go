@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"integrity/audit/imports"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/reach/imports"
 	"integrity/audit/settings"
 	"integrity/audit/tree"
 	"integrity/lockfile"

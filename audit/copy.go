@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"integrity/audit/opencode"
-	"integrity/audit/packages"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -28,15 +28,15 @@ func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *opencode.Package) *Copy
 	wrapper, name := tree.Place{Name: ".", Path: cache.Dir}, pkg.Name
 	c := &Copy{Cache: cache, known: lockfile.Packages{}}
 	if !pkg.ByName() {
-		started, entry := packages.Root(t, wrapper)
-		name, c.known[packages.RootKey] = cmp.Or(name, started), entry
+		started, entry := store.Root(t, wrapper)
+		name, c.known[store.RootKey] = cmp.Or(name, started), entry
 	}
 	c.Root = "node_modules/" + name
 	root := t.Join(wrapper, c.Root)
 	// Two links are expected. Their text differs by machine, so they are judged by where they lead.
 	var linkedRoot, pin string
 	if pkg.Path != "" && linksTo(t, root, tree.Place{Name: pkg.Shown, Path: pkg.Path}) {
-		linkedRoot, c.known[c.Root] = root.Name, packages.Linked()
+		linkedRoot, c.known[c.Root] = root.Name, store.Linked()
 	}
 	if path := pkg.V1Pin(); path != "" && cache.Host == lockfile.HostV1 {
 		place := tree.Place{Name: pkg.Shown, Path: filepath.Join(cache.Dir, path)}
@@ -63,11 +63,11 @@ func linksTo(t *tree.Tree, link, folder tree.Place) bool {
 func (c *Copy) record(t *tree.Tree) {
 	settle(c.Content)
 	wrapper := tree.Place{Name: ".", Path: c.Dir}
-	c.Tree = packages.Entries(t, wrapper)
+	c.Tree = store.Entries(t, wrapper)
 	for path, digest := range packageDigests(c.Content) {
 		entry := c.Tree[path].Entry
 		if entry == nil {
-			entry = packages.FromManifest(t, t.Join(wrapper, path))
+			entry = store.FromManifest(t, t.Join(wrapper, path))
 		}
 		c.Tree[path] = lockfile.Package{Digest: digest, Entry: entry}
 	}

@@ -3,8 +3,8 @@ package audit
 import (
 	"slices"
 
-	"integrity/audit/imports"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"

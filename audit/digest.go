@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"integrity/audit/packages"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
@@ -165,7 +165,7 @@ func (a *Asset) record(t *tree.Tree) {
 		}
 	}
 	for name, digest := range packageDigests(a.Content) {
-		a.Packages[name] = lockfile.Package{Digest: digest, Entry: packages.FromManifest(t, t.Named(name))}
+		a.Packages[name] = lockfile.Package{Digest: digest, Entry: store.FromManifest(t, t.Named(name))}
 	}
 	a.Installed = distinct(a.Content.Installed)
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/git"
-	"integrity/audit/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

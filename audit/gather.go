@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"integrity/audit/imports"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
-	"integrity/audit/opencode"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"

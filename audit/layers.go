@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
-	"integrity/audit/opencode"
 	"integrity/audit/settings"
 	"integrity/audit/tree"
 	"integrity/lockfile"

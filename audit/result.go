@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/imports"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/older"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/legacy"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -37,7 +37,7 @@ func (p *Project) CheckCurrent() (*Result, error) {
 
 // compareOlder turns a look that had no lock into a comparison with the older one.
 func (r *Result) compareOlder() error {
-	entries, err := older.Parse(r.Project.LockText)
+	entries, err := legacy.Parse(r.Project.LockText)
 	if err != nil {
 		return &LockError{r.Project.LockPlace.Name, err}
 	}
@@ -82,7 +82,7 @@ func (r *Result) compareOlder() error {
 }
 
 // olderItem finds what an entry was about. That tool named a plugin by its spec, and a skill by its frontmatter.
-func (r *Result) olderItem(key lockfile.Key, entry older.Entry) *opencode.Item {
+func (r *Result) olderItem(key lockfile.Key, entry legacy.Entry) *opencode.Item {
 	for _, item := range r.Inventory.Items {
 		declares := func(decl opencode.Declaration) bool {
 			spec, _ := opencode.PluginEntry(decl.Value)
@@ -125,21 +125,21 @@ func switchedOff(decl opencode.Declaration) bool {
 }
 
 // olderDifference names what differs from an entry, or returns "".
-func (r *Result) olderDifference(a *Asset, entry older.Entry) string {
+func (r *Result) olderDifference(a *Asset, entry legacy.Entry) string {
 	t := r.Project.Tree
 	switch a.Kind {
 	case lockfile.MCP:
 		// Of several declarations the last is the one that runs.
 		decl := a.Item.Declarations[len(a.Item.Declarations)-1]
 		asWritten := func(text string) string { return text }
-		if older.ServerHash(decl.Value, asWritten) != entry.ConfigHash && older.ServerHash(decl.Value, decl.Config.Expand) != entry.ConfigHash {
+		if legacy.ServerHash(decl.Value, asWritten) != entry.ConfigHash && legacy.ServerHash(decl.Value, decl.Config.Expand) != entry.ConfigHash {
 			return "config"
 		}
 	case lockfile.Skill:
 		doc := t.Named(strings.ReplaceAll(entry.Path, `\`, "/"))
-		if !older.FileMatches(t, doc, entry.ContentHash) {
+		if !legacy.FileMatches(t, doc, entry.ContentHash) {
 			return "SKILL.md"
-		} else if !r.olderTruncated(a, entry) && !older.TreeMatches(t, t.Parent(doc), entry.DirectoryHash) {
+		} else if !r.olderTruncated(a, entry) && !legacy.TreeMatches(t, t.Parent(doc), entry.DirectoryHash) {
 			return "files"
 		}
 	default:
@@ -148,14 +148,14 @@ func (r *Result) olderDifference(a *Asset, entry older.Entry) string {
 	return ""
 }
 
-func (r *Result) olderTruncated(a *Asset, entry older.Entry) bool {
+func (r *Result) olderTruncated(a *Asset, entry legacy.Entry) bool {
 	if entry.Truncated {
 		r.unverified(a, NoDigest, "opencode-integrity stopped reading its files at 5,000")
 	}
 	return entry.Truncated
 }
 
-func (r *Result) olderPluginDifference(a *Asset, entry older.Entry) string {
+func (r *Result) olderPluginDifference(a *Asset, entry legacy.Entry) string {
 	t, item := r.Project.Tree, a.Item
 	var folders []tree.Place
 	switch {
@@ -171,7 +171,7 @@ func (r *Result) olderPluginDifference(a *Asset, entry older.Entry) string {
 	case len(item.Entries) > 0:
 		// That tool took a single file for part of the nearest package, if there was one.
 		file, dir := item.Entries[0], t.Parent(item.Entries[0])
-		if older.TreeMatches(t, file, entry.ContentHash) {
+		if legacy.TreeMatches(t, file, entry.ContentHash) {
 			return ""
 		}
 		folders = []tree.Place{dir}
@@ -190,9 +190,9 @@ func (r *Result) olderPluginDifference(a *Asset, entry older.Entry) string {
 	}
 	truncated := r.olderTruncated(a, entry)
 	for _, folder := range folders {
-		if truncated && older.ManifestHash(t, folder) != entry.PackageHash {
+		if truncated && legacy.ManifestHash(t, folder) != entry.PackageHash {
 			return "package.json"
-		} else if !truncated && !older.TreeMatches(t, folder, entry.ContentHash) {
+		} else if !truncated && !legacy.TreeMatches(t, folder, entry.ContentHash) {
 			return "files"
 		}
 	}

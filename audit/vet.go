@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/imports"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
-	"integrity/audit/opencode"
+	"integrity/audit/reach/imports"
 	"integrity/audit/settings"
 	"integrity/audit/tree"
 	"integrity/lockfile"

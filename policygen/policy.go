@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"integrity/audit"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/settings"
 	"integrity/lockfile"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"integrity/audit"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
-	"integrity/audit/opencode"
 	"integrity/audit/settings/rule"
 	"integrity/audit/tree"
 	"integrity/lockfile"

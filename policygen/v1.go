@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/mcp"
-	"integrity/audit/opencode"
 	"integrity/audit/settings/rule"
 	"integrity/lockfile"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"integrity/audit"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
-	"integrity/audit/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

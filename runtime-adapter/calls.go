@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/lockfile"
 	"integrity/runtime-adapter/gate"
 )

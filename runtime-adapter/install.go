@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"integrity/audit"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/lockfile"
 )
 

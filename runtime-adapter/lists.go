@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/mcp"
-	"integrity/audit/opencode"
 	"integrity/lockfile"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"integrity/audit"
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/settings"
 	"integrity/lockfile"
 )

@@ -11,9 +11,9 @@ import (
 	"syscall"
 
 	"integrity/audit"
-	"integrity/audit/opencode"
-	"integrity/audit/packages"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/settings"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -91,7 +91,7 @@ func Run(ctx context.Context, options Options, results ...*audit.Result) ([]Inst
 // withoutPaths is tree.Cause for renames and links too. A path in the cache holds a spec, with any secret in it.
 func withoutPaths(err error) error {
 	if errors.Is(err, syscall.ENOSPC) {
-		return packages.ErrDiskFull
+		return store.ErrDiskFull
 	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
 		return linkErr.Err
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"integrity/audit"
-	"integrity/audit/opencode"
-	"integrity/audit/packages"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/store"
 	"integrity/lockfile"
 )
 
@@ -18,7 +18,7 @@ import (
 type installer struct {
 	Options
 	staging
-	npm packages.NPM
+	npm store.NPM
 }
 
 func (in *installer) step(format string, args ...any) {
@@ -112,9 +112,9 @@ func mismatch(differing []lockfile.PathChange) error {
 	case 0:
 		return nil
 	case 1:
-		return fmt.Errorf("%w: %s %s; find out why before you lock it again", packages.ErrDiffers, differing[0].Path, differing[0].Change)
+		return fmt.Errorf("%w: %s %s; find out why before you lock it again", store.ErrDiffers, differing[0].Path, differing[0].Change)
 	default:
-		return fmt.Errorf("%w: %s %s, and %d more; find out why before you lock it again", packages.ErrDiffers, differing[0].Path, differing[0].Change, n-1)
+		return fmt.Errorf("%w: %s %s, and %d more; find out why before you lock it again", store.ErrDiffers, differing[0].Path, differing[0].Change, n-1)
 	}
 }
 
@@ -126,7 +126,7 @@ func (in *installer) duplicate(w wish, source *audit.Copy, host lockfile.Host) (
 	if err == nil {
 		err = copyWrapper(dir, source, pkg)
 	}
-	if err == nil && host == lockfile.HostV1 && pkg.V1Pin() != "" && packages.Pin(dir, pkg, source.Root) != nil {
+	if err == nil && host == lockfile.HostV1 && pkg.V1Pin() != "" && store.Pin(dir, pkg, source.Root) != nil {
 		err = errors.New("V1 fetches a spec with no name anew at every start, and the link that prevents it cannot be made here; write the spec as NAME@ADDRESS")
 	}
 	if err != nil {
@@ -142,7 +142,7 @@ func (in *installer) duplicate(w wish, source *audit.Copy, host lockfile.Host) (
 
 func copyWrapper(dir string, source *audit.Copy, pkg *opencode.Package) error {
 	if source.Linked() {
-		return packages.LinkFolder(dir, pkg) // npm's link is relative, and would lead elsewhere from here
+		return store.LinkFolder(dir, pkg) // npm's link is relative, and would lead elsewhere from here
 	}
 	err := os.CopyFS(dir, os.DirFS(source.Dir))
 	if err == nil && source.Host == lockfile.HostV1 && pkg.V1Pin() != "" && !source.Refetched {

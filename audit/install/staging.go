@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/robustio"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

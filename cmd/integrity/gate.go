@@ -14,7 +14,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/report"
 	"integrity/runtime-adapter/gate"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 )
 
 // exitAsk is the gate's third answer: the user would be asked.

@@ -14,8 +14,8 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/install"
-	"integrity/audit/packages"
 	"integrity/audit/report"
+	"integrity/audit/store"
 )
 
 func (a *app) installCommand() *cli.Command {
@@ -73,7 +73,7 @@ func (a *app) installPackages(ctx context.Context, options install.Options, resu
 	if spinner != nil {
 		_ = spinner.Finish()
 	}
-	if errors.Is(err, packages.ErrDiffers) {
+	if errors.Is(err, store.ErrDiffers) {
 		a.say("%s", err)
 		return nil, exitCode(exitFailed)
 	}

@@ -12,7 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 )
 
 // Binary is a build of integrity.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 	"integrity/scan/wordlist"
 )
 

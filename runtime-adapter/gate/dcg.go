@@ -13,8 +13,8 @@ import (
 
 	"integrity/audit/program"
 	"integrity/runtime-adapter/gate/guard"
-	"integrity/runtime-adapter/gate/shell"
 	"integrity/scan/secret"
+	"integrity/scan/shell"
 )
 
 // dcgReply is what dcg --robot test prints.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"integrity/audit/settings/rule"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 	"integrity/scan/wordlist"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 	"integrity/scan/wordlist"
 )
 

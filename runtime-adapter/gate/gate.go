@@ -12,7 +12,7 @@ import (
 
 	"integrity/audit/settings/rule"
 	"integrity/runtime-adapter/gate/guard"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 )
 
 // Decision is allow, ask or deny.

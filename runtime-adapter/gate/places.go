@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"integrity/audit/tree"
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 )
 
 const (

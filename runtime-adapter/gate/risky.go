@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 	"integrity/scan/wordlist"
 )
 

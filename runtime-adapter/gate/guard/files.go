@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 	"integrity/scan/wordlist"
 )
 

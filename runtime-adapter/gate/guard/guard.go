@@ -2,7 +2,7 @@
 // the always-on packs of dcg (destructive_command_guard) and keep their ids.
 package guard
 
-import "integrity/runtime-adapter/gate/shell"
+import "integrity/scan/shell"
 
 // Rule is one kind of destructive command.
 type Rule struct {

@@ -3,7 +3,7 @@ package guard
 import (
 	"strings"
 
-	"integrity/runtime-adapter/gate/shell"
+	"integrity/scan/shell"
 	"integrity/scan/wordlist"
 )
 

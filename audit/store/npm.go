@@ -1,4 +1,4 @@
-package packages
+package store
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/scan/secret"
 )
 

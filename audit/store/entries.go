@@ -1,5 +1,5 @@
-// Package packages reads what npm records of an installed tree, and has npm install that tree again.
-package packages
+// Package store reads what npm records of an installed tree, and has npm install that tree again.
+package store
 
 import (
 	"bytes"
@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
-	"integrity/audit/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

@@ -1,4 +1,4 @@
-package packages
+package store
 
 import (
 	"path/filepath"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/lockfile"
 )
 

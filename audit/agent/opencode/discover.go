@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"integrity/audit/imports"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

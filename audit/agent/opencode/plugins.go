@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/imports"
 	"integrity/audit/jsonc"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/imports"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/imports"
+	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )

@@ -1,4 +1,4 @@
-package older
+package legacy
 
 import (
 	"bytes"

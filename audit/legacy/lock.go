@@ -1,5 +1,5 @@
-// Package older reads the schemaVersion 1 lock of opencode-integrity, and computes digests by that tool's own recipe.
-package older
+// Package legacy reads the schemaVersion 1 lock of opencode-integrity, and computes digests by that tool's own recipe.
+package legacy
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package packages
+package store
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/lockfile"
 )
 

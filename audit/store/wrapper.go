@@ -1,4 +1,4 @@
-package packages
+package store
 
 import (
 	"cmp"
@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/opencode"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
