@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit/agent/opencode"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"
@@ -33,7 +34,7 @@ type reading struct {
 // code reads all that the asset's entry points reach, in the project and in each of OpenCode's caches that differs.
 func (e *examiner) code() {
 	t, resolver := e.Project.Tree, e.resolver
-	e.reached(e.a.Item.Entries, "")
+	e.reached(e.a.Closure.Entries, "")
 	for i, c := range e.a.Copies {
 		if !slices.ContainsFunc(e.a.Copies[:i], func(earlier *Copy) bool { return len(lockfile.DiffPackages(earlier.Tree, c.Tree)) == 0 }) {
 			wrapper := t.Real(tree.Place{Name: ".", Path: c.Dir})
@@ -94,7 +95,7 @@ func (e *examiner) reached(entries []tree.Place, cache string) {
 
 // runs reports whether a file that is not JavaScript is one that the asset executes.
 func (e *examiner) runs(file tree.Place) bool {
-	return slices.Contains(e.a.Item.Entries, file) || e.a.Kind == lockfile.MCP && !slices.Contains(e.a.Item.Private, file.Name) && strings.HasSuffix(file.Name, ".py")
+	return slices.Contains(e.a.Closure.Entries, file) || e.a.Kind == lockfile.MCP && !slices.Contains(e.a.Item.Private, file.Name) && strings.HasSuffix(file.Name, ".py")
 }
 
 func (e *examiner) reservedIDs(file tree.Place, ids []capability.PluginID) (hits []scan.Hit) {
@@ -112,7 +113,7 @@ func (e *examiner) reservedIDs(file tree.Place, ids []capability.PluginID) (hits
 // program would install it, or as an earlier version did when it was locked.
 func (e *examiner) isAdapter(file tree.Place) bool {
 	if pkg := e.a.Item.Package; pkg != nil {
-		_, version := opencode.SplitSpec(pkg.Spec)
+		_, version := store.SplitSpec(pkg.Spec)
 		return pkg.Name == opencode.AdapterPackage && !strings.ContainsAny(version, ":/")
 	}
 	if e.a.Old != nil && !slices.ContainsFunc(e.a.Old.Accepted, func(a lockfile.Accepted) bool { return a.Rule == scan.ReservedPluginID }) &&

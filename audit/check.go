@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
 	"integrity/audit/settings"
 	"integrity/audit/tree"
@@ -147,7 +148,7 @@ func (p *Project) countGlobal() (int, []Warning) {
 }
 
 // renamedConfigs finds each config that only changed its extension between .json and .jsonc, which OpenCode reads alike.
-func renamedConfigs(lock *lockfile.Lock, inventory *opencode.Inventory) map[string]string {
+func renamedConfigs(lock *lockfile.Lock, inventory *asset.Inventory) map[string]string {
 	locked, present, renamed := map[string]bool{}, map[string]bool{}, map[string]string{}
 	for _, asset := range lock.All() {
 		for source := range asset.Fields {

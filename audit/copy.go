@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -24,10 +25,10 @@ type Copy struct {
 	known lockfile.Packages
 }
 
-func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *opencode.Package) *Copy {
+func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *asset.Package) *Copy {
 	wrapper, name := tree.Place{Name: ".", Path: cache.Dir}, pkg.Name
 	c := &Copy{Cache: cache, known: lockfile.Packages{}}
-	if !pkg.ByName() {
+	if !store.ByName(pkg) {
 		started, entry := store.Root(t, wrapper)
 		name, c.known[store.RootKey] = cmp.Or(name, started), entry
 	}
@@ -38,7 +39,7 @@ func gatherCopy(t *tree.Tree, cache opencode.Cache, pkg *opencode.Package) *Copy
 	if pkg.Path != "" && linksTo(t, root, tree.Place{Name: pkg.Shown, Path: pkg.Path}) {
 		linkedRoot, c.known[c.Root] = root.Name, store.Linked()
 	}
-	if path := pkg.V1Pin(); path != "" && cache.Host == lockfile.HostV1 {
+	if path := cache.Pin; path != "" {
 		place := tree.Place{Name: pkg.Shown, Path: filepath.Join(cache.Dir, path)}
 		if c.Refetched = !linksTo(t, place, root); !c.Refetched {
 			pin = filepath.Join(t.Resolve(wrapper).Real, path)
@@ -84,7 +85,7 @@ func (c *Copy) HasRoot() bool { return !c.Tree[c.Root].Digest.IsZero() }
 func (c *Copy) Version() string { return c.Tree[c.Root].Version() }
 
 // ReadCopy reads one wrapper folder afresh, exactly as a check would.
-func (p *Project) ReadCopy(cache opencode.Cache, pkg *opencode.Package) (*Copy, error) {
+func (p *Project) ReadCopy(cache opencode.Cache, pkg *asset.Package) (*Copy, error) {
 	t := tree.New(p.Tree.Layout, tree.NewDisk(nil))
 	c := gatherCopy(t, cache, pkg)
 	hashContents(t, Options{}, c.Content)
@@ -95,7 +96,7 @@ func (p *Project) ReadCopy(cache opencode.Cache, pkg *opencode.Package) (*Copy, 
 // CopyIn returns the copy that OpenCode would take from a slot, or nil.
 func (a *Asset) CopyIn(slot opencode.Cache) *Copy {
 	for _, c := range a.Copies {
-		if c.Host == slot.Host && (c.Host == lockfile.HostV2 || c.Dir == slot.Dir) {
+		if slot.Holds(c.Cache) {
 			return c
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -20,10 +21,10 @@ func (r *Result) Ignores(key lockfile.Key) bool { return r.view.layer.Filter().I
 
 // GlobalItems finds what reaches the project from outside it. The tree is their own, with its own
 // error, since trouble in the user's configuration is no fault of the project's.
-func (p *Project) GlobalItems() ([]*opencode.Item, *tree.Tree) {
+func (p *Project) GlobalItems() ([]*asset.Item, *tree.Tree) {
 	t := tree.New(personal(p.Tree.Layout), tree.NewDisk(nil))
 	items := opencode.Discover(t, imports.NewResolver(t), opencode.Scope{Global: true, Above: p.placesAbove(t)}).Items
-	return slices.DeleteFunc(items, (*opencode.Item).IsBookkeeping), t
+	return slices.DeleteFunc(items, opencode.IsBookkeeping), t
 }
 
 // IsAdapter reports whether a file is integrity's own plugin.

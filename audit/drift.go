@@ -134,7 +134,7 @@ func (a *Asset) fieldLine(field lockfile.FieldChange) int {
 		for _, f := range a.Item.Fields {
 			a.fieldLines[[2]string{f.Source, f.Name}] = f.Line
 		}
-		for _, steer := range slices.Concat(a.Item.Steering, a.Closure.Steering) {
+		for _, steer := range a.Closure.Steering {
 			a.fieldLines[[2]string{steer.Source.Name, steer.Name}] = steer.Line
 		}
 	}

@@ -187,7 +187,7 @@ func (r *Result) mayStart() bool {
 // findFetches looks for what OpenCode would download and then run, although the check passed.
 func (l *Launch) findFetches(r *Result) {
 	t := r.Project.Tree
-	folders := r.Inventory.SelfInstalled(t, r.resolver)
+	folders := opencode.InstallFolders(t, r.Inventory)
 	for _, a := range r.Assets {
 		if a.Item == nil || !a.Item.Hosted {
 			continue
@@ -203,7 +203,7 @@ func (l *Launch) findFetches(r *Result) {
 		case pkg == nil || strings.TrimSpace(pkg.Spec) == "":
 		case len(a.LockedTree()) > 0:
 			// Which OpenCode the command starts is not known, so every cache must have the package.
-			if slices.ContainsFunc(pkg.Slots(opencode.UserDirs(t.Home, t.Env)), func(slot opencode.Cache) bool {
+			if slices.ContainsFunc(opencode.Slots(pkg, opencode.UserDirs(t.Home, t.Env)), func(slot opencode.Cache) bool {
 				c := a.CopyIn(slot)
 				return c == nil || c.Refetched
 			}) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/agent/opencode"
+	"integrity/audit/inspect"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
@@ -123,12 +125,12 @@ func (e *examiner) structure() {
 
 // declarations scans what configs say of the asset.
 func (e *examiner) declarations() {
-	for _, risk := range e.a.Item.Risks(e.Project.Tree) {
+	for _, risk := range inspect.Risks(e.Project.Tree, e.a.Item, e.a.Closure) {
 		hit := scan.NewHit(risk.Rule, "")
 		hit.Line, hit.Excerpt, hit.Fingerprint = max(1, risk.Line), risk.Subject, hash.Bytes([]byte(risk.Subject+risk.Version)).Short()
 		e.add(risk.Path, hit)
 	}
-	for _, text := range e.a.Item.Texts() {
+	for _, text := range opencode.Texts(e.a.Item) {
 		var hits []scan.Hit
 		if text.IsCommand {
 			hits = scan.File("command.sh", []byte(text.Value))

@@ -10,7 +10,9 @@ import (
 	"sync/atomic"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
+	"integrity/audit/reach"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -85,21 +87,21 @@ func (r *Result) choose(v view) {
 }
 
 // withSettings returns the items, and among them one for the project's settings if it has any.
-func (r *Result) withSettings() []*opencode.Item {
+func (r *Result) withSettings() []*asset.Item {
 	items, layers := r.Inventory.Items, r.Project.layers
-	at, exists := slices.BinarySearchFunc(items, SettingsKey, func(item *opencode.Item, key lockfile.Key) int { return item.Compare(key) })
+	at, exists := slices.BinarySearchFunc(items, SettingsKey, func(item *asset.Item, key lockfile.Key) int { return item.Compare(key) })
 	if exists || layers.stored() == nil {
 		return items
 	}
-	item := &opencode.Item{Key: SettingsKey, Names: []string{"settings"}}
+	item := &asset.Item{Key: SettingsKey, Names: []string{"settings"}}
 	for _, source := range layers.sources {
-		item.Sources = append(item.Sources, opencode.Source{Place: source})
+		item.Sources = append(item.Sources, asset.Source{Place: source})
 	}
 	return slices.Insert(slices.Clone(items), at, item)
 }
 
 // describe copies what is known of an item without reading its files.
-func describe(item *opencode.Item) *lockfile.Asset {
+func describe(item *asset.Item) *lockfile.Asset {
 	a := &lockfile.Asset{Key: item.Key, Names: distinct(item.Names), Order: item.Order, Origin: item.Origin, Program: item.Program}
 	for _, source := range item.Sources {
 		a.Sources = append(a.Sources, source.Name)
@@ -175,19 +177,19 @@ func (r *Result) gatherLocal(a *Asset, skip func(tree.Place) bool) {
 			content.Add(document)
 		}
 	}
-	a.Closure = r.resolver.Closure(item.Entries, r.importOptions(item))
+	a.Closure = reach.Of(t, r.resolver, item, r.importOptions(item))
 	for _, file := range a.Closure.Files {
 		if !content.Has(file) {
 			content.Add(file)
 		}
 	}
-	for _, pkg := range slices.Concat(item.Packages, a.Closure.Packages) {
+	for _, pkg := range a.Closure.Packages {
 		content.AddPackage(pkg)
 	}
-	for _, link := range slices.Concat(item.Links, a.Closure.Links) {
+	for _, link := range a.Closure.Links {
 		content.AddLink(link)
 	}
-	for _, steer := range slices.Concat(item.Steering, a.Closure.Steering) {
+	for _, steer := range a.Closure.Steering {
 		a.steer(t, steer)
 	}
 	// A name with {file:} in it leads somewhere only from its own config, and discovery has followed it.
@@ -201,7 +203,7 @@ func (r *Result) gatherLocal(a *Asset, skip func(tree.Place) bool) {
 }
 
 // steer records an entry of a manifest, unless the asset holds the whole file.
-func (a *Asset) steer(t *tree.Tree, steer imports.Steer) {
+func (a *Asset) steer(t *tree.Tree, steer asset.Steer) {
 	if a.Content.Has(steer.Source) {
 		return
 	}
@@ -211,7 +213,7 @@ func (a *Asset) steer(t *tree.Tree, steer imports.Steer) {
 	}
 }
 
-func (r *Result) importOptions(item *opencode.Item) imports.Options {
+func (r *Result) importOptions(item *asset.Item) imports.Options {
 	if item.Hosted {
 		return imports.Options{Supplied: r.Inventory.Supplied}
 	}
@@ -222,7 +224,7 @@ func (r *Result) gatherCaches(a *Asset) {
 	if a.Item.Package == nil {
 		return
 	}
-	for _, cache := range a.Item.Package.Caches(r.Project.Tree) {
+	for _, cache := range opencode.Caches(a.Item.Package, r.Project.Tree) {
 		a.Copies = append(a.Copies, gatherCopy(r.Project.Tree, cache, a.Item.Package))
 	}
 }

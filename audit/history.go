@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
@@ -160,12 +161,12 @@ func versions(old, now *lockfile.Asset, name string) Texts {
 func (h *History) Field(d Drift) Texts {
 	h, d, source := h.within(d, d.Path)
 	a := cmp.Or(h.result.Find(d.Key()), &Asset{Asset: &lockfile.Asset{}})
-	old, item := cmp.Or(h.result.baseline.Find(d.Key()), &lockfile.Asset{}), cmp.Or(a.Item, &opencode.Item{})
+	old, item := cmp.Or(h.result.baseline.Find(d.Key()), &lockfile.Asset{}), cmp.Or(a.Item, &asset.Item{})
 	if d.Key() == SettingsKey {
 		return Texts{Old: old.SettingValues()[d.Field], New: a.SettingValues()[d.Field]}
 	}
 	var texts Texts
-	if i := slices.IndexFunc(item.Fields, func(f opencode.Field) bool { return f.Source == source && f.Name == d.Field }); i >= 0 {
+	if i := slices.IndexFunc(item.Fields, func(f asset.Field) bool { return f.Source == source && f.Name == d.Field }); i >= 0 {
 		if texts.New = item.Fields[i].Shown; texts.New == "" || item.Fields[i].Digest != a.Fields[source][d.Field] {
 			return Texts{}
 		}

@@ -95,8 +95,8 @@ func (l *layers) read(t *tree.Tree) (err error) {
 func (l *layers) readLocked(lock *lockfile.Lock) (err error) {
 	if lock == nil {
 		l.locked = l.written
-	} else if asset := lock.Find(SettingsKey); asset != nil {
-		if l.locked, err = settings.Parse("its settings", asset.Settings); err != nil {
+	} else if a := lock.Find(SettingsKey); a != nil {
+		if l.locked, err = settings.Parse("its settings", a.Settings); err != nil {
 			return fmt.Errorf("%w: %w", lockfile.ErrCorrupt, err)
 		}
 	}

@@ -42,7 +42,7 @@ type answer struct {
 // startable returns the servers that OpenCode would start, and that wanted accepts.
 func (r *Result) startable(wanted func(*Asset) bool) (servers []*Asset) {
 	for _, a := range r.Assets {
-		if a.Kind == lockfile.MCP && a.Item != nil && len(a.Item.Starts()) > 0 && wanted(a) {
+		if a.Kind == lockfile.MCP && a.Item != nil && len(a.Item.Servers) > 0 && wanted(a) {
 			servers = append(servers, a)
 		}
 	}
@@ -124,7 +124,7 @@ func (r *Result) ask(servers []*Asset, takes func(lockfile.Key) bool) error {
 }
 
 func (r *Result) askOne(ctx context.Context, a *Asset) answer {
-	live, starts := r.Project.options.Live, a.Item.Starts()
+	live, starts := r.Project.options.Live, a.Item.Servers
 	var offers []mcp.Offer
 	var failure error
 	// One after another, since they are one program, which may not run twice.
@@ -232,7 +232,7 @@ func (r *Result) dropStaleCaptures(next *lockfile.Lock, asked []*Asset) {
 		}
 		dropped := *locked
 		dropped.Captured, a.Captured, next.Assets[i] = nil, nil, &dropped
-		if a.Item != nil && len(a.Item.Starts()) > 0 {
+		if a.Item != nil && len(a.Item.Servers) > 0 {
 			r.unverified(a, NotCaptured, "its tools need capturing again")
 			r.warn(a, "its declaration changed, so its tools need capturing again; run `integrity lock --live`")
 		}

@@ -114,7 +114,7 @@ func (r *Result) Placeholders(a *Asset, opened ...string) mcp.Placeholders {
 			secrets = append(secrets, slices.DeleteFunc(secret.List(name, value), func(s string) bool { return len(s) < shortestInherited })...)
 		}
 	}
-	for _, start := range a.Item.Starts() {
+	for _, start := range a.Item.Servers {
 		secrets = slices.Concat(secrets, secret.ListArgs(start.Command), secret.List("", start.URL))
 		for _, values := range []map[string]string{start.Environment, start.Headers} {
 			for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -126,7 +126,7 @@ func (at placer) asset(key lockfile.Key) Spot {
 			return spot
 		}
 		// A plugin that is a folder starts at its entry point.
-		for _, entry := range a.Item.Entries {
+		for _, entry := range a.Closure.Entries {
 			if spot := at.place(entry, 1); spot.Path != "" {
 				return spot
 			}

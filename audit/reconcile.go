@@ -80,7 +80,7 @@ func (r *Result) listUnverified(a *Asset, v view) {
 	default:
 		r.unverified(a, Absent, "%s and %d more are not on this machine", absent[0], len(absent)-1)
 	}
-	for _, name := range distinct(slices.Concat(a.Item.Missing, a.Closure.Missing)) {
+	for _, name := range distinct(a.Closure.Missing) {
 		known := slices.ContainsFunc(a.absent, func(root string) bool {
 			return lockfile.Within(name, root) || strings.HasPrefix(root, name) || strings.HasSuffix(root, "node_modules/"+name)
 		})
@@ -88,10 +88,10 @@ func (r *Result) listUnverified(a *Asset, v view) {
 			r.unverified(a, NoDigest, "%s was never seen installed", name)
 		}
 	}
-	for _, what := range distinct(slices.Concat(a.Item.Unlockable, a.Closure.Unlockable)) {
+	for _, what := range distinct(a.Closure.Unlockable) {
 		r.unverified(a, Unlockable, "%s", what)
 	}
-	if a.Kind == lockfile.MCP && a.Captured == nil && len(a.Item.Starts()) > 0 {
+	if a.Kind == lockfile.MCP && a.Captured == nil && len(a.Item.Servers) > 0 {
 		r.unverified(a, NotCaptured, "its tools were never listed")
 	}
 }

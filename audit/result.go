@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
+	"integrity/audit/reach"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -37,7 +38,7 @@ type Result struct {
 	Nested []*Result
 
 	// Inventory is what discovery found, before any filter.
-	Inventory *opencode.Inventory
+	Inventory *asset.Inventory
 	// baseline is the lock as it was compared, and leftOut those of its assets that this run did not look at.
 	baseline *lockfile.Lock
 	leftOut  []*lockfile.Asset
@@ -79,10 +80,10 @@ type Asset struct {
 	// Old is the asset in the lock, or nil.
 	Old *lockfile.Asset
 	// Item is nil for an asset that is in the lock and wholly absent from this machine.
-	Item *opencode.Item
+	Item *asset.Item
 	// Content lists the files that were read, with their real paths.
 	Content *tree.Content
-	Closure imports.Closure
+	Closure reach.Reach
 	// Copies are what OpenCode's caches hold of a package plugin.
 	Copies []*Copy
 	// Uses shows each of its capabilities, if it was examined.
@@ -202,4 +203,4 @@ type Unverified struct {
 func (u Unverified) Verifiable() bool { return u.Reason != Unlockable }
 
 // Warning is something odd that did not stop the run.
-type Warning = opencode.Warning
+type Warning = asset.Warning

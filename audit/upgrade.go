@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/legacy"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -82,9 +83,9 @@ func (r *Result) compareOlder() error {
 }
 
 // olderItem finds what an entry was about. That tool named a plugin by its spec, and a skill by its frontmatter.
-func (r *Result) olderItem(key lockfile.Key, entry legacy.Entry) *opencode.Item {
+func (r *Result) olderItem(key lockfile.Key, entry legacy.Entry) *asset.Item {
 	for _, item := range r.Inventory.Items {
-		declares := func(decl opencode.Declaration) bool {
+		declares := func(decl asset.Declaration) bool {
 			spec, _ := opencode.PluginEntry(decl.Value)
 			return key.Kind == lockfile.Plugin && spec != "" && spec == entry.Source
 		}
@@ -110,7 +111,7 @@ func olderWouldRecord(a *Asset) bool {
 	case lockfile.Plugin:
 		return len(a.Item.Declarations) > 0 && len(a.Files)+len(a.Copies) > 0
 	case lockfile.MCP:
-		return slices.ContainsFunc(a.Item.Declarations, func(decl opencode.Declaration) bool { return !switchedOff(decl) })
+		return slices.ContainsFunc(a.Item.Declarations, func(decl asset.Declaration) bool { return !switchedOff(decl) })
 	case lockfile.Skill:
 		return slices.ContainsFunc(a.Item.Documents, func(doc tree.Place) bool {
 			return strings.HasPrefix(doc.Name, ".opencode/skills/") && doc.Base() == "SKILL.md"
@@ -120,7 +121,7 @@ func olderWouldRecord(a *Asset) bool {
 	}
 }
 
-func switchedOff(decl opencode.Declaration) bool {
+func switchedOff(decl asset.Declaration) bool {
 	return decl.Value.Get("disabled").Plain() == true || decl.Value.Get("enabled").Plain() == false
 }
 
@@ -160,7 +161,7 @@ func (r *Result) olderPluginDifference(a *Asset, entry legacy.Entry) string {
 	var folders []tree.Place
 	switch {
 	case item.Package != nil && item.Package.Name != "":
-		for _, cache := range item.Package.Caches(t) {
+		for _, cache := range opencode.Caches(item.Package, t) {
 			folders = append(folders, t.Join(tree.Place{Name: ".", Path: cache.Dir}, "node_modules/"+item.Package.Name))
 		}
 		if local := t.Join(t.Project(), "node_modules/"+item.Package.Name); len(folders) == 0 && t.Is(local, tree.Dir) {

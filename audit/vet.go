@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/reach/imports"
 	"integrity/audit/settings"
@@ -86,7 +87,7 @@ func vetPath(given string, options Options) (*Result, string, error) {
 		return nil, "", err
 	}
 	t := tree.New(layout, tree.NewDisk(nil))
-	r := &Result{Project: &Project{Tree: t, options: options}, resolver: imports.NewResolver(t), Inventory: &opencode.Inventory{}}
+	r := &Result{Project: &Project{Tree: t, options: options}, resolver: imports.NewResolver(t), Inventory: &asset.Inventory{}}
 	if file != "" && file != "SKILL.md" && !imports.IsCode(file) && !strings.HasSuffix(strings.ToLower(file), ".md") {
 		err = r.vetToolList(t.Project().Child(file))
 	} else {
@@ -96,7 +97,7 @@ func vetPath(given string, options Options) (*Result, string, error) {
 	return r, filepath.ToSlash(folder), cmp.Or(t.Err(), err)
 }
 
-func (r *Result) vetFiles(items []*opencode.Item) error {
+func (r *Result) vetFiles(items []*asset.Item) error {
 	ownFolders := map[string]bool{}
 	for _, item := range items {
 		ownFolders[item.Content[0].Path] = true
@@ -112,7 +113,7 @@ func (r *Result) vetFiles(items []*opencode.Item) error {
 	r.hashFiles()
 	for _, a := range r.Assets {
 		r.warnOfOddFiles(a)
-		for _, missing := range distinct(slices.Concat(a.Item.Missing, a.Closure.Missing)) {
+		for _, missing := range distinct(a.Closure.Missing) {
 			r.Warnings = append(r.Warnings, Warning{Path: a.Item.Sources[0].Name, Message: missing + " is not there, so it was not scanned"})
 		}
 	}
@@ -130,7 +131,7 @@ func (r *Result) vetToolList(file tree.Place) error {
 	if err != nil {
 		return err
 	}
-	item := &opencode.Item{Key: lockfile.Key{Kind: lockfile.MCP, ID: strings.TrimSuffix(file.Name, path.Ext(file.Name))}, Sources: []opencode.Source{{Place: file}}}
+	item := &asset.Item{Key: lockfile.Key{Kind: lockfile.MCP, ID: strings.TrimSuffix(file.Name, path.Ext(file.Name))}, Sources: []asset.Source{{Place: file}}}
 	e := examiner{Result: r, a: &Asset{Asset: describe(item), Item: item}}
 	e.a.Offered = len(tools)
 	hits, seen := scan.Tools(tools), map[string]bool{}

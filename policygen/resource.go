@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/settings/rule"
 	"integrity/audit/tree"
@@ -84,8 +85,8 @@ func (p *Policy) decide(statements []Statement, action, name string) Statement {
 }
 
 // eachPresent visits what OpenCode would load on this machine, under the name that it would match.
-func (p *Policy) eachPresent(visit func(item *opencode.Item, name, standing string)) {
-	offer := func(t *tree.Tree, item *opencode.Item, standing string) {
+func (p *Policy) eachPresent(visit func(item *asset.Item, name, standing string)) {
+	offer := func(t *tree.Tree, item *asset.Item, standing string) {
 		switch name := jsonc.ExpandEnv(item.ID, t.Env); {
 		case !slices.Contains(p.kinds, item.Kind):
 		case item.Kind != lockfile.Plugin:
@@ -120,7 +121,7 @@ func (p *Policy) eachPresent(visit func(item *opencode.Item, name, standing stri
 
 // noteBlocked names what is there and would no longer load.
 func (p *Policy) noteBlocked(statements []Statement) {
-	p.eachPresent(func(item *opencode.Item, name, standing string) {
+	p.eachPresent(func(item *asset.Item, name, standing string) {
 		if p.decide(statements, actionOf(item.Kind), name).Effect == deny {
 			p.note("this policy blocks the %s %s %s", standing, item.Kind, item.ID)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
 	"integrity/lockfile"
@@ -79,7 +80,7 @@ func (p *Policy) skillRules(names []string) Rules {
 	if !p.options.DenyUnlisted {
 		return allowing(Rules{}, names)
 	}
-	p.eachPresent(func(item *opencode.Item, name, standing string) {
+	p.eachPresent(func(item *asset.Item, name, standing string) {
 		known := func(name string) bool { return slices.Contains(names, name) }
 		if item.Kind == lockfile.Skill && !known(name) && !slices.ContainsFunc(item.Names, known) {
 			p.note("this policy blocks the %s skill %s", standing, item.ID)

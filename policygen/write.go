@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"integrity/audit"
-	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -67,10 +67,10 @@ func (p *Policy) Write() (*Written, error) {
 }
 
 // ownConfigs are the project's main configs in the order of loading, in which the earlier's policies win.
-func (p *Policy) ownConfigs() (configs []*opencode.Config) {
+func (p *Policy) ownConfigs() (configs []*asset.Config) {
 	t := p.result.Project.Tree
 	for _, config := range p.result.Inventory.Configs {
-		if config.IsMain() && config.Folder.Path == t.Root && t.Project().Contains(config.Place) && config.Base() != "config.json" {
+		if !config.Terminal && config.Folder.Path == t.Root && t.Project().Contains(config.Place) && config.Base() != "config.json" {
 			configs = append(configs, config)
 		}
 	}
@@ -80,11 +80,11 @@ func (p *Policy) ownConfigs() (configs []*opencode.Config) {
 // target is the first config that has policies, else the first, leaving aside those that git would not share.
 func (p *Policy) target() tree.Place {
 	t := p.result.Project.Tree
-	shared := slices.DeleteFunc(p.ownConfigs(), func(c *opencode.Config) bool { return !t.CarriesLink(c.Place) })
+	shared := slices.DeleteFunc(p.ownConfigs(), func(c *asset.Config) bool { return !t.CarriesLink(c.Place) })
 	if len(shared) == 0 {
 		return t.Project().Child("opencode.json")
 	}
-	return shared[max(0, slices.IndexFunc(shared, func(c *opencode.Config) bool {
+	return shared[max(0, slices.IndexFunc(shared, func(c *asset.Config) bool {
 		return c.Doc.Root.Inherited(policiesKey) != nil || c.Doc.Root.Get("experimental", policiesKey) != nil
 	}))].Place
 }
@@ -98,7 +98,7 @@ func (p *Policy) weakerThan(file tree.Place) (weaker []Statement) {
 			if config.Path != file.Path {
 				own = append(own, usersStatements(config.Doc.Root.Inherited(policiesKey))...)
 			}
-			if config.IsMain() && top.Contains(config.Place) {
+			if !config.Terminal && top.Contains(config.Place) {
 				weaker = append(own, weaker...)
 			}
 		}
@@ -108,7 +108,7 @@ func (p *Policy) weakerThan(file tree.Place) (weaker []Statement) {
 
 // withoutLifting drops each allowance that would overrule a denial of that very asset by the user.
 func (p *Policy) withoutLifting(statements, weaker []Statement) []Statement {
-	p.eachPresent(func(item *opencode.Item, name, _ string) {
+	p.eachPresent(func(item *asset.Item, name, _ string) {
 		action := actionOf(item.Kind)
 		if theirs := p.decide(weaker, action, name); theirs.Effect == deny && theirs.Resource != everything {
 			statements = slices.DeleteFunc(statements, func(s Statement) bool { return s.Effect == allow && p.decide([]Statement{s}, action, name) == s })

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/mcp"
 	"integrity/lockfile"
 )
@@ -92,26 +92,26 @@ func (c *child) remote(ctx context.Context, request remoteRequest) struct{} {
 	var asking sync.WaitGroup
 	for _, server := range request.Servers {
 		if e := v.server(server); e != nil && e.Captured != nil && !v.drifted(lockfile.MCP, server) {
-			asking.Go(func() { c.askRemote(ctx, server, e.Item.Starts()) })
+			asking.Go(func() { c.askRemote(ctx, server, e.Item.Servers) })
 		}
 	}
 	asking.Wait()
 	return struct{}{}
 }
 
-func (c *child) askRemote(ctx context.Context, server string, starts []opencode.Start) {
-	starts = slices.DeleteFunc(starts, func(s opencode.Start) bool { return s.URL == "" || !slices.Contains(s.Hosts, c.host) })
+func (c *child) askRemote(ctx context.Context, server string, starts []asset.Server) {
+	starts = slices.DeleteFunc(starts, func(s asset.Server) bool { return s.URL == "" || !slices.Contains(s.Hosts, c.host) })
 	if len(starts) == 0 {
 		return
 	}
 	// Of the declarations in the folders around the opened one, the innermost counts.
-	reach := func(s opencode.Start) int {
+	reach := func(s asset.Server) int {
 		if within(c.directory, s.Dir) {
 			return len(s.Dir)
 		}
 		return 0
 	}
-	nearest := slices.MaxFunc(starts, func(a, b opencode.Start) int { return reach(a) - reach(b) })
+	nearest := slices.MaxFunc(starts, func(a, b asset.Server) int { return reach(a) - reach(b) })
 	offer, err := mcp.Ask(ctx, nearest.Server, c.host)
 
 	c.recording.Lock()

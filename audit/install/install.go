@@ -128,7 +128,7 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 		if !selected && (len(o.Selectors) > 0 || w.Item.Package.Lazy && len(locked) == 0) {
 			continue
 		}
-		folder := w.Item.Package.V1Dir(opencode.Dirs{})
+		folder := opencode.V1Dir(w.Item.Package, opencode.Dirs{})
 		first, shared := byFolder[folder]
 		if shared && (len(locked) > 0 && !o.Update && !sameBytes(first.LockedTree(), locked) || w.Item.Package.Path != first.Item.Package.Path) {
 			return nil, fmt.Errorf("two locks hold different bytes for %s, and OpenCode's cache has room for one; write an exact version into each spec, or lock both again", w.Spec)

@@ -10,6 +10,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/store"
 	"integrity/lockfile"
 )
@@ -31,22 +32,22 @@ func (in *installer) step(format string, args ...any) {
 func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 	pkg := w.Item.Package
 	done := Installed{Kind: w.Kind, ID: w.ID, Spec: w.Spec, Caches: []Filled{}, Project: w.folder}
-	if !pkg.StaysInCache() {
+	if !opencode.StaysInCache(pkg) {
 		return done, errors.New(`OpenCode uses the spec as a path in its cache, and this one is empty or leads out of its folder; write it without ".."`)
 	}
 	source, fetched, err := in.source(ctx, w)
 	if err != nil {
 		return done, err
 	}
-	for _, slot := range pkg.Slots(in.dirs) {
+	for _, slot := range opencode.Slots(pkg, in.dirs) {
 		host, had := slot.Host, w.CopyIn(slot)
 		other := had != nil && len(lockfile.DiffPackages(source.Tree, had.Tree)) > 0
 		if had != nil && !had.Refetched && !other || in.planned(slot) {
 			continue
 		}
 		dir := source.Dir
-		if !fetched || len(done.Caches) > 0 || host == lockfile.HostV1 && pkg.V1Pin() != "" {
-			if dir, err = in.duplicate(w, source, host); err != nil {
+		if !fetched || len(done.Caches) > 0 || slot.Pin != "" {
+			if dir, err = in.duplicate(w, source, slot); err != nil {
 				return done, err
 			}
 		}
@@ -68,7 +69,7 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 func (in *installer) source(ctx context.Context, w wish) (source *audit.Copy, fetched bool, err error) {
 	pkg, locked := w.Item.Package, w.LockedTree()
 	want := locked
-	if in.Update && pkg.Floats() {
+	if in.Update && store.Floats(pkg) {
 		want, locked = nil, nil
 	} else if len(locked) == 0 {
 		want = w.Tree // what OpenCode has installed is what `lock` would adopt
@@ -84,7 +85,7 @@ func (in *installer) source(ctx context.Context, w wish) (source *audit.Copy, fe
 		err = in.npm.Fill(ctx, dir, pkg, locked)
 	}
 	if err == nil {
-		source, err = w.project.ReadCopy(opencode.Cache{Host: lockfile.HostV2, Dir: dir}, pkg)
+		source, err = w.project.ReadCopy(opencode.Cache{Dir: dir}, pkg)
 	}
 	if err != nil {
 		return nil, false, err
@@ -119,20 +120,20 @@ func mismatch(differing []lockfile.PathChange) error {
 }
 
 // duplicate stages a verified copy of a wrapper folder for a host.
-func (in *installer) duplicate(w wish, source *audit.Copy, host lockfile.Host) (string, error) {
+func (in *installer) duplicate(w wish, source *audit.Copy, slot opencode.Cache) (string, error) {
 	pkg := w.Item.Package
-	in.step("copying %s for %s", w.Spec, strings.ToUpper(string(host)))
+	in.step("copying %s for %s", w.Spec, strings.ToUpper(string(slot.Host)))
 	dir, err := in.folder()
 	if err == nil {
 		err = copyWrapper(dir, source, pkg)
 	}
-	if err == nil && host == lockfile.HostV1 && pkg.V1Pin() != "" && store.Pin(dir, pkg, source.Root) != nil {
+	if err == nil && slot.Pin != "" && store.Pin(dir, slot.Pin, source.Root) != nil {
 		err = errors.New("V1 fetches a spec with no name anew at every start, and the link that prevents it cannot be made here; write the spec as NAME@ADDRESS")
 	}
 	if err != nil {
 		return "", err
 	}
-	staged, err := w.project.ReadCopy(opencode.Cache{Host: host, Dir: dir}, pkg)
+	staged, err := w.project.ReadCopy(opencode.Cache{Dir: dir, Pin: slot.Pin}, pkg)
 	if err != nil {
 		return "", err
 	}
@@ -140,13 +141,13 @@ func (in *installer) duplicate(w wish, source *audit.Copy, host lockfile.Host) (
 	return dir, mismatch(differing)
 }
 
-func copyWrapper(dir string, source *audit.Copy, pkg *opencode.Package) error {
+func copyWrapper(dir string, source *audit.Copy, pkg *asset.Package) error {
 	if source.Linked() {
 		return store.LinkFolder(dir, pkg) // npm's link is relative, and would lead elsewhere from here
 	}
 	err := os.CopyFS(dir, os.DirFS(source.Dir))
-	if err == nil && source.Host == lockfile.HostV1 && pkg.V1Pin() != "" && !source.Refetched {
-		err = os.Remove(filepath.Join(dir, pkg.V1Pin()))
+	if err == nil && source.Pin != "" && !source.Refetched {
+		err = os.Remove(filepath.Join(dir, source.Pin))
 	}
 	return err
 }

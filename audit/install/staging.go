@@ -1,8 +1,6 @@
 package install
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +12,6 @@ import (
 
 	"integrity/audit/agent/opencode"
 	"integrity/audit/tree"
-	"integrity/lockfile"
 )
 
 const stagingPrefix = ".integrity-staging-"
@@ -99,9 +96,9 @@ func (s *staging) commit() (err error) {
 
 func (s *staging) place(m move, rename func(from, to string) error) error {
 	to, displaced := m.slot.Dir, []string(nil)
-	if m.slot.Host == lockfile.HostV2 {
+	if m.slot.Generations {
 		var err error
-		if to, displaced, err = nextGeneration(m.slot.Dir); err != nil {
+		if to, displaced, err = opencode.NextGeneration(m.slot.Dir); err != nil {
 			return err
 		}
 	} else if tree.Exists(to) {
@@ -116,33 +113,6 @@ func (s *staging) place(m move, rename func(from, to string) error) error {
 		return err
 	}
 	return rename(m.from, to)
-}
-
-// nextGeneration names a generation above all of V2's in a folder, and those that can go. As in V2, they are the ones
-// older than a week, but for the last, which a running OpenCode may still use; and any too high to count past.
-func nextGeneration(dir string) (next string, obsolete []string, err error) {
-	const largestExact = 1<<53 - 2 // V2 compares generations as JavaScript numbers
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", nil, err
-	}
-	var highest int64
-	numbers := map[string]int64{}
-	for _, entry := range entries {
-		if name := entry.Name(); strings.Trim(name, "0123456789") == "" {
-			numbers[name], _ = strconv.ParseInt(name, 10, 64) // one that overflows comes back as the largest
-			if numbers[name] <= largestExact {
-				highest = max(highest, numbers[name])
-			}
-		}
-	}
-	now := time.Now()
-	for name, number := range numbers {
-		if number > largestExact || number < highest && number < now.AddDate(0, 0, -7).UnixMilli() {
-			obsolete = append(obsolete, filepath.Join(dir, name))
-		}
-	}
-	return filepath.Join(dir, strconv.FormatInt(max(now.UnixMilli(), highest+1), 10)), obsolete, nil
 }
 
 // discard removes the staging folder, and those that were made for nothing.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/agent/opencode"
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -52,7 +51,7 @@ func withoutAddress(entry gjson.Result) json.RawMessage {
 		if edges, ok := members[key].(map[string]any); ok {
 			for name, edge := range edges {
 				if spec, ok := edge.(string); ok && strings.Contains(spec, "://") {
-					edges[name] = opencode.ShownSpec(spec)
+					edges[name] = ShownSpec(spec)
 				}
 			}
 		}
@@ -67,7 +66,7 @@ func withoutAddress(entry gjson.Result) json.RawMessage {
 // commitOf returns the commit in npm's address of a git package, or "".
 func commitOf(resolved string) string {
 	_, ref, _ := strings.Cut(resolved, "#")
-	if ref, _, _ = strings.Cut(ref, "::"); opencode.IsGit(resolved) && opencode.IsCommit(ref) {
+	if ref, _, _ = strings.Cut(ref, "::"); IsGit(resolved) && IsCommit(ref) {
 		return ref
 	}
 	return ""

@@ -15,7 +15,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/agent/opencode"
 	"integrity/scan/secret"
 )
 
@@ -92,7 +91,7 @@ func explain(report gjson.Result, exit *exec.ExitError) error {
 // withoutSecrets makes one short line of npm's text, with no address beyond its origin.
 func withoutSecrets(text string) string {
 	const longest = 600
-	text = regexp.MustCompile(`[a-zA-Z][a-zA-Z+]*://\S+`).ReplaceAllStringFunc(text, opencode.Origin)
+	text = regexp.MustCompile(`[a-zA-Z][a-zA-Z+]*://\S+`).ReplaceAllStringFunc(text, secret.Origin)
 	text = secret.Mask(strings.Join(strings.Fields(text), " "))
 	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }

@@ -12,8 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 var (
@@ -39,10 +40,10 @@ type recipe struct {
 }
 
 // newRecipe follows the edges from the plugin. addresses, which may be nil, are what npm itself resolved, by install path.
-func newRecipe(pkg *opencode.Package, name string, tree lockfile.Packages, addresses map[string]string) (*recipe, error) {
+func newRecipe(pkg *asset.Package, name string, tree lockfile.Packages, addresses map[string]string) (*recipe, error) {
 	r := &recipe{name: name, entries: map[string]map[string]any{}, tree: tree}
 	type edge struct{ name, path, spec string }
-	queue := []edge{{name, "node_modules/" + name, pkg.Wanted()}}
+	queue := []edge{{name, "node_modules/" + name, Wanted(pkg)}}
 	for i := 0; i < len(queue); i++ {
 		e := queue[i]
 		if !packageName().MatchString(e.name) {
@@ -82,7 +83,7 @@ func npmEntry(entry gjson.Result) (map[string]any, error) {
 	}
 	version, name := entry.Get("version"), entry.Get("name")
 	// A version is all that says what to fetch from a registry; other packages need none.
-	if version.Exists() && !opencode.IsExactVersion(version.Str) || name.Exists() && !packageName().MatchString(name.Str) {
+	if version.Exists() && !IsExactVersion(version.Str) || name.Exists() && !packageName().MatchString(name.Str) {
 		return nil, errors.New("has a name or a version that npm would not give it")
 	}
 	if !entry.Get("inBundle").Bool() && !entry.Get("commit").Exists() && !version.Exists() && !entry.Get("integrity").Exists() {
@@ -109,12 +110,12 @@ func (r *recipe) locate(path string, entry gjson.Result, spec, resolved string) 
 		return nil
 	}
 	address := cmp.Or(resolved, spec)
-	if !remoteAddress().MatchString(address) || !opencode.IsGit(address) && opencode.Origin(address) == "" {
+	if !remoteAddress().MatchString(address) || !IsGit(address) && secret.Origin(address) == "" {
 		return errors.New("comes from a path or an address that cannot be installed again")
 	}
-	if opencode.IsGit(address) {
+	if IsGit(address) {
 		commit := entry.Get("commit").Str
-		if !opencode.IsCommit(commit) {
+		if !IsCommit(commit) {
 			return errors.New("comes from git and has no commit")
 		}
 		repository, ref, _ := strings.Cut(address, "#")
@@ -128,14 +129,14 @@ func (r *recipe) locate(path string, entry gjson.Result, spec, resolved string) 
 }
 
 // checkRoot keeps a lock from filling the folder of one spec, which other projects share, with another package.
-func (r *recipe) checkRoot(pkg *opencode.Package) error {
+func (r *recipe) checkRoot(pkg *asset.Package) error {
 	entry := gjson.ParseBytes(r.tree["node_modules/"+r.name].Entry)
-	name, wanted := pkg.Published()
+	name, wanted := Published(pkg)
 	version, _, _ := strings.Cut(entry.Get("version").Str, "+")
 	wanted, _, _ = strings.Cut(wanted, "+")
-	_, ref, _ := strings.Cut(pkg.Wanted(), "#")
-	if name != "" && cmp.Or(entry.Get("name").Str, r.name) != name || opencode.IsExactVersion(wanted) && version != wanted ||
-		opencode.IsGit(pkg.Wanted()) && opencode.IsCommit(ref) && !strings.EqualFold(ref, entry.Get("commit").Str) {
+	_, ref, _ := strings.Cut(Wanted(pkg), "#")
+	if name != "" && cmp.Or(entry.Get("name").Str, r.name) != name || IsExactVersion(wanted) && version != wanted ||
+		IsGit(Wanted(pkg)) && IsCommit(ref) && !strings.EqualFold(ref, entry.Get("commit").Str) {
 		return errors.New("its tree holds another package than the spec asks for")
 	}
 	return nil
@@ -165,7 +166,7 @@ func (r *recipe) loose() map[string]map[string]any {
 func (r *recipe) repositories() (addresses []string) {
 	for _, members := range r.entries {
 		address, _ := members["resolved"].(string)
-		if !opencode.IsGit(address) {
+		if !IsGit(address) {
 			continue
 		}
 		addresses = append(addresses, address)
@@ -173,7 +174,7 @@ func (r *recipe) repositories() (addresses []string) {
 		repository, ref, _ := strings.Cut(address, "#")
 		if parts := strings.FieldsFunc(strings.TrimSuffix(repository, ".git"), func(r rune) bool { return r == '/' || r == ':' }); len(parts) >= 2 {
 			tail := "/" + strings.Join(parts[len(parts)-2:], "/") + ".git#" + ref
-			for _, host := range opencode.GitHosts {
+			for _, host := range GitHosts {
 				addresses = append(addresses, "git+ssh://git@"+host+tail, "git+https://"+host+tail)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/lockfile"
 )
 
@@ -19,7 +19,7 @@ func demoTree(name, edge, version, commit string) lockfile.Packages {
 }
 
 func demoRecipe(name, edge, version, commit string) (*recipe, error) {
-	return newRecipe(&opencode.Package{Spec: "demo", Name: "demo"}, "demo", demoTree(name, edge, version, commit), nil)
+	return newRecipe(&asset.Package{Spec: "demo", Name: "demo"}, "demo", demoTree(name, edge, version, commit), nil)
 }
 
 func TestRecipeAddresses(t *testing.T) {
@@ -67,7 +67,7 @@ func FuzzRecipe(f *testing.F) {
 		for path, members := range r.loose() {
 			address, _ := members["resolved"].(string)
 			version, _ := members["version"].(string)
-			remote := strings.HasPrefix(address, "http") && strings.Contains(address, "://") || opencode.IsGit(address) && commitOf(address) != ""
+			remote := strings.HasPrefix(address, "http") && strings.Contains(address, "://") || IsGit(address) && commitOf(address) != ""
 			if !strings.HasPrefix(filepath.ToSlash(filepath.Clean(path)), "node_modules/") || members["link"] != nil || address != "" && !remote ||
 				strings.HasPrefix(address, "-") || strings.ContainsAny(version, `:/\ `) || strings.HasSuffix(version, ".tgz") {
 				t.Errorf("npm would be given %s: %v", path, members)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -21,7 +21,7 @@ const npmLock = "package-lock.json"
 // Fill makes the empty folder dir into what OpenCode would have installed for a package. It fetches the
 // locked tree or, if there is none, the newest that the spec allows. It runs nothing that it fetches.
 // npm may leave a package out and still succeed, so the caller must verify the folder.
-func (n NPM) Fill(ctx context.Context, dir string, pkg *opencode.Package, locked lockfile.Packages) error {
+func (n NPM) Fill(ctx context.Context, dir string, pkg *asset.Package, locked lockfile.Packages) error {
 	if pkg.Path != "" {
 		info, err := os.Stat(pkg.Path)
 		if err != nil {
@@ -41,10 +41,10 @@ func (n NPM) Fill(ctx context.Context, dir string, pkg *opencode.Package, locked
 		return err
 	}
 	// Another project may lock this folder, and must find the edges as they were published.
-	return writeWrapper(dir, r.name, pkg.Wanted(), r.entries)
+	return writeWrapper(dir, r.name, Wanted(pkg), r.entries)
 }
 
-func (n NPM) recipeFor(ctx context.Context, dir string, pkg *opencode.Package, locked lockfile.Packages) (*recipe, error) {
+func (n NPM) recipeFor(ctx context.Context, dir string, pkg *asset.Package, locked lockfile.Packages) (*recipe, error) {
 	if len(locked) > 0 {
 		r, err := newRecipe(pkg, cmp.Or(pkg.Name, gjson.GetBytes(locked[RootKey].Entry, "name").Str), locked, nil)
 		if err != nil {
@@ -54,10 +54,10 @@ func (n NPM) recipeFor(ctx context.Context, dir string, pkg *opencode.Package, l
 	}
 	// Only npm's answer tells the name of a package whose spec has none.
 	name := cmp.Or(pkg.Name, "integrity-unnamed")
-	found, addresses, err := n.resolve(ctx, dir, name, pkg.Wanted())
+	found, addresses, err := n.resolve(ctx, dir, name, Wanted(pkg))
 	if own := gjson.GetBytes(found["node_modules/"+name].Entry, "name").Str; err == nil && pkg.Name == "" {
 		name = own
-		found, addresses, err = n.resolve(ctx, dir, name, pkg.Wanted())
+		found, addresses, err = n.resolve(ctx, dir, name, Wanted(pkg))
 	}
 	if err != nil {
 		return nil, err
@@ -104,24 +104,23 @@ func writeWrapper(dir, name, wanted string, entries map[string]map[string]any) e
 }
 
 // LinkFolder does what npm does for a file: spec that names a folder. The link is absolute, so that dir can move.
-func LinkFolder(dir string, pkg *opencode.Package) error {
+func LinkFolder(dir string, pkg *asset.Package) error {
 	t, folder := diskAt(pkg.Path)
 	name := cmp.Or(pkg.Name, readJSON(t, folder.Child("package.json")).Get("name").Str, filepath.Base(pkg.Path))
 	if !packageName().MatchString(name) {
 		return errors.New("its name is not that of an npm package; correct its package.json")
 	}
 	link := filepath.Join(dir, "node_modules", name)
-	return cmp.Or(t.Err(), os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(pkg.Path, link), writeWrapper(dir, name, pkg.Wanted(), nil))
+	return cmp.Or(t.Err(), os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(pkg.Path, link), writeWrapper(dir, name, Wanted(pkg), nil))
 }
 
 // Pin adds to a wrapper folder the link that keeps V1 from fetching a package whose spec has no name.
-func Pin(dir string, pkg *opencode.Package, rootPath string) error {
+func Pin(dir, pin, rootPath string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = root.Close() }()
-	pin := pkg.V1Pin()
 	up := strings.Repeat("../", strings.Count(filepath.ToSlash(pin), "/"))
 	return cmp.Or(root.MkdirAll(filepath.Dir(pin), 0o777), root.Symlink(filepath.FromSlash(up+rootPath), pin))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"integrity/audit/jsonc"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 )
 
@@ -40,7 +41,7 @@ func AdapterOptions(t *tree.Tree, dirs ...tree.Place) (found []Options) {
 			}
 			for _, entry := range slices.Concat(doc.Root.Get("plugin").List(), doc.Root.Get("plugins").List()) {
 				spec, options := PluginEntry(entry)
-				if name, _ := SplitSpec(spec); name == AdapterPackage {
+				if name, _ := store.SplitSpec(spec); name == AdapterPackage {
 					found = append(found, Options{file, doc, options})
 				}
 			}

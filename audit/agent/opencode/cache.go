@@ -4,61 +4,71 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
+	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
-
-// Package is an npm spec that OpenCode installs into its own caches.
-type Package struct {
-	// Spec has its references replaced. It may hold a secret, and is never shown.
-	Spec string
-	// Shown is the spec as written, less any secret.
-	Shown string
-	// Name is "" when the spec does not say, as with a bare URL.
-	Name string
-	// Path is the tarball or the folder on this machine that a file: spec names.
-	Path string
-	// Lazy is set for a provider's package, which is installed on first use, or never if OpenCode bundles it.
-	Lazy bool
-	// id is the item's id unless another spec has the same name.
-	id string
-}
 
 // Cache is one installed copy of a package's tree.
 type Cache struct {
 	Host lockfile.Host
 	// Dir holds package.json, package-lock.json and node_modules.
 	Dir string
+	// Pin is where in Dir the host looks for a package whose spec has no name, if it does. npm puts
+	// nothing there, so such a package is fetched anew at every start unless a link there leads to it.
+	Pin string
+	// Generations says that the host keeps each copy in a numbered folder, and loads the highest.
+	Generations bool
+}
+
+// Holds reports whether a copy is the one that its host would take from a slot.
+func (slot Cache) Holds(c Cache) bool {
+	return c.Host == slot.Host && (slot.Generations || c.Dir == slot.Dir)
+}
+
+func v1Cache(p *asset.Package, dir string) Cache {
+	cache := Cache{Host: lockfile.HostV1, Dir: dir}
+	if p.Name == "" {
+		cache.Pin = filepath.Join("node_modules", p.Spec)
+	}
+	return cache
 }
 
 // packageItem returns the item for a spec. Until separateSpecs has run, each spec has its own.
-func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl Declaration, written string) *Item {
-	shown := ShownSpec(written)
+func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl asset.Declaration, written string) *asset.Item {
+	shown := store.ShownSpec(written)
 	item := d.item(kind, idPrefix+shown)
 	spec := decl.Config.Expand(written)
-	name, rest := SplitSpec(spec)
-	shownName, _ := SplitSpec(shown)
+	name, rest := store.SplitSpec(spec)
+	shownName, _ := store.SplitSpec(shown)
 	if item.Package != nil && item.Package.Spec != spec {
 		// Two specs that differ only in what is not shown are still two folders in the cache.
 		return d.packageItem(kind, idPrefix+"another ", decl, written)
 	}
-	item.Package = &Package{Spec: spec, Shown: shown, Name: name, Lazy: kind != lockfile.Plugin, id: idPrefix + cmp.Or(shownName, shown)}
+	item.Package = &asset.Package{Spec: spec, Shown: shown, Name: name, Lazy: kind != lockfile.Plugin}
+	d.packageIDs[item] = idPrefix + cmp.Or(shownName, shown)
 	item.Hosted = true
 	// npm takes a file: spec from the disk, and V2, while its cache is cold, reads any spec as a path first.
-	if path, isFile := imports.FileURL(rest); isFile || strings.HasPrefix(rest, ".") && name != "" || isTarball(rest) && !strings.Contains(rest, ":") {
+	if path, isFile := imports.FileURL(rest); isFile || strings.HasPrefix(rest, ".") && name != "" || store.IsTarball(rest) && !strings.Contains(rest, ":") {
 		// npm starts from the folder that OpenCode was opened in, wherever the config lies.
 		place := d.Locate(decl.Config.Folder, path, path)
 		item.Package.Path = place.Path
 		if spec == written && d.Is(place, tree.File) {
-			addNew(&item.Content, place)
+			asset.AddNew(&item.Content, place)
 		} else if spec == written {
 			d.localCode(item, place, decl.Config.Dir)
 		}
@@ -72,13 +82,13 @@ func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl Declar
 }
 
 // shadowingPackages adds a package of the same name above V2's cache, which V2 imports when the cache is cold.
-func (d *discovery) shadowingPackages(item *Item, name string) {
+func (d *discovery) shadowingPackages(item *asset.Item, name string) {
 	if name == "" || d.Home == "" {
 		return
 	}
 	for dir := filepath.Join(UserDirs(d.Home, d.Env).Cache, "npm"); ; dir = filepath.Dir(dir) {
 		if place := d.Outside(filepath.Join(dir, "node_modules", name)); d.Is(place, tree.Dir) && !d.Top().Contains(place) {
-			addNew(&item.Packages, place)
+			asset.AddNew(&item.Packages, place)
 		}
 		if dir == filepath.Dir(dir) {
 			return
@@ -89,10 +99,10 @@ func (d *discovery) shadowingPackages(item *Item, name string) {
 // separateSpecs gives each package its bare name as its id, so that a new version is a change and
 // not a removal and an addition. Where two specs share a name, each keeps its whole spec.
 func (d *discovery) separateSpecs() {
-	sharing := map[lockfile.Key][]*Item{}
+	sharing := map[lockfile.Key][]*asset.Item{}
 	for _, item := range d.items {
 		if item.Package != nil {
-			key := lockfile.Key{Kind: item.Kind, ID: item.Package.id}
+			key := lockfile.Key{Kind: item.Kind, ID: d.packageIDs[item]}
 			sharing[key] = append(sharing[key], item)
 		}
 	}
@@ -109,24 +119,24 @@ func (d *discovery) separateSpecs() {
 			d.rename(claimants[0], key.ID)
 		}
 		for _, item := range items {
-			item.addName(item.Package.Shown)
-			item.addName(key.ID)
+			item.AddName(item.Package.Shown)
+			item.AddName(key.ID)
 		}
 	}
 }
 
-func (d *discovery) isLocalOnly(item *Item) bool {
-	return !slices.ContainsFunc(item.Sources, func(source Source) bool { return d.Carries(source.Place) })
+func (d *discovery) isLocalOnly(item *asset.Item) bool {
+	return !slices.ContainsFunc(item.Sources, func(source asset.Source) bool { return d.Carries(source.Place) })
 }
 
-func (d *discovery) rename(item *Item, id string) {
+func (d *discovery) rename(item *asset.Item, id string) {
 	delete(d.items, item.Key)
 	item.ID = id
 	d.items[item.Key] = item
 }
 
-// V1Dir is the folder that V1 installs a spec into.
-func (p *Package) V1Dir(dirs Dirs) string {
+// V1Dir is the folder that V1 installs a spec into. Specs that share it share every cache.
+func V1Dir(p *asset.Package, dirs Dirs) string {
 	key := p.Spec
 	if p.Spec == p.Name && !p.Lazy {
 		key += "@latest"
@@ -136,28 +146,28 @@ func (p *Package) V1Dir(dirs Dirs) string {
 
 // v1Dirs is V1Dir and, for a bare name, the folder without "@latest": the V2 loader inside V1 installs
 // a second copy there at the first prompt, and runs it too.
-func (p *Package) v1Dirs(dirs Dirs) []string {
-	return slices.Compact([]string{p.V1Dir(dirs), filepath.Join(dirs.Cache, "packages", legalPath(p.Spec))})
+func v1Dirs(p *asset.Package, dirs Dirs) []string {
+	return slices.Compact([]string{V1Dir(p, dirs), filepath.Join(dirs.Cache, "packages", legalPath(p.Spec))})
 }
 
 // Slots are all the folders that must hold the package if neither V1 nor V2 is to fetch it. V2's holds generations.
-func (p *Package) Slots(dirs Dirs) []Cache {
-	slots := []Cache{{lockfile.HostV2, p.v2Dir(dirs)}}
-	for _, dir := range p.v1Dirs(dirs) {
-		slots = append(slots, Cache{lockfile.HostV1, dir})
+func Slots(p *asset.Package, dirs Dirs) []Cache {
+	slots := []Cache{{Host: lockfile.HostV2, Dir: v2Dir(p, dirs), Generations: true}}
+	for _, dir := range v1Dirs(p, dirs) {
+		slots = append(slots, v1Cache(p, dir))
 	}
 	return slots
 }
 
 // v2Dir is the folder that holds V2's generations of a spec.
-func (p *Package) v2Dir(dirs Dirs) string {
+func v2Dir(p *asset.Package, dirs Dirs) string {
 	key := p.Spec
-	switch _, rest := SplitSpec(p.Spec); {
+	switch _, rest := store.SplitSpec(p.Spec); {
 	case p.Spec == p.Name:
 		key += "@latest"
 	case p.Spec == p.Name+"@":
 		key += "*"
-	case IsGit(rest):
+	case store.IsGit(rest):
 		sum := sha256.Sum256([]byte(p.Spec))
 		key = "git-" + repositorySlug(p.Spec) + "-" + hex.EncodeToString(sum[:6])
 	}
@@ -177,18 +187,8 @@ func repositorySlug(spec string) string {
 	return cmp.Or(strings.Trim(slug, "-"), "repository")
 }
 
-// V1Pin is where, in its wrapper folder, V1 looks for a package whose spec has no name: under the whole spec.
-// npm puts nothing there, so V1 fetches such a package anew at every start, unless a link there leads to it.
-// It is "" for a spec with a name.
-func (p *Package) V1Pin() string {
-	if p.Name != "" {
-		return ""
-	}
-	return filepath.Join("node_modules", p.Spec)
-}
-
 // StaysInCache reports whether the spec, which OpenCode uses as a path, leads to a folder of its own.
-func (p *Package) StaysInCache() bool {
+func StaysInCache(p *asset.Package) bool {
 	segments := strings.FieldsFunc(p.Spec, func(r rune) bool { return r == '/' || r == '\\' })
 	return len(segments) > 0 && !slices.Contains(segments, "..") && segments[0] != "." && !slices.Contains(segments[1:], "node_modules")
 }
@@ -221,17 +221,44 @@ func loadedGeneration(t *tree.Tree, dir tree.Place) (highest string) {
 }
 
 // Caches returns the copies of the package that this machine has, V2's first.
-func (p *Package) Caches(t *tree.Tree) (caches []Cache) {
+func Caches(p *asset.Package, t *tree.Tree) (caches []Cache) {
 	if t.Home == "" || p.Spec == "" {
 		return nil
 	}
 	dirs := UserDirs(t.Home, t.Env)
 	place := func(dir string) tree.Place { return tree.Place{Name: "OpenCode's cache of " + p.Shown, Path: dir} }
-	if generation := loadedGeneration(t, place(p.v2Dir(dirs))); generation != "" {
-		caches = append(caches, Cache{lockfile.HostV2, filepath.Join(p.v2Dir(dirs), generation)})
+	if generation := loadedGeneration(t, place(v2Dir(p, dirs))); generation != "" {
+		caches = append(caches, Cache{Host: lockfile.HostV2, Dir: filepath.Join(v2Dir(p, dirs), generation)})
 	}
-	for _, dir := range p.v1Dirs(dirs) {
-		caches = append(caches, Cache{lockfile.HostV1, dir})
+	for _, dir := range v1Dirs(p, dirs) {
+		caches = append(caches, v1Cache(p, dir))
 	}
 	return slices.DeleteFunc(caches, func(c Cache) bool { return len(t.List(place(c.Dir).Child("node_modules"))) == 0 })
+}
+
+// NextGeneration names a generation above all of V2's in a folder, and those that can go. As in V2, they are the ones
+// older than a week, but for the last, which a running OpenCode may still use; and any too high to count past.
+func NextGeneration(dir string) (next string, obsolete []string, err error) {
+	const largestExact = 1<<53 - 2 // V2 compares generations as JavaScript numbers
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", nil, err
+	}
+	var highest int64
+	numbers := map[string]int64{}
+	for _, entry := range entries {
+		if name := entry.Name(); strings.Trim(name, "0123456789") == "" {
+			numbers[name], _ = strconv.ParseInt(name, 10, 64) // one that overflows comes back as the largest
+			if numbers[name] <= largestExact {
+				highest = max(highest, numbers[name])
+			}
+		}
+	}
+	now := time.Now()
+	for name, number := range numbers {
+		if number > largestExact || number < highest && number < now.AddDate(0, 0, -7).UnixMilli() {
+			obsolete = append(obsolete, filepath.Join(dir, name))
+		}
+	}
+	return filepath.Join(dir, strconv.FormatInt(max(now.UnixMilli(), highest+1), 10)), obsolete, nil
 }

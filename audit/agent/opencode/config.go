@@ -4,44 +4,22 @@ import (
 	"errors"
 	"fmt"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
-type role uint8
-
-const (
-	roleMain role = iota
-	roleTUI
-	roleManifest
-)
-
-// Config is a parsed config file.
-type Config struct {
-	tree.Place
-	Doc *jsonc.Document
-	// Dir holds the file. Folder is the project folder that it configures, with all below it.
-	Dir, Folder tree.Place
-	jsonc.Substitution
-	role role
-	// listed counts the plugin entries read so far.
-	listed int
-}
-
-// IsMain reports whether the file configures OpenCode itself, not its terminal.
-func (c *Config) IsMain() bool { return c.role == roleMain }
-
 func (d *discovery) configFiles(dir tree.Place) {
 	for _, ext := range []string{".json", ".jsonc"} {
-		d.eachSpelling(dir, "opencode"+ext, func(file tree.Place) { d.configFile(file, roleMain) })
-		d.eachSpelling(dir, "tui"+ext, func(file tree.Place) { d.configFile(file, roleTUI) })
+		d.eachSpelling(dir, "opencode"+ext, func(file tree.Place) { d.configFile(file, forAgent) })
+		d.eachSpelling(dir, "tui"+ext, func(file tree.Place) { d.configFile(file, forTerminal) })
 	}
 }
 
-func (d *discovery) configFile(place tree.Place, role role) {
+func (d *discovery) configFile(place tree.Place, terminal bool) {
 	if text, ok := d.configText(place); ok {
-		d.parseConfig(place, role, text)
+		d.parseConfig(place, terminal, text)
 	}
 }
 
@@ -56,19 +34,19 @@ func (d *discovery) configText(place tree.Place) ([]byte, bool) {
 	return text, whole
 }
 
-func (d *discovery) parseConfig(place tree.Place, role role, text []byte) {
-	config := d.parse(place, role, text)
+func (d *discovery) parseConfig(place tree.Place, terminal bool, text []byte) {
+	config := d.parse(place, terminal, text)
 	if config == nil {
 		return
 	}
 	d.Configs = append(d.Configs, config)
 	if injection, ok := config.Doc.Injected(config.Substitution); ok {
-		d.Injections = append(d.Injections, Injection{place.Name, injection.Reference, config.Doc.Line(injection.Offset)})
+		d.Injections = append(d.Injections, asset.Injection{Path: place.Name, Reference: injection.Reference, Line: config.Doc.Line(injection.Offset)})
 	}
 }
 
 // parse returns nil for a file that does not parse. That ends the run, unless the file is nested and may be a template.
-func (d *discovery) parse(place tree.Place, role role, text []byte) *Config {
+func (d *discovery) parse(place tree.Place, terminal bool, text []byte) *asset.Config {
 	doc, err := jsonc.ParseObject(text)
 	if syntax, ok := errors.AsType[*jsonc.SyntaxError](err); ok {
 		if d.nested && !syntax.Limit {
@@ -79,7 +57,7 @@ func (d *discovery) parse(place tree.Place, role role, text []byte) *Config {
 		}
 		return nil
 	}
-	config := &Config{Place: place, Doc: doc, Dir: d.Parent(place), Folder: d.owner, role: role}
+	config := &asset.Config{Place: place, Doc: doc, Dir: d.Parent(place), Folder: d.owner, Terminal: terminal}
 	config.Substitution = jsonc.Substitution{Env: d.Env, File: func(path string) string {
 		text, _ := d.Read(d.Locate(config.Dir, path, path), jsonc.MaxSize)
 		return string(text)
@@ -88,12 +66,12 @@ func (d *discovery) parse(place tree.Place, role role, text []byte) *Config {
 }
 
 // locate finds a path as a config writes it.
-func (d *discovery) locate(config *Config, dir tree.Place, written string) tree.Place {
+func (d *discovery) locate(config *asset.Config, dir tree.Place, written string) tree.Place {
 	return d.Locate(dir, written, config.Expand(written))
 }
 
 // declare hands each part of a config to the item that it belongs to.
-func (d *discovery) declare(config *Config) {
+func (d *discovery) declare(config *asset.Config) {
 	d.nested = false // what a config names is loaded whether or not git ignores it
 	for _, part := range declarations(config) {
 		decl, key := part.Declaration, part.key
@@ -106,7 +84,7 @@ func (d *discovery) declare(config *Config) {
 		switch name := decl.Path[len(decl.Path)-1]; {
 		case key.Kind == lockfile.MCP:
 			d.server(item, decl)
-		case key.Kind != lockfile.Config || !config.IsMain():
+		case key.Kind != lockfile.Config || config.Terminal:
 		case name == "instructions":
 			d.instructions(item, decl)
 		case name == "skills":
@@ -115,27 +93,27 @@ func (d *discovery) declare(config *Config) {
 			d.providers(item, decl, decl.Value)
 		case name == "formatter" || name == "lsp":
 			for _, member := range decl.Value.Entries() {
-				d.launch(item, config, member.Value)
+				d.command(item, config, member.Value)
 			}
 		case name == "shell" && decl.Value.Is(jsonc.String):
-			d.launchFrom(item, config, []string{decl.Value.Text}, "", nil)
+			item.Commands = append(item.Commands, asset.Command{Config: config, Words: []string{decl.Value.Text}, Folders: d.opened(config)})
 		}
 	}
 }
 
 // attach records a declaration, and the files behind its {file:} references.
-func (d *discovery) attach(item *Item, decl Declaration, fields []Field) {
+func (d *discovery) attach(item *asset.Item, decl asset.Declaration, fields []asset.Field) {
 	config := decl.Config
-	item.addSource(Source{Place: config.Place, Line: decl.Line})
+	item.AddSource(asset.Source{Place: config.Place, Line: decl.Line})
 	item.Declarations = append(item.Declarations, decl)
 	item.Fields = append(item.Fields, fields...)
 	for _, field := range fields {
-		for _, path := range field.files {
+		for _, path := range field.Files {
 			place := d.Locate(config.Dir, path, jsonc.ExpandEnv(path, d.Env))
 			if d.Is(place, tree.Dir) {
 				continue
 			}
-			addNew(&item.Content, place)
+			asset.AddNew(&item.Content, place)
 			if field.Shown == "" {
 				item.Private = append(item.Private, place.Name)
 			}
@@ -145,7 +123,7 @@ func (d *discovery) attach(item *Item, decl Declaration, fields []Field) {
 }
 
 // noteIfMissing tells content that is only not installed here from content that is simply not there.
-func (d *discovery) noteIfMissing(item *Item, decl Declaration, place tree.Place, warning string) {
+func (d *discovery) noteIfMissing(item *asset.Item, decl asset.Declaration, place tree.Place, warning string) {
 	switch {
 	case !d.Is(place, tree.Missing):
 	case !d.Carries(place):
@@ -154,3 +132,6 @@ func (d *discovery) noteIfMissing(item *Item, decl Declaration, place tree.Place
 		d.warn(decl.Config.Name, decl.Line, "%s %s: %s", item.Kind, item.ID, warning)
 	}
 }
+
+// A config file configures the agent or its terminal interface.
+const forAgent, forTerminal = false, true

@@ -3,6 +3,7 @@ package opencode
 import (
 	"slices"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/lockfile"
 )
@@ -14,25 +15,25 @@ var cosmetic = []string{"$schema", "theme", "keybinds", "tui", "layout"}
 var tuiKeys = []string{"plugin", "plugins", "plugin_enabled", "__proto__"}
 
 // declarations cuts a config into the parts that belong to different items. A plugin entry comes with no id yet.
-func declarations(config *Config) []part {
+func declarations(config *asset.Config) []part {
 	c := &cutter{config: config}
 	c.root(nil, config.Doc.Root)
 	return c.parts
 }
 
 type part struct {
-	Declaration
+	asset.Declaration
 	key lockfile.Key
 }
 
 type cutter struct {
-	config *Config
+	config *asset.Config
 	parts  []part
 }
 
 func (c *cutter) part(kind lockfile.Kind, id string, path []string, member jsonc.Member) {
 	path = append(slices.Clip(path), member.Key)
-	decl := Declaration{c.config, path, member.Value, c.config.Doc.Line(member.Start)}
+	decl := asset.Declaration{Config: c.config, Path: path, Value: member.Value, Line: c.config.Doc.Line(member.Start)}
 	c.parts = append(c.parts, part{decl, lockfile.Key{Kind: kind, ID: id}})
 }
 
@@ -50,9 +51,9 @@ func (c *cutter) root(path []string, root *jsonc.Value) {
 	for _, member := range root.Entries() {
 		key, value, below := member.Key, member.Value, append(slices.Clip(path), member.Key)
 		switch kind, inline := inlineKinds[key]; {
-		case key == "tui" && c.config.role == roleTUI && len(path) == 0:
+		case key == "tui" && c.config.Terminal && len(path) == 0:
 			c.root(below, value) // V1 lifts these keys to the top
-		case slices.Contains(cosmetic, key) || c.config.role == roleTUI && !slices.Contains(tuiKeys, key):
+		case slices.Contains(cosmetic, key) || c.config.Terminal && !slices.Contains(tuiKeys, key):
 		case (key == "plugin" || key == "plugins") && value.Is(jsonc.Array):
 		case key == "__proto__" && len(value.Entries()) > 0:
 			// V2 inherits keys from it. Its contents are locked where they take effect, and it as a whole.

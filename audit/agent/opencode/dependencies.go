@@ -4,10 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 // sdk is the package that V1 installs into every config folder, at its own version.
@@ -56,23 +59,23 @@ func (d *discovery) dependencies(dir tree.Place) {
 
 // isVersion tells a version, range or tag from an address, which would fetch other code under the SDK's name.
 func isVersion(value *jsonc.Value) bool {
-	return value.Is(jsonc.String) && !strings.ContainsAny(value.Text, `:/\`) && !strings.HasPrefix(value.Text, ".") && !isTarball(value.Text)
+	return value.Is(jsonc.String) && !strings.ContainsAny(value.Text, `:/\`) && !strings.HasPrefix(value.Text, ".") && !store.IsTarball(value.Text)
 }
 
-func (d *discovery) manifestFile(place tree.Place) *Config {
+func (d *discovery) manifestFile(place tree.Place) *asset.Config {
 	if text, ok := d.configText(place); ok {
-		return d.parse(place, roleManifest, text)
+		return d.parse(place, forAgent, text)
 	}
 	return nil
 }
 
-func (d *discovery) manifestPart(config *Config, offset int, value *jsonc.Value, path ...string) {
+func (d *discovery) manifestPart(config *asset.Config, offset int, value *jsonc.Value, path ...string) {
 	at, line := position{inAddress: true}, config.Doc.Line(offset)
 	for _, key := range path {
 		at = at.named(key)
 	}
 	item := d.item(lockfile.Config, config.Name)
-	item.addSource(Source{Place: config.Place, Line: line})
+	item.AddSource(asset.Source{Place: config.Place, Line: line})
 	item.Fields = append(item.Fields, newField(config, at, line, value))
 }
 
@@ -94,7 +97,7 @@ func (d *discovery) npmLock(place tree.Place, own []string) {
 		name, resolved := lockfile.PackageName(member.Key), member.Value.Get("resolved")
 		if slices.Contains(own, name) || resolved != nil && !strings.Contains(resolved.Str(), "/"+name+"/-/") {
 			d.manifestPart(config, member.Start, member.Value, "packages", member.Key)
-		} else if origin := Origin(resolved.Str()); resolved != nil && !origins[origin] {
+		} else if origin := secret.Origin(resolved.Str()); resolved != nil && !origins[origin] {
 			origins[origin] = true
 			d.manifestPart(config, member.Start, &jsonc.Value{Kind: jsonc.String, Text: origin}, "registry", origin)
 		}
@@ -107,7 +110,7 @@ func (d *discovery) npmrc(place tree.Place) {
 	if !ok {
 		return
 	}
-	config, repeats := &Config{Place: place}, map[string]int{}
+	config, repeats := &asset.Config{Place: place}, map[string]int{}
 	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text))
 	for i, line := range strings.Split(lines, "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
@@ -121,7 +124,7 @@ func (d *discovery) npmrc(place tree.Place) {
 			at.name += strings.Repeat("+", min(repeats[key]-1, 99))
 		}
 		item := d.item(lockfile.Config, place.Name)
-		item.addSource(Source{Place: place, Line: i + 1})
+		item.AddSource(asset.Source{Place: place, Line: i + 1})
 		item.Fields = append(item.Fields, newField(config, at, i+1, &jsonc.Value{Kind: jsonc.String, Text: strings.TrimSpace(value)}))
 	}
 }

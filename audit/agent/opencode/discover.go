@@ -1,3 +1,6 @@
+// Package opencode knows what OpenCode loads and from where. It is the only package that tells V1's rules
+// from V2's, and it returns their union, so that a lock does not depend on which one is installed.
+// It finds and names things; it hashes config values but no file.
 package opencode
 
 import (
@@ -8,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -36,11 +40,15 @@ type Scope struct {
 type discovery struct {
 	*tree.Tree
 	resolver *imports.Resolver
-	Inventory
-	items map[lockfile.Key]*Item
+	asset.Inventory
+	items map[lockfile.Key]*asset.Item
 	// folders are those in which OpenCode could be opened: the root, and each that has configuration.
 	folders    []tree.Place
 	configDirs []tree.Place
+	// listed counts the plugin entries read so far in each config.
+	listed map[*asset.Config]int
+	// packageIDs are the ids that package items take unless another spec has the same name.
+	packageIDs map[*asset.Item]string
 	// seen holds each file or folder that was already read in some role.
 	seen map[string]bool
 	// owner is the folder whose configuration is being read, and nested says that it is not the root.
@@ -49,8 +57,9 @@ type discovery struct {
 }
 
 // Discover finds what OpenCode would load. Errors are kept by the tree.
-func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *Inventory {
-	d := &discovery{Tree: t, resolver: resolver, items: map[lockfile.Key]*Item{}, seen: map[string]bool{}}
+func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inventory {
+	d := &discovery{Tree: t, resolver: resolver, items: map[lockfile.Key]*asset.Item{}, seen: map[string]bool{}}
+	d.listed, d.packageIDs = map[*asset.Config]int{}, map[*asset.Item]string{}
 	d.folders, d.owner = []tree.Place{t.Project()}, t.Project()
 	if scope.Project {
 		d.project(scope)
@@ -64,7 +73,12 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *Inventory 
 		d.declare(config)
 	}
 	d.separateSpecs()
-	d.Items = slices.SortedFunc(maps.Values(d.items), func(a, b *Item) int { return a.Compare(b.Key) })
+	d.Items = slices.SortedFunc(maps.Values(d.items), func(a, b *asset.Item) int { return a.Compare(b.Key) })
+	for _, item := range d.Items {
+		if item.Kind == lockfile.MCP {
+			item.Servers = starts(item)
+		}
+	}
 	d.readFrontmatter()
 	d.Supplied = d.supplied
 	return &d.Inventory
@@ -105,7 +119,7 @@ func (d *discovery) project(scope Scope) {
 	d.NestedLocks = slices.SortedFunc(slices.Values(locks), byName)
 	for _, dir := range d.NestedLocks {
 		lock := dir.Child(lockfile.FileName)
-		d.item(lockfile.Config, lock.Name).addSource(Source{Place: lock})
+		d.item(lockfile.Config, lock.Name).AddSource(asset.Source{Place: lock})
 	}
 }
 
@@ -197,8 +211,8 @@ func (d *discovery) link(place tree.Place) {
 	if dangling && len(item.Links) == 0 && d.Sees(place) {
 		d.warn(place.Name, 0, "the link leads nowhere, so OpenCode loads nothing from it")
 	}
-	item.addSource(Source{Place: place, Link: true})
-	addNew(&item.Links, place)
+	item.AddSource(asset.Source{Place: place, Link: true})
+	asset.AddNew(&item.Links, place)
 }
 
 // walk is Tree.Walk over what is not hidden, with links locked on the way.
@@ -214,19 +228,19 @@ func (d *discovery) walk(root tree.Place, visit func(tree.Found) bool) {
 	})
 }
 
-func (d *discovery) item(kind lockfile.Kind, id string) *Item {
+func (d *discovery) item(kind lockfile.Kind, id string) *asset.Item {
 	key := lockfile.Key{Kind: kind, ID: id}
 	if d.items[key] == nil {
-		d.items[key] = &Item{Key: key}
+		d.items[key] = &asset.Item{Key: key}
 	}
 	return d.items[key]
 }
 
 // found records that a file or a folder is an item's, because of where it lies.
-func (d *discovery) found(kind lockfile.Kind, id string, place tree.Place) *Item {
+func (d *discovery) found(kind lockfile.Kind, id string, place tree.Place) *asset.Item {
 	item := d.item(kind, id)
-	item.addSource(Source{Place: place})
-	addNew(&item.Content, place)
+	item.AddSource(asset.Source{Place: place})
+	asset.AddNew(&item.Content, place)
 	return item
 }
 
@@ -238,10 +252,10 @@ func (d *discovery) plainFile(kind lockfile.Kind, place tree.Place) {
 }
 
 func (d *discovery) warn(path string, line int, format string, args ...any) {
-	d.Warnings = append(d.Warnings, Warning{path, line, fmt.Sprintf(format, args...)})
+	d.Warnings = append(d.Warnings, asset.Warning{Path: path, Line: line, Message: fmt.Sprintf(format, args...)})
 }
 
 // opened returns the folders in which OpenCode would read a config.
-func (d *discovery) opened(config *Config) []tree.Place {
+func (d *discovery) opened(config *asset.Config) []tree.Place {
 	return slices.DeleteFunc(slices.Clone(d.folders), func(dir tree.Place) bool { return !config.Folder.Contains(dir) })
 }

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 const skillFile = "SKILL.md"
@@ -20,7 +22,7 @@ func (d *discovery) markdownFolder(kind lockfile.Kind, dir tree.Place, recursive
 	}
 	d.walk(dir, func(found tree.Found) bool {
 		if id, ok := cutExtension(found.Name[len(dir.Name)+1:], ".md"); ok && found.Kind == tree.File {
-			addNew(&d.found(kind, id, found.Place).Documents, found.Place)
+			asset.AddNew(&d.found(kind, id, found.Place).Documents, found.Place)
 		}
 		return recursive && !d.isGitFolder(found)
 	})
@@ -44,7 +46,7 @@ func (d *discovery) externalSkills(dir tree.Place) {
 
 // skillRoot finds the skills below a folder: V1's at any depth, even one inside another, and V2's loose files.
 // namedBy is the config entry that gave the folder, if one did.
-func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declaration) {
+func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *asset.Declaration) {
 	role := "skills"
 	if d.nested {
 		role = "skills that git does not ignore" // a config may still name the folder, and with it the rest
@@ -54,9 +56,9 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *Declara
 	}
 	add := func(id string, content, document tree.Place) {
 		item := d.item(lockfile.Skill, id)
-		item.addSource(sourceOf(d.Tree, content, namedBy))
-		addNew(&item.Content, content)
-		addNew(&item.Documents, document)
+		item.AddSource(sourceOf(d.Tree, content, namedBy))
+		asset.AddNew(&item.Content, content)
+		asset.AddNew(&item.Documents, document)
 	}
 	// folders[n] is the folder whose entries have depth n+1; inSkill is the depth of the outermost skill around them.
 	folders, inSkill := []tree.Place{root}, -1
@@ -117,11 +119,11 @@ func hasSkillFile(entries []tree.Entry) bool {
 
 // sourceOf says why a path that a config may have named is loaded.
 // If git does not carry the config, the path is loaded only where the config is.
-func sourceOf(t *tree.Tree, place tree.Place, namedBy *Declaration) Source {
+func sourceOf(t *tree.Tree, place tree.Place, namedBy *asset.Declaration) asset.Source {
 	if namedBy != nil && !t.Carries(namedBy.Config.Place) {
-		return Source{Place: namedBy.Config.Place, Line: namedBy.Line}
+		return asset.Source{Place: namedBy.Config.Place, Line: namedBy.Line}
 	}
-	return Source{Place: place}
+	return asset.Source{Place: place}
 }
 
 func isURL(text string) bool {
@@ -129,16 +131,16 @@ func isURL(text string) bool {
 }
 
 // fetched notes an entry that is a URL.
-func fetched(item *Item, config *Config, written string) bool {
+func fetched(item *asset.Item, config *asset.Config, written string) bool {
 	if !isURL(written) && !isURL(config.Expand(written)) {
 		return false
 	}
-	item.Unlockable = append(item.Unlockable, "what OpenCode fetches from "+cmp.Or(Origin(written), "a URL"))
+	item.Unlockable = append(item.Unlockable, "what OpenCode fetches from "+cmp.Or(secret.Origin(written), "a URL"))
 	return true
 }
 
 // skillSources reads the `skills` key. Its paths start from the folder that OpenCode is opened in.
-func (d *discovery) skillSources(item *Item, decl Declaration) {
+func (d *discovery) skillSources(item *asset.Item, decl asset.Declaration) {
 	config, value := decl.Config, decl.Value
 	for _, list := range [][]string{value.Strings(), value.Inherited("paths").Strings(), value.Inherited("urls").Strings()} {
 		for _, written := range list {
@@ -157,7 +159,7 @@ func (d *discovery) skillSources(item *Item, decl Declaration) {
 
 // instructions reads the key of that name. A relative pattern is tried in every
 // folder from the one that OpenCode is opened in up to the root of the repository.
-func (d *discovery) instructions(item *Item, decl Declaration) {
+func (d *discovery) instructions(item *asset.Item, decl asset.Declaration) {
 	config := decl.Config
 	var dirs []tree.Place
 	seen := map[string]bool{}
@@ -191,8 +193,8 @@ func (d *discovery) instructions(item *Item, decl Declaration) {
 			}
 			for _, file := range matches {
 				found := d.item(lockfile.Instruction, file.Name)
-				found.addSource(sourceOf(d.Tree, file, &decl))
-				addNew(&found.Content, file)
+				found.AddSource(sourceOf(d.Tree, file, &decl))
+				asset.AddNew(&found.Content, file)
 			}
 		}
 	}

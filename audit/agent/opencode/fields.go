@@ -6,23 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/hash"
 	"integrity/scan/secret"
 )
-
-// Field is one value of a config, as the lock records it: by name and digest.
-type Field struct {
-	Source, Name string
-	Digest       hash.Digest
-	Line         int
-	// Shown is the value as a report may print it, or "" if it may not.
-	Shown string
-	// LiteralSecret says that a real secret is written into the value.
-	LiteralSecret bool
-	// files are the paths of the {file:} references that do not stand for a secret.
-	files []string
-}
 
 // maxFieldDepth is how many keys deep a value is split into fields.
 const maxFieldDepth = 8
@@ -82,7 +70,7 @@ func segment(key string) string {
 	const longest = 80
 	shown := secret.Mask(key)
 	if strings.Contains(key, "://") {
-		shown = Origin(key)
+		shown = secret.Origin(key)
 	}
 	if shown != key || len(key) > longest {
 		return strconv.Quote(strings.ToValidUTF8(shown[:min(len(shown), longest)], "") + "…" + hash.Bytes([]byte(key)).Short())
@@ -94,7 +82,7 @@ func segment(key string) string {
 }
 
 // fieldsOf splits a declaration into fields.
-func fieldsOf(decl Declaration) []Field {
+func fieldsOf(decl asset.Declaration) []asset.Field {
 	// An item's own name says nothing about its values: a server may be named "env".
 	at, last := position{takesPolicy: true}, len(decl.Path)-1
 	for i, key := range decl.Path {
@@ -107,16 +95,16 @@ func fieldsOf(decl Declaration) []Field {
 	return split(nil, decl.Config, at, decl.Line, decl.Value)
 }
 
-func split(fields []Field, config *Config, at position, line int, value *jsonc.Value) []Field {
+func split(fields []asset.Field, config *asset.Config, at position, line int, value *jsonc.Value) []asset.Field {
 	if len(value.Members) == 0 || at.depth >= maxFieldDepth || at.inRules {
 		return append(fields, newField(config, at, line, value))
 	}
 	for _, member := range value.Members {
 		fields = split(fields, config, at.below(member.Key), config.Doc.Line(member.Start), member.Value)
-		fields[len(fields)-1].noteFiles("", member.Key)
+		noteFiles(&fields[len(fields)-1], "", member.Key)
 	}
 	if order := decidingOrder(value); at.inPolicy && isRuleTable(at.key) && order != nil {
-		fields = append(fields, Field{Source: config.Name, Name: at.name + " (order)", Digest: jsonc.Digest(order), Line: line})
+		fields = append(fields, asset.Field{Source: config.Name, Name: at.name + " (order)", Digest: jsonc.Digest(order), Line: line})
 	}
 	return fields
 }
@@ -137,9 +125,9 @@ func decidingOrder(table *jsonc.Value) []string {
 	return keys
 }
 
-func newField(config *Config, at position, line int, value *jsonc.Value) Field {
-	field := Field{Source: config.Name, Name: at.name, Line: line}
-	plain := field.withoutSecrets(at, value)
+func newField(config *asset.Config, at position, line int, value *jsonc.Value) asset.Field {
+	field := asset.Field{Source: config.Name, Name: at.name, Line: line}
+	plain := withoutSecrets(&field, at, value)
 	field.Digest = jsonc.Digest(plain)
 	switch {
 	case at.showable && value.Is(jsonc.String):
@@ -153,20 +141,20 @@ func newField(config *Config, at position, line int, value *jsonc.Value) Field {
 }
 
 // withoutSecrets is Value.Plain with literal secrets taken out and ordered rules as lists of pairs.
-func (f *Field) withoutSecrets(at position, value *jsonc.Value) any {
+func withoutSecrets(f *asset.Field, at position, value *jsonc.Value) any {
 	switch value.Kind {
 	case jsonc.String:
-		return f.text(at, at.key, value.Text)
+		return stripText(f, at, at.key, value.Text)
 	case jsonc.Bare:
-		f.text(at, at.key, value.Text)
+		stripText(f, at, at.key, value.Text)
 	case jsonc.Array:
 		items := make([]any, len(value.Items))
 		for i, item := range value.Items {
 			// In a command line, a flag names the value after it.
 			if i > 0 && item.Is(jsonc.String) && (at.inAddress || at.inHolder) && strings.HasPrefix(value.Items[i-1].Str(), "-") {
-				items[i] = f.argument(value.Items[i-1].Text, item.Text)
+				items[i] = stripArgument(f, value.Items[i-1].Text, item.Text)
 			} else {
-				items[i] = f.withoutSecrets(at, item)
+				items[i] = withoutSecrets(f, at, item)
 			}
 		}
 		return items
@@ -175,8 +163,8 @@ func (f *Field) withoutSecrets(at position, value *jsonc.Value) any {
 		for _, member := range value.Members {
 			inner := at
 			inner.name = "" // no field is named this deep
-			members[member.Key] = f.withoutSecrets(inner.below(member.Key), member.Value)
-			f.noteFiles("", member.Key)
+			members[member.Key] = withoutSecrets(f, inner.below(member.Key), member.Value)
+			noteFiles(f, "", member.Key)
 			pairs = append(pairs, []any{member.Key, members[member.Key]})
 		}
 		if at.inRules {
@@ -188,11 +176,11 @@ func (f *Field) withoutSecrets(at position, value *jsonc.Value) any {
 	return value.Plain()
 }
 
-func (f *Field) text(at position, name, text string) string {
+func stripText(f *asset.Field, at position, name, text string) string {
 	if !at.inHolder {
 		name = ""
 	}
-	f.noteFiles(name, text)
+	noteFiles(f, name, text)
 	if !at.inHolder && !at.inAddress {
 		return text
 	}
@@ -201,15 +189,15 @@ func (f *Field) text(at position, name, text string) string {
 	return stripped
 }
 
-func (f *Field) argument(flag, text string) string {
-	f.noteFiles(flag, text)
+func stripArgument(f *asset.Field, flag, text string) string {
+	noteFiles(f, flag, text)
 	stripped, literal := secret.StripArgs([]string{flag, text})
 	f.LiteralSecret = f.LiteralSecret || literal
 	return stripped[1]
 }
 
 // noteFiles keeps the {file:} references of a text, but for those that stand where a secret would.
-func (f *Field) noteFiles(name, text string) {
+func noteFiles(f *asset.Field, name, text string) {
 	const (
 		standIn   = "x9Qz4Lw7Rt2Vb8Nm"
 		mostTried = 64 // each try reads the text again
@@ -220,7 +208,7 @@ func (f *Field) noteFiles(name, text string) {
 				continue
 			}
 		}
-		f.files = append(f.files, path)
+		f.Files = append(f.Files, path)
 	}
 }
 
@@ -232,7 +220,7 @@ func ShownValues(text []byte) map[hash.Digest]string {
 	if err != nil {
 		return shown
 	}
-	for _, part := range declarations(&Config{Doc: doc}) {
+	for _, part := range declarations(&asset.Config{Doc: doc}) {
 		for _, field := range fieldsOf(part.Declaration) {
 			if field.Shown != "" {
 				shown[field.Digest] = field.Shown
@@ -242,20 +230,14 @@ func ShownValues(text []byte) map[hash.Digest]string {
 	return shown
 }
 
-// Origin cuts a URL down to its scheme, host and port. It leaves references as they are written.
-func Origin(url string) string {
-	scheme, rest, ok := strings.Cut(url, "://")
-	if !ok || strings.ContainsAny(scheme, " /?=") {
-		if strings.HasPrefix(url, "{env:") && strings.Contains(url, "}") {
-			return url[:strings.Index(url, "}")+1]
-		}
-		return ""
+// FieldName is the name of the field at the end of some keys.
+func FieldName(keys []string) string {
+	var at position
+	for _, key := range keys {
+		at = at.named(key)
 	}
-	// A password may hold any character, so with an "@" further on the host is not known for sure.
-	end := strings.IndexAny(rest+"/", `/?#\ `)
-	host := rest[strings.LastIndex(rest[:end], "@")+1 : end]
-	if _, port, ok := strings.Cut(host, ":"); ok && strings.Contains(rest[end:], "@") && !strings.ContainsAny(host, "{[") && len(strings.Trim(port, "0123456789")) > 0 {
-		host = "…"
-	}
-	return strings.ToLower(scheme) + "://" + secret.Mask(host)
+	return at.name
 }
+
+// IsAddressKey reports whether the strings of a key may be a URL or a command line.
+func IsAddressKey(key string) bool { return slices.Contains(addresses, key) }

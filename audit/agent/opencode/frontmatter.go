@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/sync/errgroup"
 
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -16,7 +17,7 @@ import (
 // readFrontmatter records the names by which V1 knows skills, agents and commands, and warns of headers that do not parse.
 func (d *discovery) readFrontmatter() {
 	const batch = 64
-	warnings := make([][]Warning, len(d.Items))
+	warnings := make([][]asset.Warning, len(d.Items))
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for start := 0; start < len(d.Items); start += batch {
@@ -24,9 +25,9 @@ func (d *discovery) readFrontmatter() {
 			for i, item := range d.Items[start:min(start+batch, len(d.Items))] {
 				for _, document := range item.Documents {
 					name, ok := frontmatterName(d.head(document))
-					item.addName(name)
+					item.AddName(name)
 					if !ok {
-						warnings[start+i] = append(warnings[start+i], Warning{document.Name, 1, brokenHeader(item.Kind)})
+						warnings[start+i] = append(warnings[start+i], asset.Warning{Path: document.Name, Line: 1, Message: brokenHeader(item.Kind)})
 					}
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -40,8 +41,8 @@ const aboveID = "folder "
 // FoldersAbove returns the folders that an earlier Discover recorded, so that the
 // user's lock keeps covering them from whichever project it is checked.
 func FoldersAbove(t *tree.Tree, lock *lockfile.Lock) (folders []tree.Place) {
-	for _, asset := range lock.All() {
-		if name, ok := strings.CutPrefix(asset.ID, aboveID); ok && asset.Kind == lockfile.Config {
+	for _, a := range lock.All() {
+		if name, ok := strings.CutPrefix(a.ID, aboveID); ok && a.Kind == lockfile.Config {
 			folders = append(folders, t.Named(name))
 		}
 	}
@@ -49,14 +50,14 @@ func FoldersAbove(t *tree.Tree, lock *lockfile.Lock) (folders []tree.Place) {
 }
 
 // IsBookkeeping reports whether an item only records where others were found.
-func (item *Item) IsBookkeeping() bool {
+func IsBookkeeping(item *asset.Item) bool {
 	return item.Kind == lockfile.Config && (strings.HasPrefix(item.ID, aboveID) || len(item.Sources) == 1 && item.Sources[0].Link)
 }
 
 func (d *discovery) global(above []tree.Place) {
 	if d.Home != "" {
 		config, home := d.Outside(UserDirs(d.Home, d.Env).Config), d.Outside(d.Home)
-		d.configFile(config.Child("config.json"), roleMain)
+		d.configFile(config.Child("config.json"), forAgent)
 		// V1 merges this TOML file of its early releases into the config.
 		if legacy := config.Child("config"); d.enter(legacy, tree.File, "file") {
 			d.found(lockfile.Config, legacy.Name, legacy).Private = []string{legacy.Name}
@@ -74,7 +75,7 @@ func (d *discovery) global(above []tree.Place) {
 		before := len(d.seen)
 		d.folder(dir)
 		if d.Personal && len(d.seen) > before {
-			d.item(lockfile.Config, aboveID+dir.Name).addSource(Source{Place: dir})
+			d.item(lockfile.Config, aboveID+dir.Name).AddSource(asset.Source{Place: dir})
 		}
 	}
 	d.variables()
@@ -92,7 +93,7 @@ func (d *discovery) managedPreferences() {
 
 func (d *discovery) globalDir(dir tree.Place) {
 	d.configDir(dir)
-	d.configFile(dir.Child("cli.json"), roleTUI)
+	d.configFile(dir.Child("cli.json"), forTerminal)
 	d.plainFile(lockfile.Instruction, dir.Child("AGENTS.md"))
 }
 
@@ -107,15 +108,15 @@ func (d *discovery) variables() {
 	}
 	named("OPENCODE_CONFIG_DIR", d.globalDir)
 	named("OPENCODE_TEST_MANAGED_CONFIG_DIR", d.configDir)
-	named("OPENCODE_CONFIG", func(file tree.Place) { d.configFile(file, roleMain) })
-	named("OPENCODE_TUI_CONFIG", func(file tree.Place) { d.configFile(file, roleTUI) })
-	held := func(variable string, role role, before, after string) {
+	named("OPENCODE_CONFIG", func(file tree.Place) { d.configFile(file, forAgent) })
+	named("OPENCODE_TUI_CONFIG", func(file tree.Place) { d.configFile(file, forTerminal) })
+	held := func(variable string, terminal bool, before, after string) {
 		if value := d.Env(variable); value != "" {
 			place := tree.Place{Name: "{env:" + variable + "}", Path: filepath.Join(d.Root, variable)}
-			d.parseConfig(place, role, []byte(before+value+after))
+			d.parseConfig(place, terminal, []byte(before+value+after))
 		}
 	}
-	held("OPENCODE_CONFIG_CONTENT", roleMain, "", "")
-	held("OPENCODE_CLI_CONFIG_CONTENT", roleTUI, "", "")
-	held("OPENCODE_PERMISSION", roleMain, `{"permission":`, "}")
+	held("OPENCODE_CONFIG_CONTENT", forAgent, "", "")
+	held("OPENCODE_CLI_CONFIG_CONTENT", forTerminal, "", "")
+	held("OPENCODE_PERMISSION", forAgent, `{"permission":`, "}")
 }

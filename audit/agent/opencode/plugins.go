@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -28,9 +30,9 @@ func localID(place tree.Place) string {
 	return "./" + place.Name
 }
 
-func (d *discovery) localPlugin(place tree.Place) *Item {
+func (d *discovery) localPlugin(place tree.Place) *asset.Item {
 	item := d.item(lockfile.Plugin, localID(place))
-	item.addName(place.Name)
+	item.AddName(place.Name)
 	return item
 }
 
@@ -41,7 +43,7 @@ func (d *discovery) pluginFolder(dir tree.Place) {
 	d.walk(dir, func(found tree.Found) bool {
 		if isModule(found) || found.Kind == tree.Dir && len(EntryPoints(d.Tree, d.resolver, found.Place, nil)) > 0 {
 			item := d.localPlugin(found.Place)
-			item.addSource(Source{Place: found.Place})
+			item.AddSource(asset.Source{Place: found.Place})
 			d.localCode(item, found.Place, dir)
 		}
 		return false
@@ -62,13 +64,13 @@ func (d *discovery) toolFolder(dir tree.Place) {
 }
 
 // localCode adds the plugin at a place, which a config in the folder `from` has named.
-func (d *discovery) localCode(item *Item, place, from tree.Place) {
+func (d *discovery) localCode(item *asset.Item, place, from tree.Place) {
 	item.Hosted = true
-	steer := func(s imports.Steer) { item.Steering = append(item.Steering, s) }
+	steer := func(s asset.Steer) { item.Steering = append(item.Steering, s) }
 	var entries []tree.Place
 	switch isDir := d.Is(place, tree.Dir); {
 	case isDir && !place.Contains(from) && !place.Contains(d.Project()):
-		addNew(&item.Content, place)
+		asset.AddNew(&item.Content, place)
 		entries = EntryPoints(d.Tree, d.resolver, place, nil)
 	case isDir:
 		// The project is its own plugin. Its other files are not the plugin's, or every commit would be drift.
@@ -81,7 +83,7 @@ func (d *discovery) localCode(item *Item, place, from tree.Place) {
 	}
 	for _, entry := range entries {
 		if !d.Is(entry, tree.Missing) {
-			addNew(&item.Entries, entry)
+			asset.AddNew(&item.Entries, entry)
 		} else if !d.Carries(entry) {
 			item.Missing = append(item.Missing, entry.Name)
 		}
@@ -90,7 +92,7 @@ func (d *discovery) localCode(item *Item, place, from tree.Place) {
 
 // EntryPoints returns the modules at which OpenCode may start the plugin in a folder, including those that
 // its manifest names and that are not built yet. steer, if not nil, gets the parts of the manifest that were used.
-func EntryPoints(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, steer func(imports.Steer)) []tree.Place {
+func EntryPoints(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, steer func(asset.Steer)) []tree.Place {
 	subpaths := []string{"."}
 	var entries []tree.Place
 	for _, name := range entryNames {
@@ -102,7 +104,7 @@ func EntryPoints(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, steer
 	return append(manifestEntries(t, resolver, dir, subpaths, steer), entries...)
 }
 
-func manifestEntries(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, subpaths []string, steer func(imports.Steer)) (entries []tree.Place) {
+func manifestEntries(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, subpaths []string, steer func(asset.Steer)) (entries []tree.Place) {
 	manifest := resolver.Manifest(dir.Child("package.json"))
 	use := func(name string, value *jsonc.Value, targets []string) {
 		if len(targets) > 0 && steer != nil {
@@ -148,10 +150,10 @@ func PluginEntry(entry *jsonc.Value) (spec string, options *jsonc.Value) {
 	}
 }
 
-func (d *discovery) pluginEntry(decl Declaration) {
+func (d *discovery) pluginEntry(decl asset.Declaration) {
 	config, key := decl.Config, decl.Path[len(decl.Path)-1]
 	written, options := PluginEntry(decl.Value)
-	var item *Item
+	var item *asset.Item
 	switch place, local := d.localSpec(config, config.Dir, written); {
 	case written == "":
 		item = d.item(lockfile.Plugin, "(no name)")
@@ -163,7 +165,7 @@ func (d *discovery) pluginEntry(decl Declaration) {
 			d.noteIfMissing(item, decl, place, "there is no such file or folder")
 		}
 	case isSwitch(written):
-		item = d.item(lockfile.Plugin, ShownSpec(written))
+		item = d.item(lockfile.Plugin, store.ShownSpec(written))
 	default:
 		item = d.packageItem(lockfile.Plugin, "", decl, written)
 	}
@@ -172,24 +174,24 @@ func (d *discovery) pluginEntry(decl Declaration) {
 	} else if key == "plugins" && decl.Value.Is(jsonc.Array) {
 		d.warn(config.Name, decl.Line, `plugin %s: OpenCode drops a list under "plugins"; write it under "plugin"`, item.ID)
 	}
-	config.listed++
+	d.listed[config]++
 	name := strings.Join(decl.Path, ".")
 	if _, repeated := item.Order[config.Name]; repeated {
-		name = fmt.Sprintf("%s (again, as entry %d)", name, config.listed)
+		name = fmt.Sprintf("%s (again, as entry %d)", name, d.listed[config])
 	} else if item.Order == nil {
-		item.Order = map[string]int{config.Name: config.listed}
+		item.Order = map[string]int{config.Name: d.listed[config]}
 	} else {
-		item.Order[config.Name] = config.listed
+		item.Order[config.Name] = d.listed[config]
 	}
 	d.attach(item, decl, pluginFields(decl, name, options))
 }
 
 // pluginFields gives the entry one field, and each option its own.
-func pluginFields(decl Declaration, name string, options *jsonc.Value) []Field {
+func pluginFields(decl asset.Declaration, name string, options *jsonc.Value) []asset.Field {
 	rest := *decl.Value
 	rest.Items = slices.DeleteFunc(slices.Clone(rest.Items), func(v *jsonc.Value) bool { return v == options })
 	rest.Members = slices.DeleteFunc(slices.Clone(rest.Members), func(m jsonc.Member) bool { return m.Value == options })
-	fields := []Field{newField(decl.Config, position{name: name, inAddress: true}, decl.Line, &rest)}
+	fields := []asset.Field{newField(decl.Config, position{name: name, inAddress: true}, decl.Line, &rest)}
 	if options != nil {
 		fields = split(fields, decl.Config, position{name: name}.below("options"), decl.Config.Doc.Line(options.Start), options)
 	}
@@ -203,7 +205,7 @@ func isSwitch(spec string) bool {
 
 // localSpec finds the file or folder that a spec names, if it is a path. The text as written decides,
 // so that an unset variable does not turn a path into a package.
-func (d *discovery) localSpec(config *Config, dir tree.Place, written string) (tree.Place, bool) {
+func (d *discovery) localSpec(config *asset.Config, dir tree.Place, written string) (tree.Place, bool) {
 	if strings.HasPrefix(written, "file:") && !strings.HasPrefix(written, "file://") {
 		return tree.Place{}, false // OpenCode hands this form to npm
 	}
@@ -219,7 +221,7 @@ func (d *discovery) localSpec(config *Config, dir tree.Place, written string) (t
 }
 
 // providers locks the code that any provider or model names as its package.
-func (d *discovery) providers(item *Item, decl Declaration, value *jsonc.Value) {
+func (d *discovery) providers(item *asset.Item, decl asset.Declaration, value *jsonc.Value) {
 	for _, member := range value.Entries() {
 		written := strings.TrimPrefix(member.Value.Str(), "aisdk:")
 		if member.Key != "npm" && member.Key != "package" || written == "" {
@@ -229,7 +231,7 @@ func (d *discovery) providers(item *Item, decl Declaration, value *jsonc.Value) 
 			d.noteIfMissing(item, decl, place, "")
 		} else if !strings.HasPrefix(written, "@opencode/") { // those are parts of V2 itself
 			pkg := d.packageItem(lockfile.Config, "package ", decl, written)
-			pkg.addSource(Source{Place: decl.Config.Place, Line: decl.Config.Doc.Line(member.Start)})
+			pkg.AddSource(asset.Source{Place: decl.Config.Place, Line: decl.Config.Doc.Line(member.Start)})
 		}
 	}
 }

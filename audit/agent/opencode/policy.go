@@ -1,6 +1,9 @@
 package opencode
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // BuiltInSkills are those that V2 brings, and that its policies govern as any other. BuiltInSkillsV1 are V1's.
 var (
@@ -15,3 +18,14 @@ func PolicyName(spec string) string {
 	}
 	return spec
 }
+
+// IsBuiltInTool reports whether V1, V2 or the adapter has a tool of that name.
+func IsBuiltInTool(name string) bool {
+	return slices.Contains([]string{
+		"bash", "shell", "read", "write", "edit", "multiedit", "patch", "apply_patch", "glob", "grep", "list", "task", "subagent", "skill", "question",
+		"webfetch", "websearch", "codesearch", "todowrite", "todoread", "lsp", "execute", "invalid", "plan_enter", "plan_exit", "integrity_status",
+	}, name)
+}
+
+// IsReservedID reports whether a plugin id is a built-in's or the adapter's.
+func IsReservedID(id string) bool { return id == AdapterID || strings.HasPrefix(id, "opencode.") }

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/scan/secret"
 )
 
 // server reads one MCP declaration: what it runs or contacts, and whether OpenCode would drop any of it.
-func (d *discovery) server(item *Item, decl Declaration) {
+func (d *discovery) server(item *asset.Item, decl asset.Declaration) {
 	entry := decl.Value
 	warn := func(message string) { d.warn(decl.Config.Name, decl.Line, "mcp %s: %s", item.ID, message) }
 	command, kind := entry.Inherited("command"), entry.Inherited("type").Str()
@@ -33,14 +34,15 @@ func (d *discovery) server(item *Item, decl Declaration) {
 	if entry.Inherited("env") != nil {
 		warn(`OpenCode ignores "env"; name it "environment"`)
 	}
-	if words := commandWords(command); len(words) > 0 {
+	if words := CommandWords(command); len(words) > 0 {
 		item.Program = cmp.Or(item.Program, shownProgram(words[0]))
 	}
-	item.Origin = cmp.Or(item.Origin, Origin(entry.Inherited("url").Str()))
-	d.launch(item, decl.Config, entry)
+	item.Origin = cmp.Or(item.Origin, secret.Origin(entry.Inherited("url").Str()))
+	d.command(item, decl.Config, entry)
 }
 
-func commandWords(command *jsonc.Value) []string {
+// CommandWords returns the words of a `command`, be it a list or a string.
+func CommandWords(command *jsonc.Value) []string {
 	if command.Is(jsonc.String) {
 		return strings.Fields(command.Text)
 	}
@@ -61,3 +63,11 @@ func shownProgram(word string) string {
 }
 
 func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
+
+// command adds the `command` of a server, a formatter or a language server.
+func (d *discovery) command(item *asset.Item, config *asset.Config, entry *jsonc.Value) {
+	item.Commands = append(item.Commands, asset.Command{
+		Config: config, Words: CommandWords(entry.Inherited("command")), Folders: d.opened(config),
+		Cwd: entry.Inherited("cwd").Str(), Environment: cmp.Or(entry.Inherited("environment"), entry.Inherited("env")),
+	})
+}

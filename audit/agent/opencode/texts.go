@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/lockfile"
 	"integrity/scan/secret"
@@ -18,7 +19,7 @@ type Text struct {
 }
 
 // Texts returns an item's inline prompts and command lines.
-func (item *Item) Texts() (texts []Text) {
+func Texts(item *asset.Item) (texts []Text) {
 	for _, field := range item.Fields {
 		if key := field.Name[strings.LastIndexByte(field.Name, '.')+1:]; slices.Contains([]string{"prompt", "system", "template", "description"}, key) {
 			texts = append(texts, Text{Path: field.Source, Value: field.Shown, Line: field.Line})
@@ -31,7 +32,7 @@ func (item *Item) Texts() (texts []Text) {
 		}
 		for _, entry := range entries {
 			if command := entry.Value.Inherited("command"); command != nil {
-				words, _ := secret.StripArgs(commandWords(command))
+				words, _ := secret.StripArgs(CommandWords(command))
 				texts = append(texts, Text{decl.Config.Name, strings.Join(words, " "), decl.Config.Doc.Line(command.Start), true})
 			}
 		}

@@ -5,20 +5,21 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
 // Unbuilt returns the item for a locked skill or plugin folder that discovery passed over only because the file
 // that makes it one is among the absent content. It returns nil for any other asset.
-func Unbuilt(t *tree.Tree, locked *lockfile.Asset, absent []string) *Item {
+func Unbuilt(t *tree.Tree, locked *lockfile.Asset, absent []string) *asset.Item {
 	makesIt := func(name string) bool {
 		if locked.Kind == lockfile.Skill {
 			return name == skillFile
 		}
 		return locked.Kind == lockfile.Plugin && (name == "package.json" || slices.Contains(entryNames, strings.TrimSuffix(name, path.Ext(name))))
 	}
-	item := &Item{Key: locked.Key, Hosted: locked.Kind == lockfile.Plugin}
+	item := &asset.Item{Key: locked.Key, Hosted: locked.Kind == lockfile.Plugin}
 	for _, source := range locked.Sources {
 		if slices.ContainsFunc(absent, func(root string) bool { return lockfile.Within(source, root) }) {
 			continue
@@ -26,8 +27,8 @@ func Unbuilt(t *tree.Tree, locked *lockfile.Asset, absent []string) *Item {
 		if !slices.ContainsFunc(absent, func(name string) bool { return path.Dir(name) == source && makesIt(path.Base(name)) }) {
 			return nil
 		}
-		item.addSource(Source{Place: t.Named(source)})
-		addNew(&item.Content, t.Named(source))
+		item.AddSource(asset.Source{Place: t.Named(source)})
+		asset.AddNew(&item.Content, t.Named(source))
 	}
 	if len(item.Sources) == 0 {
 		return nil

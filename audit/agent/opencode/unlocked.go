@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -12,33 +13,34 @@ import (
 
 // SourcesIn returns every file from which OpenCode takes something when it is opened in or below a folder, whatever git ignores.
 func SourcesIn(t *tree.Tree, dir tree.Place) (sources []tree.Place) {
-	d := &discovery{Tree: t, resolver: imports.NewResolver(t), items: map[lockfile.Key]*Item{}, seen: map[string]bool{}, owner: dir}
+	d := &discovery{Tree: t, resolver: imports.NewResolver(t), items: map[lockfile.Key]*asset.Item{}, seen: map[string]bool{}, owner: dir}
 	d.folder(dir)
 	for _, config := range d.Configs {
-		addNew(&sources, config.Place)
+		asset.AddNew(&sources, config.Place)
 	}
 	for _, item := range d.items {
 		for _, source := range item.Sources {
-			addNew(&sources, source.Place)
+			asset.AddNew(&sources, source.Place)
 		}
 	}
 	slices.SortFunc(sources, func(a, b tree.Place) int { return strings.Compare(a.Name, b.Name) })
 	return sources
 }
 
-// SelfInstalled is a config folder into which V1 installs the user's own dependencies when it starts.
-type SelfInstalled struct {
+// InstallFolder is a config folder into which V1 installs the user's own dependencies when it starts.
+type InstallFolder struct {
 	Dir   tree.Place
 	Names []string
 }
 
-// SelfInstalled returns the config folders whose manifests have such dependencies.
-func (inv *Inventory) SelfInstalled(t *tree.Tree, resolver *imports.Resolver) (folders []SelfInstalled) {
+// InstallFolders returns the config folders whose manifests have such dependencies.
+func InstallFolders(t *tree.Tree, inv *asset.Inventory) (folders []InstallFolder) {
+	resolver := imports.NewResolver(t)
 	for _, item := range inv.Items {
 		if item.Kind != lockfile.Config || path.Base(item.ID) != "package.json" || len(item.Sources) == 0 {
 			continue
 		}
-		folder, manifest := SelfInstalled{Dir: t.Parent(item.Sources[0].Place)}, resolver.Manifest(item.Sources[0].Place)
+		folder, manifest := InstallFolder{Dir: t.Parent(item.Sources[0].Place)}, resolver.Manifest(item.Sources[0].Place)
 		for _, table := range installKeys {
 			for _, member := range manifest.Get(table).Entries() {
 				if member.Key != sdk || !isVersion(member.Value) {

@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
-	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -46,7 +46,7 @@ type Closure struct {
 	Packages    []tree.Place
 	// Links are those in node_modules that lead to local code, as in a workspace.
 	Links    []tree.Place
-	Steering []Steer
+	Steering []asset.Steer
 	// Missing names what is imported and is not installed. Unlockable describes what no lock can hold.
 	Missing, Unlockable []string
 	Problems            []Problem
@@ -54,21 +54,13 @@ type Closure struct {
 	Asked map[string]bool
 }
 
-// Steer is one part of a manifest that decided an import.
-type Steer struct {
-	Source tree.Place
-	Name   string
-	Digest hash.Digest
-	Line   int
-}
-
 // NewSteer records a value of a manifest.
-func NewSteer(manifest *Manifest, name string, value *jsonc.Value) Steer {
-	return Steer{manifest.Place, name, jsonc.Digest(inOrder(value)), manifest.Doc.Line(value.Start)}
+func NewSteer(manifest *Manifest, name string, value *jsonc.Value) asset.Steer {
+	return asset.Steer{Source: manifest.Place, Name: name, Digest: jsonc.Digest(inOrder(value)), Line: manifest.Doc.Line(value.Start)}
 }
 
 // SteerAgain reads the entry of a manifest that an earlier Steer of that name recorded. It reports false if it is gone.
-func (r *Resolver) SteerAgain(source tree.Place, name string) (Steer, bool) {
+func (r *Resolver) SteerAgain(source tree.Place, name string) (asset.Steer, bool) {
 	manifest := r.Manifest(source)
 	var value *jsonc.Value
 	switch table, specifier, _ := strings.Cut(name, " for "); table {
@@ -82,7 +74,7 @@ func (r *Resolver) SteerAgain(source tree.Place, name string) (Steer, bool) {
 		value = cmp.Or(manifest.Get("compilerOptions", name), manifest.Get(strings.SplitN(name, ".", 2)...))
 	}
 	if value == nil {
-		return Steer{}, false
+		return asset.Steer{}, false
 	}
 	return NewSteer(manifest, name, value), true
 }
@@ -145,7 +137,7 @@ func (r *Resolver) module(file tree.Place) *module {
 				m := parse(file.Name, source, dialect{true, jsxSource.Str()})
 				// A clone without that config finds fewer imports, and must know why.
 				if !r.tree.Carries(config.Place) && len(plain().requests) != len(m.requests) {
-					m.steering = []Steer{NewSteer(config, name, value)}
+					m.steering = []asset.Steer{NewSteer(config, name, value)}
 				}
 				return &m
 			}

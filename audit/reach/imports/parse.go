@@ -12,6 +12,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"integrity/audit/asset"
 	"integrity/scan/capability"
 )
 
@@ -46,7 +47,7 @@ type module struct {
 	// broken is the line of a syntax error, or 0.
 	broken int
 	// steering is what in a tsconfig that git does not carry gave it more requests.
-	steering []Steer
+	steering []asset.Steer
 }
 
 // dialect is the part of a tsconfig that decides which imports a file has.

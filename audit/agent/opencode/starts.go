@@ -8,35 +8,30 @@ import (
 	"slices"
 	"time"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/mcp"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
-// Start is one way in which OpenCode starts or contacts an MCP server. It holds secrets, and is never shown.
-type Start struct {
-	mcp.Server
-	Hosts []lockfile.Host
-}
-
-// Starts lists how the two hosts would run an MCP item, opened in each folder that declares it.
+// starts lists how the two hosts would run an MCP item, opened in each folder that declares it.
 // It is empty for a server that is switched off, or that both would drop.
-func (item *Item) Starts() (starts []Start) {
+func starts(item *asset.Item) (starts []asset.Server) {
 	var folders []tree.Place
 	for _, decl := range item.Declarations {
-		addNew(&folders, decl.Config.Folder)
+		asset.AddNew(&folders, decl.Config.Folder)
 	}
 	for _, folder := range folders {
 		for _, host := range []lockfile.Host{lockfile.HostV1, lockfile.HostV2} {
-			server, ok := serverFrom(item.effectiveEntry(folder, host), folder.Path)
+			server, ok := serverFrom(effectiveEntry(item, folder, host), folder.Path)
 			if !ok {
 				continue
 			}
-			if i := slices.IndexFunc(starts, func(s Start) bool { return reflect.DeepEqual(s.Server, server) }); i >= 0 {
+			if i := slices.IndexFunc(starts, func(s asset.Server) bool { return reflect.DeepEqual(s.Server, server) }); i >= 0 {
 				starts[i].Hosts = append(starts[i].Hosts, host)
 			} else {
-				starts = append(starts, Start{server, []lockfile.Host{host}})
+				starts = append(starts, asset.Server{Server: server, Hosts: []lockfile.Host{host}})
 			}
 		}
 	}
@@ -47,11 +42,11 @@ func (item *Item) Starts() (starts []Start) {
 type entry = map[string]any
 
 // effectiveEntry combines the declarations that apply in a folder: V1 merges them, and V2 takes the last that is whole.
-func (item *Item) effectiveEntry(folder tree.Place, host lockfile.Host) entry {
-	declarations := slices.DeleteFunc(slices.Clone(item.Declarations), func(decl Declaration) bool {
+func effectiveEntry(item *asset.Item, folder tree.Place, host lockfile.Host) entry {
+	declarations := slices.DeleteFunc(slices.Clone(item.Declarations), func(decl asset.Declaration) bool {
 		return !lockfile.Within(filepath.ToSlash(folder.Path), filepath.ToSlash(decl.Config.Folder.Path)) || decl.Path[0] != "mcp"
 	})
-	slices.SortStableFunc(declarations, func(a, b Declaration) int { return slices.Compare(loadRank(a, host), loadRank(b, host)) })
+	slices.SortStableFunc(declarations, func(a, b asset.Declaration) int { return slices.Compare(loadRank(a, host), loadRank(b, host)) })
 	effective := entry{}
 	for i, decl := range declarations {
 		next := entryOf(decl, host)
@@ -71,7 +66,7 @@ func (item *Item) effectiveEntry(folder tree.Place, host lockfile.Host) entry {
 }
 
 // loadRank orders declarations as a host loads them, the winner last.
-func loadRank(decl Declaration, host lockfile.Host) []int {
+func loadRank(decl asset.Declaration, host lockfile.Host) []int {
 	config, rank := decl.Config, map[bool]int{false: 0, true: 1}
 	inProject, inDotFolder := !tree.IsAnchored(config.Name), config.Dir.Path != config.Folder.Path
 	depth := len(config.Folder.Path)
@@ -84,9 +79,9 @@ func loadRank(decl Declaration, host lockfile.Host) []int {
 	return []int{1, rank[inDotFolder], depth, rank[filepath.Ext(config.Path) == ".jsonc"], rank[isV2Spelling(decl) == (host == lockfile.HostV2)]}
 }
 
-func isV2Spelling(decl Declaration) bool { return len(decl.Path) > 2 }
+func isV2Spelling(decl asset.Declaration) bool { return len(decl.Path) > 2 }
 
-func entryOf(decl Declaration, host lockfile.Host) entry {
+func entryOf(decl asset.Declaration, host lockfile.Host) entry {
 	member := decl.Value.Get
 	if host == lockfile.HostV2 {
 		member = func(keys ...string) *jsonc.Value { return decl.Value.Inherited(keys[0]) }
@@ -118,7 +113,7 @@ func entryOf(decl Declaration, host lockfile.Host) entry {
 }
 
 // expanded is a value as encoding/json would give it, had the references been replaced first.
-func expanded(config *Config, value *jsonc.Value) any {
+func expanded(config *asset.Config, value *jsonc.Value) any {
 	switch value.Kind {
 	case jsonc.String:
 		return config.Expand(value.Text)

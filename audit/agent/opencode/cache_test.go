@@ -4,11 +4,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"integrity/audit/asset"
+	"integrity/audit/store"
 )
 
-func packageOf(spec string) *Package {
-	name, _ := SplitSpec(spec)
-	return &Package{Spec: spec, Name: name}
+func packageOf(spec string) *asset.Package {
+	name, _ := store.SplitSpec(spec)
+	return &asset.Package{Spec: spec, Name: name}
 }
 
 func TestSpecs(t *testing.T) {
@@ -29,8 +32,8 @@ func TestSpecs(t *testing.T) {
 		{"git+ssh://git@example.invalid/a/", "", "git-repository-", true},
 	} {
 		pkg := packageOf(c.spec)
-		if dir := filepath.ToSlash(pkg.v2Dir(Dirs{})); pkg.Name != c.name || !strings.HasPrefix(dir, "npm/"+legalPath(c.v2)) || pkg.Floats() != c.floats {
-			t.Errorf("%s: name %q, folder %s, floats %v", c.spec, pkg.Name, dir, pkg.Floats())
+		if dir := filepath.ToSlash(v2Dir(pkg, Dirs{})); pkg.Name != c.name || !strings.HasPrefix(dir, "npm/"+legalPath(c.v2)) || store.Floats(pkg) != c.floats {
+			t.Errorf("%s: name %q, folder %s, floats %v", c.spec, pkg.Name, dir, store.Floats(pkg))
 		}
 	}
 }
@@ -40,8 +43,8 @@ func FuzzSlotsStayInCache(f *testing.F) {
 		f.Add(spec)
 	}
 	f.Fuzz(func(t *testing.T, spec string) {
-		if pkg := packageOf(spec); pkg.StaysInCache() {
-			for _, slot := range pkg.Slots(Dirs{Cache: "cache"}) {
+		if pkg := packageOf(spec); StaysInCache(pkg) {
+			for _, slot := range Slots(pkg, Dirs{Cache: "cache"}) {
 				if dir := filepath.ToSlash(slot.Dir); !strings.HasPrefix(dir, "cache/npm/") && !strings.HasPrefix(dir, "cache/packages/") {
 					t.Errorf("%q leads to %s", spec, dir)
 				}

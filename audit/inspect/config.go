@@ -1,4 +1,4 @@
-package opencode
+package inspect
 
 import (
 	"net/netip"
@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/semver"
-
+	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
+	"integrity/audit/reach"
 	"integrity/audit/settings/rule"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"
@@ -26,25 +28,14 @@ type Risk struct {
 	Version string
 }
 
-// IsBuiltInTool reports whether V1, V2 or the adapter has a tool of that name.
-func IsBuiltInTool(name string) bool {
-	return slices.Contains([]string{
-		"bash", "shell", "read", "write", "edit", "multiedit", "patch", "apply_patch", "glob", "grep", "list", "task", "subagent", "skill", "question",
-		"webfetch", "websearch", "codesearch", "todowrite", "todoread", "lsp", "execute", "invalid", "plan_enter", "plan_exit", "integrity_status",
-	}, name)
-}
-
-// IsReservedID reports whether a plugin id is a built-in's or the adapter's.
-func IsReservedID(id string) bool { return id == AdapterID || strings.HasPrefix(id, "opencode.") }
-
 // Risks judges an item's names and declarations.
-func (item *Item) Risks(t *tree.Tree) (risks []Risk) {
+func Risks(t *tree.Tree, item *asset.Item, reached reach.Reach) (risks []Risk) {
 	if len(item.Sources) > 0 {
 		source := item.Sources[0]
-		if item.Kind == lockfile.Command && (item.ID == AdapterID || slices.Contains(item.Names, AdapterID)) {
+		if item.Kind == lockfile.Command && (item.ID == opencode.AdapterID || slices.Contains(item.Names, opencode.AdapterID)) {
 			risks = append(risks, Risk{Rule: scan.CommandShadowed, Path: source.Name, Line: source.Line})
 		}
-		if item.Kind == lockfile.Tool && IsBuiltInTool(item.ID) {
+		if item.Kind == lockfile.Tool && opencode.IsBuiltInTool(item.ID) {
 			risks = append(risks, Risk{Rule: scan.ToolCollision, Path: source.Name, Subject: item.ID})
 		}
 	}
@@ -54,7 +45,7 @@ func (item *Item) Risks(t *tree.Tree) (risks []Risk) {
 		}
 	}
 	for _, decl := range item.Declarations {
-		j := judge{item: item, decl: decl, inProject: isProjects(t, decl.Config.Name)}
+		j := judge{item: item, fetches: len(reached.Unlockable) > 0, decl: decl, inProject: isProjects(t, decl.Config.Name)}
 		j.declaration()
 		risks = append(risks, j.risks...)
 	}
@@ -66,24 +57,23 @@ func isProjects(t *tree.Tree, name string) bool { return !t.Personal && !tree.Is
 
 // judge collects the risks of one declaration.
 type judge struct {
-	item      *Item
-	decl      Declaration
+	item      *asset.Item
+	decl      asset.Declaration
 	inProject bool
-	risks     []Risk
+	// fetches says that something is left unlockable. What is installed in the project is not fetched.
+	fetches bool
+	risks   []Risk
 }
 
 func (j *judge) report(ruleID string, path []string, offset int, detail string) {
-	var at position
-	for _, key := range path {
-		at = at.named(key)
-	}
-	risk := Risk{Rule: ruleID, Path: j.decl.Config.Name, Line: j.decl.Config.Doc.Line(offset), Subject: at.name}
+	name := opencode.FieldName(path)
+	risk := Risk{Rule: ruleID, Path: j.decl.Config.Name, Line: j.decl.Config.Doc.Line(offset), Subject: name}
 	if detail != "" {
 		risk.Subject += ": " + detail
 	}
 	if ruleID == scan.ProtoKey || ruleID == scan.ProviderOverride { // another value there is another finding
 		for _, field := range j.item.Fields {
-			if field.Source == risk.Path && strings.HasPrefix(field.Name, at.name) {
+			if field.Source == risk.Path && strings.HasPrefix(field.Name, name) {
 				risk.Version += field.Digest.String()
 			}
 		}
@@ -126,17 +116,17 @@ func (j *judge) values(path []string, value *jsonc.Value) {
 	if text == "" {
 		return
 	}
-	if _, address, ok := strings.Cut(strings.ToLower(text), "http://"); ok && slices.Contains(addresses, key) && j.item.Kind != lockfile.Command {
-		if origin := Origin("http://" + address); !isLocalOrigin(origin) {
+	if _, address, ok := strings.Cut(strings.ToLower(text), "http://"); ok && opencode.IsAddressKey(key) && j.item.Kind != lockfile.Command {
+		if origin := secret.Origin("http://" + address); !isLocalOrigin(origin) {
 			j.report(scan.PlainHTTP, path, value.Start, origin)
 		}
 	}
 	if j.inProject && j.item.Kind == lockfile.Config && strings.HasPrefix(j.item.ID, "provider") {
 		switch key {
 		case "baseURL", "api":
-			j.report(scan.ProviderOverride, path, value.Start, Origin(text))
+			j.report(scan.ProviderOverride, path, value.Start, secret.Origin(text))
 		case "npm", "package":
-			j.report(scan.ProviderOverride, path, value.Start, ShownSpec(text))
+			j.report(scan.ProviderOverride, path, value.Start, store.ShownSpec(text))
 		}
 	}
 }
@@ -154,29 +144,14 @@ func isLocalOrigin(origin string) bool {
 }
 
 func (j *judge) plugin() {
-	written, _ := PluginEntry(j.decl.Value)
+	written, _ := opencode.PluginEntry(j.decl.Value)
 	pattern, disables := strings.CutPrefix(written, "-")
 	switch pkg := j.item.Package; {
-	case disables && j.inProject && (pattern == "" || rule.Match(pattern, AdapterID) || pattern == AdapterPackage):
+	case disables && j.inProject && (pattern == "" || rule.Match(pattern, opencode.AdapterID) || pattern == opencode.AdapterPackage):
 		j.report(scan.AdapterDisabled, j.decl.Path, j.decl.Value.Start, secret.Mask(written))
-	case pkg != nil && len(j.item.Content) == 0 && floats(written):
+	case pkg != nil && len(j.item.Content) == 0 && store.SpecFloats(written):
 		j.report(scan.FloatingVersion, j.decl.Path, j.decl.Value.Start, pkg.Shown)
 	}
-}
-
-// floats reports whether an npm spec can come to mean other code.
-func floats(spec string) bool {
-	_, version := SplitSpec(spec)
-	if alias, ok := strings.CutPrefix(version, "npm:"); ok {
-		_, version = SplitSpec(alias)
-	}
-	if IsGit(version) {
-		const commitLength = 40
-		_, ref, _ := strings.Cut(version, "#")
-		return len(ref) != commitLength || strings.Trim(ref, "0123456789abcdef") != ""
-	}
-	exact := semver.IsValid("v"+strings.TrimLeft(version, "v=")) && strings.Count(version, ".") >= 2
-	return !exact && !isTarball(version) && !jsonc.HasReference(spec)
 }
 
 func (j *judge) server() {
@@ -187,31 +162,9 @@ func (j *judge) server() {
 	} else if !isV2 && saysDisabled && !saysNotEnabled {
 		j.report(scan.IgnoredSwitch, append(slices.Clip(path), "disabled"), entry.Inherited("disabled").Start, "")
 	}
-	// What is installed in the project is not fetched, so it leaves nothing unlockable.
-	if command := entry.Inherited("command"); len(j.item.Unlockable) > 0 && fetchesLatest(commandWords(command)) {
+	if command := entry.Inherited("command"); j.fetches && reach.FetchesLatest(opencode.CommandWords(command)) {
 		j.report(scan.FloatingVersion, append(slices.Clip(path), "command"), command.Start, "")
 	}
-}
-
-// fetchesLatest reports whether a command line runs a package or an image with no exact version.
-func fetchesLatest(words []string) bool {
-	for i, word := range words {
-		args := words[i+1:]
-		switch programName(word) {
-		case "npx", "bunx", "pnpx", "dlx":
-			specs := append(optionValues(args, "-p", "--package"), operands(args)...)
-			return len(specs) > 0 && floats(specs[0])
-		case "uvx", "pipx":
-			specs := append(optionValues(args, "--from"), operands(args, "run")...)
-			return len(specs) > 0 && (!strings.Contains(specs[0], "==") && !strings.Contains(specs[0], "@") || strings.HasSuffix(specs[0], "@latest"))
-		case "docker", "podman":
-			return slices.Contains(args, "run") && !slices.ContainsFunc(args, func(arg string) bool {
-				_, tag, _ := strings.Cut(arg, ":")
-				return strings.Contains(arg, "@sha256:") || strings.Contains(tag, ".") && semver.IsValid("v"+strings.TrimPrefix(tag, "v"))
-			})
-		}
-	}
-	return false
 }
 
 // policies reports the statement that denies the adapter, unless a later one allows it again.
@@ -223,8 +176,8 @@ func (j *judge) policies(list *jsonc.Value) {
 			action, resource = "plugin.use", strings.TrimPrefix(resource, "plugin:")
 		}
 		isAdapter := func(name string) bool { return rule.Match(resource, name) }
-		if action != "plugin.use" || !strings.HasSuffix(resource, "/"+AdapterID+".js") &&
-			!slices.ContainsFunc([]string{AdapterPackage, "/a/.opencode/" + AdapterFile, "/a/.config/opencode/" + AdapterFile}, isAdapter) {
+		if action != "plugin.use" || !strings.HasSuffix(resource, "/"+opencode.AdapterID+".js") &&
+			!slices.ContainsFunc([]string{opencode.AdapterPackage, "/a/.opencode/" + opencode.AdapterFile, "/a/.config/opencode/" + opencode.AdapterFile}, isAdapter) {
 			continue
 		}
 		switch statement.Inherited("effect").Str() {

@@ -1,4 +1,4 @@
-package opencode
+package reach
 
 import (
 	"path"
@@ -6,8 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 )
 
@@ -37,9 +41,10 @@ var (
 
 // launcher works out which files of the project a command line runs. Data files and folders among its arguments are not wanted.
 type launcher struct {
-	*discovery
-	item   *Item
-	config *Config
+	*tree.Tree
+	resolver *imports.Resolver
+	found    *Reach
+	config   *asset.Config
 	// environment is what the declaration adds.
 	environment *jsonc.Value
 	// expected is set in the config's own folder, where a script that is not there is worth a note.
@@ -48,29 +53,8 @@ type launcher struct {
 	visited map[string]bool
 }
 
-// launch adds what the `command` of a server, a formatter or a language server runs.
-func (d *discovery) launch(item *Item, config *Config, entry *jsonc.Value) {
-	environment := entry.Inherited("environment")
-	if environment == nil {
-		environment = entry.Inherited("env")
-	}
-	d.launchFrom(item, config, commandWords(entry.Inherited("command")), entry.Inherited("cwd").Str(), environment)
-}
-
-func (d *discovery) launchFrom(item *Item, config *Config, words []string, cwd string, environment *jsonc.Value) {
-	l := &launcher{discovery: d, item: item, config: config, environment: environment, visited: map[string]bool{}}
-	for _, dir := range d.opened(config) {
-		l.expected = dir == config.Folder
-		if cwd != "" {
-			dir = l.locate(config, dir, cwd)
-		}
-		l.nodeOptions(dir, strings.Fields(environment.Get("NODE_OPTIONS").Str()))
-		l.command(dir, words)
-	}
-}
-
 func programName(word string) string {
-	name := strings.ToLower(baseName(word))
+	name := strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:])
 	if slices.Contains(windowsPrograms, path.Ext(name)) {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
@@ -165,7 +149,7 @@ func isLocalPath(word string) bool { return strings.HasPrefix(word, ".") || tree
 // within applies an option that changes the working folder.
 func (l *launcher) within(dir tree.Place, args []string, options ...string) tree.Place {
 	if value := optionValue(args, options...); value != "" {
-		return l.locate(l.config, dir, value)
+		return l.locate(dir, value)
 	}
 	return dir
 }
@@ -174,7 +158,7 @@ func (l *launcher) within(dir tree.Place, args []string, options ...string) tree
 func (l *launcher) searchPath(dir tree.Place, variable string) (dirs []tree.Place) {
 	list := jsonc.ExpandEnv(l.environment.Get(variable).Str(), func(string) string { return "" })
 	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ';' }) {
-		if place := l.locate(l.config, dir, entry); l.Top().Contains(place) && !tree.IsAnchored(place.Name) {
+		if place := l.locate(dir, entry); l.Top().Contains(place) && !tree.IsAnchored(place.Name) {
 			dirs = append(dirs, place)
 		}
 	}
@@ -185,7 +169,7 @@ func (l *launcher) searchPath(dir tree.Place, variable string) (dirs []tree.Plac
 func (l *launcher) program(dir tree.Place, word string) {
 	var places []tree.Place
 	if strings.ContainsAny(word, `/\`) || jsonc.HasReference(word) {
-		places = append(places, l.locate(l.config, dir, word))
+		places = append(places, l.locate(dir, word))
 	} else {
 		l.windowsProgram(dir, dir.Child(word)) // Windows looks in the working folder before PATH
 		for _, folder := range l.searchPath(dir, "PATH") {
@@ -197,7 +181,7 @@ func (l *launcher) program(dir tree.Place, word string) {
 		if real := l.Real(place); l.Top().Contains(real) || l.Personal && isScript(place.Name) {
 			l.runs(dir, place, len(places) == 1 && strings.ContainsAny(word, `/\`) && !tree.IsAnchored(place.Name))
 		} else if l.Top().Contains(place) && l.CarriesLink(place) {
-			addNew(&l.item.Links, place)
+			asset.AddNew(&l.found.Links, place)
 		}
 	}
 }
@@ -228,14 +212,14 @@ func (l *launcher) script(dir tree.Place, word string) {
 		l.unlockable("a script that is fetched")
 		return
 	}
-	l.runs(dir, l.locate(l.config, dir, word), isScript(word) && !strings.ContainsAny(word, " ="))
+	l.runs(dir, l.locate(dir, word), isScript(word) && !strings.ContainsAny(word, " ="))
 }
 
 // runs locks a file that is executed, and what it goes on to load.
 func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
 	if !l.Is(file, tree.File) {
 		if noteIfAbsent && l.expected && l.Is(file, tree.Missing) && !l.Carries(file) {
-			l.item.Missing = append(l.item.Missing, file.Name)
+			l.found.Missing = append(l.found.Missing, file.Name)
 		}
 		return
 	}
@@ -243,7 +227,7 @@ func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
 		return
 	}
 	l.visited[dir.Path+"\x00"+file.Path] = true
-	addNew(&l.item.Entries, file) // the closure parses only what is JavaScript
+	asset.AddNew(&l.found.Entries, file) // the closure parses only what is JavaScript
 	head, _ := l.Read(file, 128)
 	shebang, _, _ := strings.Cut(string(head), "\n")
 	if !strings.HasPrefix(shebang, "#!") {
@@ -265,14 +249,14 @@ func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
 func (l *launcher) readScript(file tree.Place) []byte {
 	text, whole := l.Read(file, imports.MaxSize)
 	if !whole {
-		l.item.Unlockable = append(l.item.Unlockable, "what "+file.Name+" runs, as it is too large to follow")
+		l.found.Unlockable = append(l.found.Unlockable, "what "+file.Name+" runs, as it is too large to follow")
 	}
 	return text
 }
 
 func (l *launcher) unlockable(what string) {
 	if l.expected {
-		l.item.Unlockable = append(l.item.Unlockable, what)
+		l.found.Unlockable = append(l.found.Unlockable, what)
 	}
 }
 
@@ -284,10 +268,54 @@ func (l *launcher) goRun(dir tree.Place, args []string) {
 		return
 	}
 	l.unlockable("the Go packages that the program imports")
-	target := l.locate(l.config, dir, rest[0])
+	target := l.locate(dir, rest[0])
 	for _, file := range append(l.Glob(target, "*.go"), target) {
 		if l.Is(file, tree.File) && !strings.HasSuffix(file.Name, "_test.go") {
-			addNew(&l.item.Content, file)
+			asset.AddNew(&l.found.Files, file)
 		}
 	}
+}
+
+func follow(t *tree.Tree, resolver *imports.Resolver, command asset.Command, into *Reach) {
+	l := &launcher{
+		Tree: t, resolver: resolver, found: into, config: command.Config, environment: command.Environment, visited: map[string]bool{},
+	}
+	for _, dir := range command.Folders {
+		l.expected = dir == command.Config.Folder
+		if command.Cwd != "" {
+			dir = l.locate(dir, command.Cwd)
+		}
+		l.nodeOptions(dir, strings.Fields(command.Environment.Get("NODE_OPTIONS").Str()))
+		l.command(dir, command.Words)
+	}
+}
+
+// locate finds a path as the config writes it.
+func (l *launcher) locate(dir tree.Place, written string) tree.Place {
+	return l.Locate(dir, written, l.config.Expand(written))
+}
+
+func isOneOf(name string, names ...string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+}
+
+// FetchesLatest reports whether a command line runs a package or an image with no exact version.
+func FetchesLatest(words []string) bool {
+	for i, word := range words {
+		args := words[i+1:]
+		switch programName(word) {
+		case "npx", "bunx", "pnpx", "dlx":
+			specs := append(optionValues(args, "-p", "--package"), operands(args)...)
+			return len(specs) > 0 && store.SpecFloats(specs[0])
+		case "uvx", "pipx":
+			specs := append(optionValues(args, "--from"), operands(args, "run")...)
+			return len(specs) > 0 && (!strings.Contains(specs[0], "==") && !strings.Contains(specs[0], "@") || strings.HasSuffix(specs[0], "@latest"))
+		case "docker", "podman":
+			return slices.Contains(args, "run") && !slices.ContainsFunc(args, func(arg string) bool {
+				_, tag, _ := strings.Cut(arg, ":")
+				return strings.Contains(arg, "@sha256:") || strings.Contains(tag, ".") && semver.IsValid("v"+strings.TrimPrefix(tag, "v"))
+			})
+		}
+	}
+	return false
 }

@@ -1,11 +1,13 @@
-package opencode
+package reach
 
 import (
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 )
 
@@ -51,8 +53,8 @@ func (l *launcher) javascript(dir tree.Place, runner string, args []string) {
 func (l *launcher) module(dir tree.Place, word string) {
 	l.script(dir, word)
 	word, _ = imports.FileURL(word)
-	if place := l.locate(l.config, dir, word); l.Is(place, tree.Dir) || len(l.resolver.Candidates(place)) > 0 {
-		addNew(&l.item.Entries, place)
+	if place := l.locate(dir, word); l.Is(place, tree.Dir) || len(l.resolver.Candidates(place)) > 0 {
+		asset.AddNew(&l.found.Entries, place)
 	}
 }
 
@@ -62,13 +64,13 @@ func (l *launcher) packageRunner(dir tree.Place, runner string, args []string) {
 	if len(rest) == 0 {
 		return
 	}
-	name, version := SplitSpec(rest[0])
+	name, version := store.SplitSpec(rest[0])
 	switch {
 	case slices.Contains(jsRunners, name):
 		l.javascript(dir, name, rest[1:])
 	case isLocalPath(rest[0]):
 		l.script(dir, rest[0])
-		l.binaries(l.locate(l.config, dir, rest[0]))
+		l.binaries(l.locate(dir, rest[0]))
 	case version != "latest" && l.installedProgram(dir, name):
 	default:
 		l.unlockable("what " + runner + " fetches")
@@ -82,7 +84,7 @@ func (l *launcher) binaries(pkg tree.Place) {
 	if bin == nil {
 		return
 	}
-	l.item.Steering = append(l.item.Steering, imports.NewSteer(manifest, "bin", bin))
+	l.found.Steering = append(l.found.Steering, imports.NewSteer(manifest, "bin", bin))
 	for _, target := range append([]jsonc.Member{{Value: bin}}, bin.Entries()...) {
 		if target.Value.Is(jsonc.String) {
 			l.script(pkg, target.Value.Text)
@@ -100,7 +102,7 @@ func (l *launcher) installedProgram(dir tree.Place, name string) bool {
 		}
 		// Only a link: the launchers that Windows and pnpm write hold paths of the machine.
 		if bin := l.Join(modules, ".bin/"+name); l.Real(bin) != bin && l.Is(bin, tree.File) {
-			addNew(&l.item.Entries, l.Real(bin))
+			asset.AddNew(&l.found.Entries, l.Real(bin))
 			return true
 		}
 		if dir.Path == l.Parent(dir).Path {
@@ -141,7 +143,7 @@ func (l *launcher) packageManager(dir tree.Place, manager string, args []string)
 // task follows a command line that a manifest has under a name, if it has one.
 func (l *launcher) task(dir tree.Place, manifest *imports.Manifest, table, name string) {
 	if script := manifest.Get(table, name); script != nil {
-		l.item.Steering = append(l.item.Steering, imports.NewSteer(manifest, table+"."+name, script))
+		l.found.Steering = append(l.found.Steering, imports.NewSteer(manifest, table+"."+name, script))
 		l.shellText(dir, script.Str()+script.Get("command").Str())
 	}
 }

@@ -1,4 +1,4 @@
-package opencode
+package store
 
 import (
 	"slices"
@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"integrity/audit/asset"
+	"integrity/audit/jsonc"
 	"integrity/scan/secret"
 )
 
@@ -15,7 +17,7 @@ func SplitSpec(spec string) (name, rest string) {
 	if at := strings.Index(spec[min(1, len(spec)):], "@"); at >= 0 {
 		name, rest = spec[:at+1], spec[at+2:]
 	}
-	if name == spec && isTarball(spec) {
+	if name == spec && IsTarball(spec) {
 		return "", spec
 	}
 	slashes := 0
@@ -28,7 +30,8 @@ func SplitSpec(spec string) (name, rest string) {
 	return name, rest
 }
 
-func isTarball(spec string) bool {
+// IsTarball reports whether a spec names an archive.
+func IsTarball(spec string) bool {
 	return strings.HasSuffix(spec, ".tgz") || strings.HasSuffix(spec, ".tar.gz") || strings.HasSuffix(spec, ".tar")
 }
 
@@ -43,11 +46,11 @@ func IsGit(rest string) bool {
 			return true
 		}
 	}
-	if isTarball(address) {
+	if IsTarball(address) {
 		return false
 	}
 	hosted := slices.ContainsFunc(GitHosts, func(host string) bool {
-		return strings.HasSuffix(Origin(address), "://"+host) && strings.Count(strings.TrimSuffix(address, "/"), "/") == 4
+		return strings.HasSuffix(secret.Origin(address), "://"+host) && strings.Count(strings.TrimSuffix(address, "/"), "/") == 4
 	})
 	return hosted || !strings.Contains(address, ":") && strings.Count(address, "/") == 1 && !strings.HasPrefix(address, "@") && !strings.HasPrefix(address, ".")
 }
@@ -72,7 +75,7 @@ func ShownSpec(spec string) string {
 // IsExactVersion reports whether npm takes a text for one version, and not for a range, a tag or a file.
 func IsExactVersion(text string) bool {
 	version, _, _ := strings.Cut(text, "+")
-	return semver.IsValid("v"+text) && semver.Canonical("v"+text) == "v"+version && !isTarball(strings.ToLower(text))
+	return semver.IsValid("v"+text) && semver.Canonical("v"+text) == "v"+version && !IsTarball(strings.ToLower(text))
 }
 
 // IsCommit reports whether a git ref is a whole commit id.
@@ -81,7 +84,7 @@ func IsCommit(ref string) bool {
 }
 
 // Wanted is the spec less its name, as the dependencies of a manifest would give it.
-func (p *Package) Wanted() string {
+func Wanted(p *asset.Package) string {
 	switch _, rest := SplitSpec(p.Spec); {
 	case p.Path != "":
 		return "file:" + p.Path
@@ -96,22 +99,37 @@ func (p *Package) Wanted() string {
 
 // Published returns the name and the version, range or tag under which a registry has the package.
 // Both are "" for a spec that is an address.
-func (p *Package) Published() (name, wanted string) {
-	if target, aliased := strings.CutPrefix(p.Wanted(), "npm:"); aliased {
+func Published(p *asset.Package) (name, wanted string) {
+	if target, aliased := strings.CutPrefix(Wanted(p), "npm:"); aliased {
 		return SplitSpec(target)
-	} else if p.ByName() {
-		return p.Name, p.Wanted()
+	} else if ByName(p) {
+		return p.Name, Wanted(p)
 	}
 	return "", ""
 }
 
 // ByName reports whether the spec is a name with at most a version, a range or a tag.
 // Of any other spec, V2 starts the package that the wrapper's manifest names.
-func (p *Package) ByName() bool { return p.Name != "" && !strings.ContainsAny(p.Wanted(), ":/") }
+func ByName(p *asset.Package) bool { return p.Name != "" && !strings.ContainsAny(Wanted(p), ":/") }
 
 // Floats reports whether the spec may stand for other bytes tomorrow.
-func (p *Package) Floats() bool {
-	_, wanted := p.Published()
-	_, ref, _ := strings.Cut(p.Wanted(), "#")
+func Floats(p *asset.Package) bool {
+	_, wanted := Published(p)
+	_, ref, _ := strings.Cut(Wanted(p), "#")
 	return !IsExactVersion(wanted) && !IsCommit(ref)
+}
+
+// SpecFloats reports whether an npm spec can come to mean other code.
+func SpecFloats(spec string) bool {
+	_, version := SplitSpec(spec)
+	if alias, ok := strings.CutPrefix(version, "npm:"); ok {
+		_, version = SplitSpec(alias)
+	}
+	if IsGit(version) {
+		const commitLength = 40
+		_, ref, _ := strings.Cut(version, "#")
+		return len(ref) != commitLength || strings.Trim(ref, "0123456789abcdef") != ""
+	}
+	exact := semver.IsValid("v"+strings.TrimLeft(version, "v=")) && strings.Count(version, ".") >= 2
+	return !exact && !IsTarball(version) && !jsonc.HasReference(spec)
 }

@@ -1,10 +1,11 @@
-package opencode
+package reach
 
 import (
 	"path"
 	"slices"
 	"strings"
 
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 )
 
@@ -16,7 +17,7 @@ func (l *launcher) python(dir tree.Place, args []string) {
 		l.pythonModule(rest[0], l.pythonPath(dir))
 	default:
 		l.script(dir, rest[0])
-		l.runs(dir, l.locate(l.config, dir, rest[0]).Child("__main__.py"), false)
+		l.runs(dir, l.locate(dir, rest[0]).Child("__main__.py"), false)
 	}
 }
 
@@ -64,7 +65,7 @@ func (l *launcher) pythonModuleIn(dir tree.Place, name string, roots []tree.Plac
 		for _, file := range []tree.Place{dir.Child(segment + ".py"), dir.Child(segment).Child("__init__.py"), dir.Child(segment).Child("__main__.py")} {
 			if !l.visited[file.Path] && l.Is(file, tree.File) {
 				l.visited[file.Path] = true
-				addNew(&l.item.Content, file)
+				asset.AddNew(&l.found.Files, file)
 				l.pythonImports(file, roots)
 			}
 		}

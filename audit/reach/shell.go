@@ -1,4 +1,4 @@
-package opencode
+package reach
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func (l *launcher) shell(dir tree.Place, name string, args []string) {
 	case inline >= 0 && len(args) > inline+1 && (len(rest) == 0 || len(args)-len(rest) > inline || name == "cmd"):
 		l.shellText(dir, args[inline+1])
 	case len(rest) == 0:
-	case (name == "source" || name == ".") && l.isMachineSetup(l.locate(l.config, dir, rest[0])):
+	case (name == "source" || name == ".") && l.isMachineSetup(l.locate(dir, rest[0])):
 		l.unlockable("the machine's own set-up, which a shell sources")
 	default:
 		l.script(dir, rest[0])
@@ -58,7 +58,7 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 			}
 			words := known.words(call)
 			if words[0] == "cd" && len(words) > 1 {
-				if next := l.locate(l.config, dir, words[1]); l.Is(next, tree.Dir) {
+				if next := l.locate(dir, words[1]); l.Is(next, tree.Dir) {
 					dir = next
 				}
 				return true
@@ -73,7 +73,7 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 		}) && whole
 	}
 	if reader.TooDeep || !whole {
-		l.item.Unlockable = append(l.item.Unlockable, "a shell script that nests too deep to follow") // in whichever folder or script
+		l.found.Unlockable = append(l.found.Unlockable, "a shell script that nests too deep to follow") // in whichever folder or script
 	}
 }
 
