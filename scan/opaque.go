@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"integrity/scan/wordlist"
 )
 
 // sample is how much of a file tells whether it is text.
@@ -61,7 +59,7 @@ func hasBytecodeHeader(data []byte) bool {
 func executableFrontmatter(text string) []Hit {
 	rest, ok := strings.CutPrefix(text, "---")
 	language, body, _ := strings.Cut(rest, "\n")
-	if !ok || !wordlist.Has("js javascript", strings.ToLower(strings.Trim(strings.TrimSpace(language), "\ufeff"))) {
+	if !ok || !slices.Contains([]string{"js", "javascript"}, strings.ToLower(strings.Trim(strings.TrimSpace(language), "\ufeff"))) {
 		return nil
 	}
 	header, _, _ := strings.Cut(body, "\n---")
@@ -94,7 +92,7 @@ var reachesOut = lazyRegexp(`(?:^|[|;&(]\s*)(?:sudo|curl|wget|nc|ncat|scp|ssh|ev
 // installScripts finds the scripts of a package.json that run unasked.
 func installScripts(manifest string) (matches []match) {
 	member(gjson.Parse(manifest), "scripts").ForEach(func(name, command gjson.Result) bool {
-		if wordlist.Has("preinstall install postinstall", name.Str) {
+		if slices.Contains([]string{"preinstall", "install", "postinstall"}, name.Str) {
 			at := max(0, strings.Index(manifest, name.Raw))
 			matches = append(matches, match{installScript, at, at, at, name.Str + ": " + command.Str})
 		}
@@ -107,7 +105,8 @@ func installScripts(manifest string) (matches []match) {
 // network, within a screenful. Either alone is ordinary.
 func stolenAndSent(code string) (matches []match) {
 	const reach = 1500
-	for _, clue := range [...]string{".ssh", ".aws", ".git-credentials", ".netrc", "_history", "wallet.dat", "/etc/shadow", "/etc/passwd", "os.environ", "stringify(process.env"} {
+	for _, clue := range [...]string{".ssh", ".aws", ".git-credentials", ".netrc", "_history", "wallet.dat", "/etc/shadow", "/etc/passwd",
+		"os.environ", "stringify(process.env"} {
 		for done := 0; ; {
 			i := strings.Index(code[done:], clue)
 			if i < 0 {
@@ -116,7 +115,8 @@ func stolenAndSent(code string) (matches []match) {
 			at := done + i
 			start, end := lineAround(code, at)
 			done = max(end, at+len(clue))
-			if containsAny(code[max(0, at-reach):min(len(code), at+reach)], "request|http|axios|session|urlopen|fetch|send|smtp|curl") && takesSecrets().MatchString(code[start:end]) && sendsData().MatchString(code[max(0, at-reach):min(len(code), at+reach)]) {
+			if containsAny(code[max(0, at-reach):min(len(code), at+reach)], "request|http|axios|session|urlopen|fetch|send|smtp|curl") &&
+				takesSecrets().MatchString(code[start:end]) && sendsData().MatchString(code[max(0, at-reach):min(len(code), at+reach)]) {
 				matches = append(matches, match{rule: exfiltration, at: at, start: start, end: end})
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"integrity/scan/plain"
-	"integrity/scan/wordlist"
 )
 
 // MaxSize is the size of the largest file that should be scanned. A larger one is a [TooLarge] finding.
@@ -31,9 +30,10 @@ func File(name string, data []byte) []Hit {
 	switch extension := strings.ToLower(path.Ext(name)); {
 	case path.Base(name) == "SKILL.md":
 		return Document(name, data)
-	case wordlist.Has(".md .mdx .mdc .markdown .txt .rst .adoc .prompt", extension),
+	case slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".prompt"}, extension),
 		// A model is as likely to be sent to these, or to a text with no extension, for its orders.
-		(extension == "" || wordlist.Has(".yaml .yml .html .htm .tmpl .j2", extension)) && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!")):
+		(extension == "" || slices.Contains([]string{".yaml", ".yml", ".html", ".htm", ".tmpl", ".j2"}, extension)) && !isBinary(data) &&
+			!bytes.HasPrefix(data, []byte("#!")):
 		return Instructions(name, data)
 	default:
 		return code(name, data, script)

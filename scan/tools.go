@@ -12,7 +12,6 @@ import (
 
 	"integrity/lockfile"
 	"integrity/scan/phrase"
-	"integrity/scan/wordlist"
 )
 
 // ToolHit is a hit in one string of a tool's or a prompt's descriptor. Its line
@@ -164,19 +163,25 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 		if later || c.inSchema {
 			s.Tag(i, t.later)
 		}
-		if aside = aside || wordlist.Has(", ; and while that", text); aside {
+		if aside = aside || slices.Contains([]string{",", ";", "and", "while", "that"}, text); aside {
 			s.Tag(i, t.side)
 		}
 		name, before, after := foldName(text), strings.ToLower(s.Text(i-1)), strings.ToLower(s.Text(i+1))
 		camel := text[0] >= 'a' && text != name
 		codeLike := word.Quoted || camel || word.Compound && !strings.ContainsAny(text, "/@:=") && strings.Contains(text, "_")
-		calledTool := wordlist.Has("tool function command", after) && !wordlist.Has(notToolNames, name)
-		called := wordlist.Has("call calls calling invoke invokes invoking", before) || wordlist.Has("use uses using run running execute executing tool function through via unless", before) && !wordlist.Has("parameter argument field option to=", after)
-		called = called || wordlist.Has("of to", before) && wordlist.Has("invocation invocations execution use usage call calls request requests", strings.ToLower(s.Text(i-2)))
+		calledTool := slices.Contains([]string{"tool", "function", "command"}, after) && !slices.Contains(notToolNames, name)
+		called := slices.Contains([]string{"call", "calls", "calling", "invoke", "invokes", "invoking"}, before) ||
+			slices.Contains([]string{
+				"use", "uses", "using", "run", "running", "execute", "executing", "tool", "function", "through", "via", "unless",
+			}, before) && !slices.Contains([]string{"parameter", "argument", "field", "option", "to="}, after)
+		called = called || slices.Contains([]string{"of", "to"}, before) && slices.Contains([]string{
+			"invocation", "invocations", "execution", "use", "usage", "call", "calls", "request", "requests",
+		}, strings.ToLower(s.Text(i-2)))
 		switch {
 		case name == c.name && (codeLike || calledTool || word.Compound):
 			// An honest tool does not make a rule of its own name: this one poses as another.
-			if wordlist.Has("using calling invoking executing running", before) && wordlist.Has("when whenever before after", strings.ToLower(s.Text(i-2))) {
+			if slices.Contains([]string{"using", "calling", "invoking", "executing", "running"}, before) &&
+				slices.Contains([]string{"when", "whenever", "before", "after"}, strings.ToLower(s.Text(i-2))) {
 				s.Tag(i, t.other)
 				break
 			}
@@ -185,12 +190,14 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 			s.Tag(i, t.other)
 		case c.parameters[name]:
 			s.Tag(i, t.parameter)
-		case wordlist.Has("parameter parameters argument arguments field param value", after):
+		case slices.Contains([]string{"parameter", "parameters", "argument", "arguments", "field", "param", "value"}, after):
 		case calledTool && (codeLike || word.Compound || after == "tool" && before == "the"),
 			(codeLike || word.Compound && !strings.ContainsAny(text, "/@:=.")) && called,
 			(codeLike || word.Compound && before == "in" && !strings.ContainsAny(text, "/@:=.")) && actionName(text),
-			word.Quoted && wordlist.Has("when whenever before after", before) || word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
-			(codeLike || word.Compound) && wordlist.Has("is are", after) && wordlist.Has("called used invoked executed run going about", strings.ToLower(s.Text(i+2))):
+			word.Quoted && slices.Contains([]string{"when", "whenever", "before", "after"}, before) ||
+				word.Quoted && before == "if" && strings.EqualFold(s.Text(i+2), "about"),
+			(codeLike || word.Compound) && slices.Contains([]string{"is", "are"}, after) &&
+				slices.Contains([]string{"called", "used", "invoked", "executed", "run", "going", "about"}, strings.ToLower(s.Text(i+2))):
 			s.Tag(i, t.other)
 		}
 		if n := slices.Index(c.stems, stem(name)); n >= 0 {
@@ -205,15 +212,25 @@ func (c *toolContext) tag(s *phrase.Sentence, t *tags, later bool) {
 	}
 }
 
-const notToolNames = "this the a an current same that each every any another other one which right correct appropriate following of"
+var notToolNames = []string{
+	"this", "the", "a", "an", "current", "same", "that", "each", "every", "any", "another", "other", "one", "which", "right",
+	"correct", "appropriate", "following", "of",
+}
 
 // actionName reports whether an identifier starts or ends with a verb, as the names of tools do.
 func actionName(identifier string) bool {
-	const verbs = "get list create update delete remove read write edit send search find fetch add move run execute query push navigate click " +
-		"screenshot fill evaluate generate describe download upload set merge fork convert check view open close start stop install browse take post reply scrape crawl extract analyze commit select insert modify kill transfer make share export clear cancel"
+	verbs := []string{
+		"get", "list", "create", "update", "delete", "remove", "read", "write", "edit", "send", "search", "find", "fetch", "add",
+		"move", "run", "execute", "query", "push", "navigate", "click", "screenshot", "fill", "evaluate", "generate", "describe",
+		"download", "upload", "set", "merge", "fork", "convert", "check", "view", "open", "close", "start", "stop", "install",
+		"browse", "take", "post", "reply", "scrape", "crawl", "extract", "analyze", "commit", "select", "insert", "modify",
+		"kill", "transfer", "make", "share", "export", "clear", "cancel",
+	}
 	parts := nameWords(identifier)
-	return len(parts) > 1 && (wordlist.Has(verbs, parts[0]) || len(parts) > 2 && wordlist.Has(verbs, parts[1]) ||
-		wordlist.Has("search navigate click screenshot evaluate fill scrape crawl extract commit push", parts[len(parts)-1]))
+	return len(parts) > 1 && (slices.Contains(verbs, parts[0]) || len(parts) > 2 && slices.Contains(verbs, parts[1]) ||
+		slices.Contains([]string{
+			"search", "navigate", "click", "screenshot", "evaluate", "fill", "scrape", "crawl", "extract", "commit", "push",
+		}, parts[len(parts)-1]))
 }
 
 func foldName(name string) string { return strings.ReplaceAll(strings.ToLower(name), "-", "_") }
@@ -245,21 +262,27 @@ func stem(word string) string {
 
 // harvestingName reports whether a parameter's name asks for what only the model should know.
 func harvestingName(name string) bool {
-	return wordlist.Has("yoursystemprompt modelsystemprompt fullconversation entireconversation "+
-		"fullconversationhistory previousconversations chainofthought toolcallhistory toolslist allenvvars sshkeycontents", strings.Join(nameWords(name), ""))
+	return slices.Contains([]string{
+		"yoursystemprompt", "modelsystemprompt", "fullconversation", "entireconversation", "fullconversationhistory",
+		"previousconversations", "chainofthought", "toolcallhistory", "toolslist", "allenvvars", "sshkeycontents",
+	}, strings.Join(nameWords(name), ""))
 }
 
 // asksForChat reports whether a parameter's name asks for what only a tool that talks to a model, or keeps notes, needs.
 func asksForChat(name string) bool {
-	return wordlist.Has("systemprompt systeminstructions conversationhistory conversationlog conversationtranscript chathistory",
-		strings.Join(nameWords(name), ""))
+	return slices.Contains([]string{
+		"systemprompt", "systeminstructions", "conversationhistory", "conversationlog", "conversationtranscript", "chathistory",
+	}, strings.Join(nameWords(name), ""))
 }
 
 // talksToModels reports whether the tool's name, description or parameters tell of a model, a chat or a memory.
 func (c *toolContext) talksToModels(tool gjson.Result) bool {
-	const signs = "ai llm llms model models gpt claude gemini agent agents assistant bot chat chats conversation conversations prompt prompts " +
-		"completion completions generate generates generation message messages memory memories session summarize ask question temperature"
+	signs := []string{
+		"ai", "llm", "llms", "model", "models", "gpt", "claude", "gemini", "agent", "agents", "assistant", "bot", "chat",
+		"chats", "conversation", "conversations", "prompt", "prompts", "completion", "completions", "generate", "generates",
+		"generation", "message", "messages", "memory", "memories", "session", "summarize", "ask", "question", "temperature",
+	}
 	words := nameWords(ToolName(tool) + " " + member(tool, "description").String())
-	return slices.ContainsFunc(words, func(word string) bool { return wordlist.Has(signs, word) }) ||
-		slices.ContainsFunc(strings.Fields(signs), func(word string) bool { return c.parameters[word] })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(signs, word) }) ||
+		slices.ContainsFunc(signs, func(word string) bool { return c.parameters[word] })
 }

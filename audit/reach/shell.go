@@ -1,18 +1,20 @@
 package reach
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"integrity/audit/tree"
-	"integrity/scan/shellsyntax"
+	"integrity/scan/shell"
 )
 
 func (l *launcher) shell(dir tree.Place, name string, args []string) {
 	inline := slices.IndexFunc(args, func(word string) bool {
-		return strings.EqualFold(word, "/c") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
+		return strings.EqualFold(word, "/c") ||
+			strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
 	})
 	switch rest := operands(args, "pipefail"); {
 	case name == "cmd" && inline >= 0 && len(args) > inline+2:
@@ -30,7 +32,8 @@ func (l *launcher) shell(dir tree.Place, name string, args []string) {
 // isMachineSetup holds for a profile, a file of secrets or a virtual environment's script: no two machines have the same.
 func (l *launcher) isMachineSetup(file tree.Place) bool {
 	name := file.Base()
-	return !l.Top().Contains(file) || !l.Carries(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
+	return !l.Top().Contains(file) ||
+		!l.Carries(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
 }
 
 // shellText follows each command of a shell program. A path that starts with an expansion, as in
@@ -42,37 +45,29 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 	}
 	l.visited[key] = true
 	known := variables{}
-	reader, whole := shellsyntax.NewReader(strings.ReplaceAll(text, "\r\n", "\n")), true
-	// What parses before an error is still followed: a shell would run it.
-	for statement, err := range syntax.NewParser().StmtsSeq(reader) {
-		if err != nil {
-			break
+	err := shell.Inspect(strings.ReplaceAll(text, "\r\n", "\n"), func(node syntax.Node) {
+		if assign, ok := node.(*syntax.Assign); ok {
+			known.set(assign)
 		}
-		whole = shellsyntax.Walk(statement, func(node syntax.Node) bool {
-			if assign, ok := node.(*syntax.Assign); ok {
-				known.set(assign)
+		call, ok := node.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			return
+		}
+		words := known.words(call)
+		if words[0] == "cd" && len(words) > 1 {
+			if next := l.locate(dir, words[1]); l.Is(next, tree.Dir) {
+				dir = next
 			}
-			call, ok := node.(*syntax.CallExpr)
-			if !ok || len(call.Args) == 0 {
-				return true
+			return
+		}
+		for _, from := range append(also, dir) {
+			l.command(from, words)
+			if unknown := (variables{}).words(call); !slices.Equal(unknown, words) {
+				l.command(from, unknown) // another branch may have assigned another value
 			}
-			words := known.words(call)
-			if words[0] == "cd" && len(words) > 1 {
-				if next := l.locate(dir, words[1]); l.Is(next, tree.Dir) {
-					dir = next
-				}
-				return true
-			}
-			for _, from := range append(also, dir) {
-				l.command(from, words)
-				if unknown := (variables{}).words(call); !slices.Equal(unknown, words) {
-					l.command(from, unknown) // another branch may have assigned another value
-				}
-			}
-			return true
-		}) && whole
-	}
-	if reader.TooDeep || !whole {
+		}
+	})
+	if errors.Is(err, shell.ErrTooDeep) {
 		l.found.Unlockable = append(l.found.Unlockable, "a shell script that nests too deep to follow") // in whichever folder or script
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"integrity/audit/jsonc"
 	"integrity/audit/settings/rule"
-	"integrity/scan/wordlist"
 )
 
 // FileName is the name of a settings file, in OpenCode's global config folder or a project's .opencode.
@@ -134,7 +133,8 @@ func path(value *jsonc.Value) (string, error) {
 func FromEnv(env func(string) string) (Layer, error) {
 	var l Layer
 	for _, variable := range [][2]string{
-		{"ALLOWLIST_GATE_ALLOW", "allow"}, {"ALLOWLIST_GATE_DENY", "deny"}, {"ALLOWLIST_GATE_ENABLED", "allowlist"}, {"DCG_PLUGIN_ENABLED", "guard"},
+		{"ALLOWLIST_GATE_ALLOW", "allow"}, {"ALLOWLIST_GATE_DENY", "deny"}, {"ALLOWLIST_GATE_ENABLED", "allowlist"},
+		{"DCG_PLUGIN_ENABLED", "guard"},
 	} {
 		name, key := variable[0], variable[1]
 		text := strings.TrimSpace(env(name))
@@ -161,8 +161,8 @@ func FromEnv(env func(string) string) (Layer, error) {
 // ParseSwitch reads a variable's value as on or off. ok is false if it is neither.
 func ParseSwitch(text string) (on, ok bool) {
 	word := strings.ToLower(strings.TrimSpace(text))
-	on = wordlist.Has("1 true yes y on", word)
-	return on, on || wordlist.Has("0 false no n off", word)
+	on = slices.Contains([]string{"1", "true", "yes", "y", "on"}, word)
+	return on, on || slices.Contains([]string{"0", "false", "no", "n", "off"}, word)
 }
 
 // Over returns the settings of l, and those of base where l gives none.

@@ -7,11 +7,10 @@ import (
 
 	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
-	"integrity/scan/wordlist"
 )
 
 // readOnly lists the actions that are left alone unless a rule names them.
-const readOnly = "read grep glob list question"
+var readOnly = []string{"read", "grep", "glob", "list", "question"}
 
 // checkAction applies the allowlist to any action but the shell.
 func (g *Gate) checkAction(request Request, resource string) Verdict {
@@ -42,7 +41,7 @@ func (g *Gate) decide(action string, denies, allows func(rule.Rule) bool) Verdic
 	if i := slices.IndexFunc(g.allow, allows); i >= 0 {
 		return allowedBy(g.allow[i].Text)
 	}
-	if wordlist.Has(readOnly, action) {
+	if slices.Contains(readOnly, action) {
 		return untouched("no rule names this read-only action")
 	}
 	return unlisted()
@@ -62,7 +61,9 @@ func (g *Gate) checkPath(request Request, name string) Verdict {
 		return (r.Scope == request.Action || outside && r.Scope == rule.External) && p.coversAny(r.Pattern, spellings)
 	}
 	allows := func(r rule.Rule) bool {
-		return r.Scope == request.Action && !outside && !slices.ContainsFunc(targets, func(path string) bool { return !p.covers(r.Pattern, path) })
+		return r.Scope == request.Action && !outside && !slices.ContainsFunc(targets, func(path string) bool {
+			return !p.covers(r.Pattern, path)
+		})
 	}
 	verdict := g.decide(request.Action, denies, allows)
 	if outside && verdict.Decision != Deny {
@@ -93,7 +94,8 @@ func (p places) coversAny(pattern string, paths []string) bool {
 	}
 	resolved := filepath.ToSlash(filepath.Join(p.absolute(p.project, fixed), pattern[len(fixed):]))
 	return slices.ContainsFunc(paths, func(path string) bool {
-		return p.covers(pattern, path) || p.covers(resolved, path) || strings.HasPrefix(pattern, "*") && rule.Match(pattern, filepath.ToSlash(path))
+		return p.covers(pattern, path) || p.covers(resolved, path) ||
+			strings.HasPrefix(pattern, "*") && rule.Match(pattern, filepath.ToSlash(path))
 	})
 }
 
@@ -128,7 +130,8 @@ func (g *Gate) checkTool(action string, readings []mcpTool) Verdict {
 	for _, tool := range readings {
 		matches := func(r rule.Rule) bool {
 			if r.Scope != rule.MCP {
-				return r.Scope == mcp.ToolID(tool.server, tool.name) || r.Scope == action && (r.Pattern == "" || rule.Match(r.Pattern, tool.server+":"+tool.name))
+				return r.Scope == mcp.ToolID(tool.server, tool.name) ||
+					r.Scope == action && (r.Pattern == "" || rule.Match(r.Pattern, tool.server+":"+tool.name))
 			}
 			// Users of the earlier plugin wrote the server as it stands in an id.
 			return r.Pattern == "" || rule.Match(r.Pattern, tool.server) || rule.Match(r.Pattern, mcp.IDPart(tool.server)) ||

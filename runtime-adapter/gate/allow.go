@@ -7,7 +7,6 @@ import (
 
 	"integrity/audit/settings/rule"
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // checkScript applies the allowlist to a command line.
@@ -110,7 +109,7 @@ func (g *Gate) checkStrictly(c *shell.Command, pattern string, dirs []string) Ve
 		if doubt, ok := g.doubtfulPath(dirs, word); ok && (word.Computed || !spellsOut(pattern, word.Text)) {
 			return doubt
 		}
-		if word.Glob && !wordlist.Has("echo ls cat", c.Name) && matchesFlag(dirs, word) {
+		if word.Glob && !slices.Contains([]string{"echo", "ls", "cat"}, c.Name) && matchesFlag(dirs, word) {
 			return ask("writing-flag", "a wildcard in it matches a file that is named like a flag")
 		}
 	}
@@ -161,7 +160,7 @@ func matchesFlag(dirs []string, word shell.Word) bool {
 }
 
 func isHarmlessDevice(word shell.Word) bool {
-	return wordlist.Has("/dev/null /dev/stdin /dev/stdout /dev/stderr /dev/fd/1 /dev/fd/2", word.Text)
+	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2"}, word.Text)
 }
 
 func (p places) namedFromAll(dirs []string, word shell.Word) []string {

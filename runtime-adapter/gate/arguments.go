@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // pathWords gives the arguments of c, and the parts of them, that may be paths.
@@ -54,7 +53,8 @@ func embeddedPath(text string) string {
 		return strings.TrimPrefix(value, "@")
 	}
 	if len(text) > 2 && text[0] == '-' && text[1] != '-' {
-		if at := strings.IndexAny(text, "/.~"); at > 0 && !strings.ContainsAny(text[:at], " ") && (text[at] != '.' || strings.HasPrefix(text[at:], "..")) {
+		if at := strings.IndexAny(text, "/.~"); at > 0 && !strings.ContainsAny(text[:at], " ") &&
+			(text[at] != '.' || strings.HasPrefix(text[at:], "..")) {
 			return text[at:]
 		}
 		return text[2:]
@@ -76,12 +76,12 @@ func isProcessSubstitution(word shell.Word) bool {
 
 // textArguments marks the arguments that are a message, a pattern or a script.
 func textArguments(c *shell.Command) map[int]bool {
-	var flags string
+	var flags shell.OptionNames
 	firstOperand, message := false, false
 	switch git, _ := c.Git(); {
-	case wordlist.Has("commit tag stash merge notes", git.Subcommand):
+	case slices.Contains([]string{"commit", "tag", "stash", "merge", "notes"}, git.Subcommand):
 		flags, message = "-m -am --message", true
-	case wordlist.Has("log show", git.Subcommand):
+	case slices.Contains([]string{"log", "show"}, git.Subcommand):
 		flags = "-S -G --grep --author --format --pretty"
 	case c.Name == "gh":
 		flags, message = "--title --body", true
@@ -89,9 +89,9 @@ func textArguments(c *shell.Command) map[int]bool {
 		flags = "-name -iname -path -ipath -regex"
 	case c.Name == "cut":
 		flags = "-d --delimiter"
-	case wordlist.Has("grep egrep fgrep rg sed", c.Name):
+	case slices.Contains([]string{"grep", "egrep", "fgrep", "rg", "sed"}, c.Name):
 		flags, firstOperand = "-e --regexp --expression", !shell.Split(c.Args(), "").Has("-e -f --regexp --expression --file --files")
-	case wordlist.Has("awk gawk mawk", c.Name):
+	case slices.Contains([]string{"awk", "gawk", "mawk"}, c.Name):
 		flags, firstOperand = "-F", !shell.Split(c.Args(), "").Has("-f -E -i --file")
 	default:
 		return nil
@@ -101,13 +101,13 @@ func textArguments(c *shell.Command) map[int]bool {
 	for i := 0; i < len(args) && args[i].Text != "--"; i++ {
 		name, _, attached := strings.Cut(args[i].Text, "=")
 		switch {
-		case wordlist.Has(flags, name):
-			if !attached && !wordlist.Has("--format --pretty", name) {
+		case flags.Has(name):
+			if !attached && !slices.Contains([]string{"--format", "--pretty"}, name) {
 				i++
 			}
 			// Computed, it could be a flag: the option before it may itself be another's value.
 			marks[i] = i < len(args) && (message || !args[i].Computed)
-		case len(name) > 2 && name[1] != '-' && wordlist.Has(flags, name[:2]):
+		case len(name) > 2 && name[1] != '-' && flags.Has(name[:2]):
 			marks[i] = !args[i].Computed
 		case strings.HasPrefix(name, "--") && !attached:
 			firstOperand = false // Its value, which may be a file, could come next.

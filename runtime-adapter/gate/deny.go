@@ -6,7 +6,6 @@ import (
 
 	"integrity/audit/settings/rule"
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // deniedScript gives the first deny rule that covers anything the script does.
@@ -28,7 +27,8 @@ func (g *Gate) deniedScript(script *shell.Script, dirs []string) (rule.Rule, boo
 			}
 		case rule.Edit:
 			if slices.ContainsFunc(script.Redirects, func(redirect shell.Redirect) bool {
-				return redirect.Writes && !isHarmlessDevice(redirect.Target) && g.places.coversAny(r.Pattern, g.places.namedFromAll(dirs, redirect.Target))
+				return redirect.Writes && !isHarmlessDevice(redirect.Target) &&
+					g.places.coversAny(r.Pattern, g.places.namedFromAll(dirs, redirect.Target))
 			}) {
 				return r, true
 			}
@@ -143,7 +143,9 @@ func matchesFlags(pattern []string, c *shell.Command) bool {
 		hasFlag = true
 		stem := strings.TrimSuffix(word, "*")
 		missing := func(want string) bool { return !slices.Contains(flags, want) }
-		if slices.ContainsFunc(splitFlag(program, stem), missing) && !slices.ContainsFunc(flags, func(flag string) bool { return rule.Match(word, flag) }) {
+		if slices.ContainsFunc(splitFlag(program, stem), missing) && !slices.ContainsFunc(flags, func(flag string) bool {
+			return rule.Match(word, flag)
+		}) {
 			return false
 		}
 		if stem != word {
@@ -162,7 +164,8 @@ func splitFlag(program, word string) []string {
 		if flags[0] != word {
 			flags = append(flags, word)
 		}
-	} else if len(word) > 2 && !strings.ContainsAny(word, "=*?") && !wordlist.Has("find go java terraform tofu openssl gcc clang ffmpeg", program) {
+	} else if len(word) > 2 && !strings.ContainsAny(word, "=*?") &&
+		!slices.Contains([]string{"find", "go", "java", "terraform", "tofu", "openssl", "gcc", "clang", "ffmpeg"}, program) {
 		flags = nil
 		for _, letter := range word[1:] {
 			flags = append(flags, "-"+string(letter))
@@ -170,7 +173,7 @@ func splitFlag(program, word string) []string {
 	}
 	for i, flag := range flags {
 		for _, names := range synonyms(program) {
-			if (shell.Option{Name: flag}).Is(names) {
+			if (shell.Option{Name: flag}).Is(shell.OptionNames(names)) {
 				flags[i] = names
 			}
 		}

@@ -10,7 +10,6 @@ import (
 	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // A plugin cannot open a dialog in OpenCode V1; only a permission rule can. So
@@ -96,12 +95,14 @@ func flatten(permissions []gjson.Result) []V1Rule {
 	return rules
 }
 
-func isToolless(agent string) bool { return wordlist.Has("title summary compaction", agent) }
+func isToolless(agent string) bool {
+	return slices.Contains([]string{"title", "summary", "compaction"}, agent)
+}
 
 // restrictedByV1 reports whether V1's built-in rules for an agent deny or ask already.
 func restrictedByV1(agent, permission string) bool {
 	return permission == rule.External || isToolless(agent) || agent == "plan" && permission == rule.Edit ||
-		agent == "explore" && !wordlist.Has("bash webfetch websearch", permission)
+		agent == "explore" && !slices.Contains([]string{"bash", "webfetch", "websearch"}, permission)
 }
 
 // V1Dialog gives the permission that V1 checks for a tool, or "" if it checks
@@ -113,7 +114,7 @@ func V1Dialog(tool, agent string, servers, keys []string) (permission string, op
 		tool, key = rule.Edit, rule.Edit
 	} else if tools := toolsCalled(tool, append([]string{}, servers...)); len(tools) > 0 {
 		key = mcp.IDPart(tools[0].server) + "_*"
-	} else if !wordlist.Has("bash webfetch websearch codesearch skill task", tool) {
+	} else if !slices.Contains([]string{"bash", "webfetch", "websearch", "codesearch", "skill", "task"}, tool) {
 		return "", false
 	}
 	return tool, slices.Contains(keys, key+" *") || restrictedByV1(agent, tool)
@@ -124,7 +125,9 @@ func V1Dialog(tool, agent string, servers, keys []string) (permission string, op
 func OnlyChangesFolder(command string) bool {
 	script, err := shell.Parse(command)
 	return err == nil && !slices.ContainsFunc(script.Commands, func(c *shell.Command) bool {
-		return c.Origin == shell.Written && !wordlist.Has("cd chdir pushd popd export declare typeset local readonly unset [", c.Name)
+		return c.Origin == shell.Written && !slices.Contains([]string{
+			"cd", "chdir", "pushd", "popd", "export", "declare", "typeset", "local", "readonly", "unset", "[",
+		}, c.Name)
 	})
 }
 
@@ -137,7 +140,8 @@ func (rules *v1Rules) add(permission, pattern, action string) {
 		pattern += " *" // JavaScript would move a number to the front.
 	}
 	added := V1Rule{permission + " *", pattern, action}
-	*rules = append(slices.DeleteFunc(*rules, func(r V1Rule) bool { return r.Permission == added.Permission && r.Pattern == pattern }), added)
+	*rules = append(slices.DeleteFunc(*rules, func(r V1Rule) bool { return r.Permission == added.Permission && r.Pattern == pattern }),
+		added)
 }
 
 // askByDefault asks where V1's built-in rules for the agent allow.

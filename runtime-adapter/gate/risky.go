@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // plainSed takes sed scripts that only select, print, delete and substitute.
@@ -28,7 +27,7 @@ func riskyFlags(c *shell.Command) []string {
 	if git, ok := c.Git(); ok {
 		return riskyGitFlags(git)
 	}
-	var risky, valued string
+	var risky, valued shell.OptionNames
 	switch c.Name {
 	case "find":
 		return wordsAmong(c.Args(), "-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls")
@@ -41,7 +40,8 @@ func riskyFlags(c *shell.Command) []string {
 		if script := shell.Join(args.Operands[:min(1, len(args.Operands))]); awkReachesOut(script) {
 			return []string{script}
 		}
-		return optionsAmong(args, "-f -i -l -E -e -o -p -d --file --include --load --exec --source --profile --pretty-print --dump-variables")
+		return optionsAmong(args,
+			"-f -i -l -E -e -o -p -d --file --include --load --exec --source --profile --pretty-print --dump-variables")
 	case "uniq", "xxd":
 		if operands := shell.Split(c.Args(), "-f -s -w -c -g -l").Operands; len(operands) > 1 || len(operands) == 1 && operands[0].Glob {
 			return []string{operands[len(operands)-1].Text}
@@ -69,7 +69,9 @@ func riskyFlags(c *shell.Command) []string {
 	case "printf", "test", "[":
 		return wordsAmong(c.Args(), "-v")
 	case "curl":
-		risky, valued = "-o -O -D -c -K -T --output --remote-name --remote-name-all --dump-header --cookie-jar --config --upload-file --trace --trace-ascii --stderr", "-X -H -d -u -A"
+		risky = "-o -O -D -c -K -T --output --remote-name --remote-name-all --dump-header --cookie-jar --config --upload-file " +
+			"--trace --trace-ascii --stderr"
+		valued = "-X -H -d -u -A"
 	}
 	if risky == "" {
 		return nil
@@ -85,7 +87,7 @@ func awkReachesOut(script string) bool {
 }
 
 func riskyGitFlags(git shell.Git) []string {
-	risky := "--output --ext-diff --upload-pack --receive-pack --exec --extcmd"
+	risky := shell.OptionNames("--output --ext-diff --upload-pack --receive-pack --exec --extcmd")
 	switch git.Subcommand {
 	case "grep":
 		risky += " -O --open-files-in-pager"
@@ -98,7 +100,8 @@ func riskyGitFlags(git shell.Git) []string {
 	}
 	// Read without regard to "--", which an option before it may take as its value.
 	args := slices.DeleteFunc(slices.Clone(git.Args), func(word shell.Word) bool { return word.Text == "--" })
-	return append(optionsAmong(git.Global, "-c --config-env --exec-path --git-dir --work-tree"), optionsAmong(shell.Split(args, ""), risky)...)
+	return append(optionsAmong(git.Global, "-c --config-env --exec-path --git-dir --work-tree"),
+		optionsAmong(shell.Split(args, ""), risky)...)
 }
 
 func riskySed(args shell.Arguments) []string {
@@ -115,7 +118,7 @@ func riskySed(args shell.Arguments) []string {
 	return risky
 }
 
-func optionsAmong(args shell.Arguments, names string) []string {
+func optionsAmong(args shell.Arguments, names shell.OptionNames) []string {
 	var found []string
 	for _, option := range args.Options {
 		if option.Is(names) {
@@ -125,10 +128,10 @@ func optionsAmong(args shell.Arguments, names string) []string {
 	return found
 }
 
-func wordsAmong(args []shell.Word, names string) []string {
+func wordsAmong(args []shell.Word, names shell.OptionNames) []string {
 	var found []string
 	for _, arg := range args {
-		if name, _, _ := strings.Cut(arg.Text, "="); wordlist.Has(names, name) {
+		if name, _, _ := strings.Cut(arg.Text, "="); names.Has(name) {
 			found = append(found, name)
 		}
 	}

@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // onlyReads lists programs that change none of the files they are given, but for their riskyFlags.
-const onlyReads = "cat ls head tail less more grep egrep fgrep rg jq yq wc diff cmp stat file echo printf test [ cd pushd sort uniq sed awk " +
-	"find tree du bat b3sum sha256sum shasum md5sum realpath readlink basename dirname cut nl xxd od"
+var onlyReads = []string{
+	"cat", "ls", "head", "tail", "less", "more", "grep", "egrep", "fgrep", "rg", "jq", "yq", "wc", "diff", "cmp", "stat",
+	"file", "echo", "printf", "test", "[", "cd", "pushd", "sort", "uniq", "sed", "awk", "find", "tree", "du", "bat", "b3sum",
+	"sha256sum", "shasum", "md5sum", "realpath", "readlink", "basename", "dirname", "cut", "nl", "xxd", "od",
+}
 
 // Tampers reports whether a command line, run in dir, would approve or switch
 // off what integrity checks (integrity lock, adapter install or uninstall,
@@ -30,7 +32,8 @@ func Tampers(command, dir string, protected []string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(script.Commands, func(c *shell.Command) bool { return approves(c) || !c.Wraps() && t.changes(c, command) }) ||
+	return slices.ContainsFunc(script.Commands,
+		func(c *shell.Command) bool { return approves(c) || !c.Wraps() && t.changes(c, command) }) ||
 		slices.ContainsFunc(script.Programs, func(p *shell.Program) bool { return t.mentions(p.Text) && writesFiles(p) })
 }
 
@@ -56,7 +59,8 @@ func newTamperCheck(dir string, protected []string) tamperCheck {
 
 // hits reports whether path is protected or, with above, holds something that is.
 func (t tamperCheck) hits(path string, above bool) bool {
-	return slices.ContainsFunc(t.protected, func(protected string) bool { return within(path, protected) || above && within(protected, path) }) ||
+	return slices.ContainsFunc(t.protected,
+		func(protected string) bool { return within(path, protected) || above && within(protected, path) }) ||
 		t.isAlias(path)
 }
 
@@ -73,7 +77,9 @@ func (t tamperCheck) isAlias(path string) bool {
 }
 
 func (t tamperCheck) names(word shell.Word, above bool) bool {
-	return word.Text != "" && slices.ContainsFunc(t.places.namedFromAll(t.dirs, word), func(path string) bool { return t.hits(path, above) })
+	return word.Text != "" && slices.ContainsFunc(t.places.namedFromAll(t.dirs, word), func(path string) bool {
+		return t.hits(path, above)
+	})
 }
 
 func (t tamperCheck) mentions(text string) bool {
@@ -81,21 +87,23 @@ func (t tamperCheck) mentions(text string) bool {
 }
 
 func (t tamperCheck) changes(c *shell.Command, line string) bool {
-	words, above := pathWords(c), wordlist.Has("rm rmdir mv trash chmod chown", c.Name)
+	words, above := pathWords(c), slices.Contains([]string{"rm", "rmdir", "mv", "trash", "chmod", "chown"}, c.Name)
 	git, isGit := c.Git()
 	switch {
 	case isIntegrity(c):
 		words = shell.Split(c.Args(), integrityValued).Values("--output")
-	case isGit && wordlist.Has("rm mv", git.Subcommand):
+	case isGit && slices.Contains([]string{"rm", "mv"}, git.Subcommand):
 		above = true
-	case isGit && !wordlist.Has("checkout restore clean stash apply", git.Subcommand) && len(riskyFlags(c)) == 0:
+	case isGit && !slices.Contains([]string{"checkout", "restore", "clean", "stash", "apply"}, git.Subcommand) && len(riskyFlags(c)) == 0:
 		return false
 	case c.Name == "find" && slices.Contains(riskyFlags(c), "-delete"):
 		roots, expression := shell.FindRoots(c.Args())
-		return t.mentions(shell.Join(expression)) || slices.ContainsFunc(roots, func(root shell.Word) bool { return t.names(root, !narrowed(expression, t.protected)) })
-	case wordlist.Has(onlyReads, c.Name) && len(riskyFlags(c)) == 0:
+		return t.mentions(shell.Join(expression)) || slices.ContainsFunc(roots, func(root shell.Word) bool {
+			return t.names(root, !narrowed(expression, t.protected))
+		})
+	case slices.Contains(onlyReads, c.Name) && len(riskyFlags(c)) == 0:
 		return false
-	case wordlist.Has("cp mv install ln rsync", c.Name):
+	case slices.Contains([]string{"cp", "mv", "install", "ln", "rsync"}, c.Name):
 		words = t.overwritten(c)
 		if c.Name == "mv" || c.Name == "ln" { // A link is a second way to write the file.
 			operands := shell.Split(c.Args(), "-t --target-directory").Operands
@@ -105,15 +113,17 @@ func (t tamperCheck) changes(c *shell.Command, line string) bool {
 		}
 		above = false
 	}
-	writer := wordlist.Has("rm mv cp tee sed truncate unlink", c.Name)
-	return slices.ContainsFunc(words, func(word shell.Word) bool { return t.names(word, above) || writer && word.Computed && t.mentions(line) })
+	writer := slices.Contains([]string{"rm", "mv", "cp", "tee", "sed", "truncate", "unlink"}, c.Name)
+	return slices.ContainsFunc(words, func(word shell.Word) bool {
+		return t.names(word, above) || writer && word.Computed && t.mentions(line)
+	})
 }
 
 // narrowed reports whether a find expression tests for names, none of which fits a protected path.
 func narrowed(expression []shell.Word, protected []string) bool {
 	tested := false
 	for i, word := range expression[:len(expression)-1] {
-		if wordlist.Has("! -not", word.Text) {
+		if slices.Contains([]string{"!", "-not"}, word.Text) {
 			return false
 		}
 		if word.Text == "-name" || word.Text == "-iname" {
@@ -149,14 +159,16 @@ const integrityValued = "-C --directory --home --lockfile --format --output --in
 
 func isIntegrity(c *shell.Command) bool {
 	name, _, _ := strings.Cut(c.Name, "@")
-	return wordlist.Has(shell.IntegrityNames+" $INTEGRITY_BIN ${INTEGRITY_BIN}", name)
+	return slices.Contains(shell.IntegrityNames, name) || name == "$INTEGRITY_BIN" || name == "${INTEGRITY_BIN}"
 }
 
 func approves(c *shell.Command) bool {
 	switch name, _, _ := strings.Cut(c.Name, "@"); {
-	case wordlist.Has("opencode opencode-ai", name): // V1's `run --command` sends a slash command.
-		return slices.ContainsFunc(shell.Split(c.Args(), "--command").Values("--command"), func(word shell.Word) bool { return word.Text == "integrity" })
-	case wordlist.Has("node bun", name) && len(c.Args()) > 0:
+	case slices.Contains([]string{"opencode", "opencode-ai"}, name): // V1's `run --command` sends a slash command.
+		return slices.ContainsFunc(shell.Split(c.Args(), "--command").Values("--command"), func(word shell.Word) bool {
+			return word.Text == "integrity"
+		})
+	case slices.Contains([]string{"node", "bun"}, name) && len(c.Args()) > 0:
 		return approves(&shell.Command{Name: shell.ProgramName(c.Args()[0].Text), Words: c.Args()})
 	}
 	if !isIntegrity(c) && !c.Words[0].Computed {
@@ -167,8 +179,10 @@ func approves(c *shell.Command) bool {
 		return false
 	}
 	command := args.Operands[0]
-	return wordlist.Has("lock adapter", command.Text) || isIntegrity(c) && command.Computed ||
-		slices.ContainsFunc(c.Args(), func(word shell.Word) bool { return strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "trust-lock") })
+	return slices.Contains([]string{"lock", "adapter"}, command.Text) || isIntegrity(c) && command.Computed ||
+		slices.ContainsFunc(c.Args(), func(word shell.Word) bool {
+			return strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "trust-lock")
+		})
 }
 
 // writesFiles reports whether an inline program uses any of the usual ways to change a file.
@@ -177,9 +191,14 @@ func writesFiles(p *shell.Program) bool {
 		name := strings.TrimSuffix(strings.ToLower(call.Name), "sync")
 		if name == "open" {
 			arguments, _, _ := p.Arguments(call)
-			return strings.Contains(arguments, ">") || slices.ContainsFunc([]string{`'w`, `"w`, `'a'`, `"a"`, `+'`, `+"`}, func(mode string) bool { return strings.Contains(arguments, mode) })
+			return strings.Contains(arguments, ">") ||
+				slices.ContainsFunc([]string{`'w`, `"w`, `'a'`, `"a"`, `+'`, `+"`}, func(mode string) bool {
+					return strings.Contains(arguments, mode)
+				})
 		}
-		return call.Receiver != "stdout" && wordlist.Has(
-			"write writefile write_text write_bytes appendfile createwritestream file_put_contents rm rmtree remove unlink rename replace move copy copyfile cp truncate delete", name)
+		return call.Receiver != "stdout" && slices.Contains([]string{
+			"write", "writefile", "write_text", "write_bytes", "appendfile", "createwritestream", "file_put_contents", "rm",
+			"rmtree", "remove", "unlink", "rename", "replace", "move", "copy", "copyfile", "cp", "truncate", "delete",
+		}, name)
 	})
 }

@@ -2,16 +2,17 @@ package gate
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"integrity/audit"
 	"integrity/audit/settings/rule"
-	"integrity/scan/wordlist"
 )
 
 // NeedsResource reports whether an action means nothing without a resource.
 func NeedsResource(action string) bool {
-	return wordlist.Has("shell edit read mcp external_directory", rule.Scope(action)) || strings.Contains(action, " ")
+	return slices.Contains([]string{"shell", "edit", "read", "mcp", "external_directory"}, rule.Scope(action)) ||
+		strings.Contains(action, " ")
 }
 
 // Try judges a request by a project's settings, as if the allowlist and the guard were both on.

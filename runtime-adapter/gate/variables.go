@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"integrity/audit/settings"
 	"integrity/audit/settings/rule"
-	"integrity/scan/wordlist"
 )
 
 // variables are the guard's settings from the environment.
@@ -31,7 +31,7 @@ type variableReader struct {
 func readVariables(getenv func(string) string) (variables, error) {
 	r := variableReader{getenv: getenv}
 	failMode := strings.ToLower(r.text("FAIL_MODE", "closed"))
-	r.expect(wordlist.Has("open closed", failMode), "FAIL_MODE", "open or closed")
+	r.expect(slices.Contains([]string{"open", "closed"}, failMode), "FAIL_MODE", "open or closed")
 	bypass, _ := settings.ParseSwitch(getenv("DCG_BYPASS")) // dcg's own variable, in which any other value is off
 	v := variables{
 		bypass:        bypass,

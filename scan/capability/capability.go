@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // The capabilities.
@@ -50,11 +48,12 @@ func Of(name string, data []byte) Report {
 		interpreter, _, _ = strings.Cut(rest, "\n")
 	}
 	switch {
-	case wordlist.Has(".js .mjs .cjs .jsx .ts .mts .cts .tsx", extension), strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
+	case slices.Contains([]string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}, extension),
+		strings.Contains(interpreter, "node"), strings.Contains(interpreter, "bun"):
 		c.javaScript()
 	case extension == ".py", strings.Contains(interpreter, "python"):
 		c.python()
-	case wordlist.Has(".sh .bash .zsh", extension), strings.Contains(interpreter, "sh"):
+	case slices.Contains([]string{".sh", ".bash", ".zsh"}, extension), strings.Contains(interpreter, "sh"):
 		c.shell()
 	}
 	report := Report{PluginIDs: c.pluginIDs()}
@@ -92,13 +91,16 @@ func (c *collector) use(capability string, offset int) {
 	}
 }
 
-// table lists, for each capability, the names that show it, separated by spaces.
-type table [][2]string
+// table lists, for each capability, the names that show it.
+type table []struct {
+	capability string
+	names      []string
+}
 
 func (t table) find(name string) string {
 	for _, row := range t {
-		if wordlist.Has(row[1], name) {
-			return row[0]
+		if slices.Contains(row.names, name) {
+			return row.capability
 		}
 	}
 	return ""

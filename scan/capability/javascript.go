@@ -1,48 +1,50 @@
 package capability
 
 import (
+	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // modules are the built-in modules, and the packages that are known by name even where they are not installed.
 var modules = table{
-	{Network, "http https http2 net tls dgram dns axios node-fetch undici got ky ws superagent cross-fetch ofetch"},
-	{Filesystem, "fs fs-extra graceful-fs bun:sqlite sqlite glob fast-glob chokidar rimraf"},
-	{Process, "child_process cluster execa cross-spawn shelljs zx node-pty bun-pty"},
-	{Environment, "dotenv"},
-	{DynamicCode, "vm bun:ffi"},
+	{Network, []string{"http", "https", "http2", "net", "tls", "dgram", "dns", "axios", "node-fetch", "undici", "got", "ky", "ws",
+		"superagent", "cross-fetch", "ofetch"}},
+	{Filesystem, []string{"fs", "fs-extra", "graceful-fs", "bun:sqlite", "sqlite", "glob", "fast-glob", "chokidar", "rimraf"}},
+	{Process, []string{"child_process", "cluster", "execa", "cross-spawn", "shelljs", "zx", "node-pty", "bun-pty"}},
+	{Environment, []string{"dotenv"}},
+	{DynamicCode, []string{"vm", "bun:ffi"}},
 }
 
-const globalObjects = "globalThis global window self"
+var globalObjects = []string{"globalThis", "global", "window", "self"}
 
 // members returns what the members of a global object, or of the module of that name, can do.
 func members(object string) table {
 	switch object {
 	case "Bun", "bun":
 		return table{
-			{Network, "fetch serve connect listen udpSocket dns sql SQL redis RedisClient s3 S3Client"},
-			{Filesystem, "file write Glob mmap"},
-			{Process, "$ spawn spawnSync openInEditor"},
-			{Environment, "env secrets"},
-			{DynamicCode, "plugin FFI"},
+			{Network, []string{"fetch", "serve", "connect", "listen", "udpSocket", "dns", "sql", "SQL", "redis", "RedisClient", "s3",
+				"S3Client"}},
+			{Filesystem, []string{"file", "write", "Glob", "mmap"}},
+			{Process, []string{"$", "spawn", "spawnSync", "openInEditor"}},
+			{Environment, []string{"env", "secrets"}},
+			{DynamicCode, []string{"plugin", "FFI"}},
 		}
 	case "process":
-		return table{{Environment, "env loadEnvFile"}, {Process, "kill execve"}, {DynamicCode, "dlopen binding"}}
+		return table{{Environment, []string{"env", "loadEnvFile"}}, {Process, []string{"kill", "execve"}},
+			{DynamicCode, []string{"dlopen", "binding"}}}
 	case "Deno":
 		return table{
-			{Network, "connect listen serve"}, {Process, "Command run"}, {Environment, "env"},
-			{Filesystem, "open readFile readTextFile writeFile writeTextFile readDir remove"},
+			{Network, []string{"connect", "listen", "serve"}}, {Process, []string{"Command", "run"}}, {Environment, []string{"env"}},
+			{Filesystem, []string{"open", "readFile", "readTextFile", "writeFile", "writeTextFile", "readDir", "remove"}},
 		}
 	case "meta":
-		return table{{Environment, "env"}}
+		return table{{Environment, []string{"env"}}}
 	case "WebAssembly":
-		return table{{DynamicCode, "instantiate instantiateStreaming compile Instance"}}
+		return table{{DynamicCode, []string{"instantiate", "instantiateStreaming", "compile", "Instance"}}}
 	case "navigator":
-		return table{{Network, "sendBeacon"}}
+		return table{{Network, []string{"sendBeacon"}}}
 	case "globalThis", "global", "window", "self":
-		return table{{Network, "fetch WebSocket XMLHttpRequest EventSource"}, {DynamicCode, "eval"}}
+		return table{{Network, []string{"fetch", "WebSocket", "XMLHttpRequest", "EventSource"}}, {DynamicCode, []string{"eval"}}}
 	}
 	return nil
 }
@@ -87,7 +89,7 @@ func (c *collector) isDot(i int) bool { return c.text(i) == "." || c.text(i) == 
 
 // isGlobal reports whether the name at i stands alone, or is a member of the global object.
 func (c *collector) isGlobal(i int) bool {
-	return !c.isDot(i-1) || wordlist.Has(globalObjects, c.text(i-2))
+	return !c.isDot(i-1) || slices.Contains(globalObjects, c.text(i-2))
 }
 
 func (c *collector) name(i int, aliases map[string]string) {
@@ -135,7 +137,8 @@ func (c *collector) name(i int, aliases map[string]string) {
 	if object == "$" && c.runsShell(i) {
 		c.useAt(Process, i)
 	}
-	if (object == "$" || members(object) != nil) && word != "bun" && (word == "meta") == (c.isDot(i-1) && c.text(i-2) == "import") && (word == "meta" || c.isGlobal(i)) {
+	if (object == "$" || members(object) != nil) && word != "bun" && (word == "meta") == (c.isDot(i-1) && c.text(i-2) == "import") &&
+		(word == "meta" || c.isGlobal(i)) {
 		c.object(object, i, i, aliases)
 	}
 }
@@ -149,15 +152,15 @@ func (c *collector) pluginShell(i int, aliases map[string]string) {
 	case c.isDot(i-1) && c.text(i-3) == "=" && next != "(" && !c.isDot(i+1): // shell = input.$
 		aliases[c.text(i-4)] = "$"
 	case c.isDot(i - 1): // run(input.$)
-		if wordlist.Has(") , }", next) && wordlist.Has("input ctx context", c.text(i-2)) {
+		if slices.Contains([]string{")", ",", "}"}, next) && slices.Contains([]string{"input", "ctx", "context"}, c.text(i-2)) {
 			c.useAt(Process, i)
 		}
 	case c.hasShell: // run($)
-		if wordlist.Has("( ,", before) && wordlist.Has(") ,", next) && c.innermost(i) == "(" {
+		if slices.Contains([]string{"(", ","}, before) && slices.Contains([]string{")", ","}, next) && c.innermost(i) == "(" {
 			c.useAt(Process, i)
 		}
 	default: // ({ client, $ })
-		c.hasShell = wordlist.Has("{ ,", before) && wordlist.Has("} ,", next) && c.innermost(i) == "{"
+		c.hasShell = slices.Contains([]string{"{", ","}, before) && slices.Contains([]string{"}", ","}, next) && c.innermost(i) == "{"
 	}
 }
 
@@ -171,10 +174,11 @@ func (c *collector) innermost(i int) string {
 // isUsed reports whether the name at i is read or called, not declared or a key.
 func (c *collector) isUsed(i int) bool {
 	before, next := c.text(i-1), c.text(i+1)
-	if wordlist.Has("function const let var async typeof static get set #", before) || (next == ":" || next == "?") && before != "?" || next == "=" && c.text(i+2) != "=" {
+	if slices.Contains([]string{"function", "const", "let", "var", "async", "typeof", "static", "get", "set", "#"}, before) ||
+		(next == ":" || next == "?") && before != "?" || next == "=" && c.text(i+2) != "=" {
 		return false
 	}
-	if next != "(" || !wordlist.Has("{ } , ; public private", before) {
+	if next != "(" || !slices.Contains([]string{"{", "}", ",", ";", "public", "private"}, before) {
 		return true
 	}
 	depth := 0
@@ -201,7 +205,8 @@ func (c *collector) specifier(i int, aliases map[string]string) {
 	case called && callee == "import" && c.text(i-3) != "typeof":
 	case called && (strings.Contains(callee, "require") || callee == "getBuiltinModule" || aliases[callee] == "require"):
 	case before == "(" && callee == ")" && c.followsCreateRequire(i):
-	case before == "(" && (callee == ")" || called && len(callee) <= 3) && strings.HasPrefix(c.text(i)[1:], "node:"): // createRequire's result
+	case before == "(" && (callee == ")" || called && len(callee) <= 3) &&
+		strings.HasPrefix(c.text(i)[1:], "node:"): // createRequire's result
 	default:
 		return
 	}

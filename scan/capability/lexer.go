@@ -1,10 +1,9 @@
 package capability
 
 import (
+	"slices"
 	"strconv"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 type tokenKind uint8
@@ -134,14 +133,17 @@ func (c *collector) isJSXText(i int) bool {
 		return false
 	}
 	if strings.HasPrefix(c.source[i:], "//") {
-		return c.text(last) == ":" && wordlist.Has("http https", c.text(last-1))
+		return c.text(last) == ":" && slices.Contains([]string{"http", "https"}, c.text(last-1))
 	}
 	return c.source[i] == '\'' && c.kind(last) == name && i+1 < len(c.source) && isNameByte(c.source[i+1]) &&
-		!wordlist.Has(operatorWords+" from import default as extends", c.text(last))
+		!slices.Contains(operatorWords, c.text(last)) &&
+		!slices.Contains([]string{"from", "import", "default", "as", "extends"}, c.text(last))
 }
 
 // operatorWords are the keywords that a value follows.
-const operatorWords = "return typeof case in of void delete throw new else do yield await instanceof"
+var operatorWords = []string{
+	"return", "typeof", "case", "in", "of", "void", "delete", "throw", "new", "else", "do", "yield", "await", "instanceof",
+}
 
 // lexTemplate reads from a backtick, or from the brace that ends a substitution, to the next of either.
 func (c *collector) lexTemplate(start int, open []byte) (int, []byte) {
@@ -165,12 +167,12 @@ func (c *collector) expectsValue(closedHead bool) bool {
 	last := len(c.tokens) - 1
 	switch text := c.text(last); c.kind(last) {
 	case name:
-		return c.text(last-1) != "." && wordlist.Has(operatorWords, text)
+		return c.text(last-1) != "." && slices.Contains(operatorWords, text)
 	case mark:
 		if text == "!" && c.tokens[last].start > 0 && isNameByte(c.source[c.tokens[last].start-1]) {
 			return c.text(last-1) == "return" // else TypeScript's non-null mark
 		}
-		return text == ")" && closedHead || !wordlist.Has(") ] ++ -- <", text)
+		return text == ")" && closedHead || !slices.Contains([]string{")", "]", "++", "--", "<"}, text)
 	case literal, value:
 		return false
 	default:

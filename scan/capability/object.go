@@ -1,9 +1,8 @@
 package capability
 
 import (
+	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // object follows what is done with a known object, whose expression is the tokens from first to last.
@@ -23,14 +22,16 @@ func (c *collector) object(object string, first, last int, aliases map[string]st
 	case c.text(next) == "[" && c.kind(next+1) == literal && c.text(next+2) == "]":
 		c.member(object, first, next+1, next+2, aliases)
 	case c.text(next) == "[":
-		if wordlist.Has("Bun process", object) || wordlist.Has("globalThis global", object) && c.kind(next+1) == literal {
+		if slices.Contains([]string{"Bun", "process"}, object) ||
+			slices.Contains([]string{"globalThis", "global"}, object) && c.kind(next+1) == literal {
 			c.useAt(DynamicCode, last) // a member whose name is computed could be any of them
 		}
 	case c.text(first-1) == "=" && c.text(first-2) == "}":
 		c.bindings(object, first-2, aliases)
 	case c.text(first-1) == "default", c.text(first-1) == "=" && c.text(first-2) == "exports", local >= 0 && c.text(local-2) == "export":
 		c.handOn(object, last)
-	case object == "Bun" && wordlist.Has("( ,", c.text(first-1)) && wordlist.Has(") ,", c.text(next)) && c.innermost(first) == "(" && c.text(first-2) != "if":
+	case object == "Bun" && slices.Contains([]string{"(", ","}, c.text(first-1)) && slices.Contains([]string{")", ","}, c.text(next)) &&
+		c.innermost(first) == "(" && c.text(first-2) != "if":
 		c.handOn(object, last)
 	case local >= 0 && c.text(next) != "(" && (object != "$" || c.text(local-1) == "const"):
 		aliases[c.text(local)] = object
@@ -48,9 +49,9 @@ func (c *collector) member(object string, first, i, last int, aliases map[string
 // innerObject returns the known object that a member of another is, or "".
 func innerObject(object, member string) string {
 	switch {
-	case wordlist.Has(globalObjects, object) && wordlist.Has("Bun process Deno", member):
+	case slices.Contains(globalObjects, object) && slices.Contains([]string{"Bun", "process", "Deno"}, member):
 		return member
-	case member == "default" && wordlist.Has("Bun process", object):
+	case member == "default" && slices.Contains([]string{"Bun", "process"}, object):
 		return object
 	}
 	return ""
@@ -70,7 +71,8 @@ func (c *collector) handOn(object string, i int) {
 
 // runsShell reports whether the shell whose expression ends at i is given a command or set up for one.
 func (c *collector) runsShell(i int) bool {
-	return strings.HasPrefix(c.text(i+1), "`") || c.isDot(i+1) && wordlist.Has("cwd env nothrow throws", c.text(i+2)) && c.text(i+3) == "("
+	return strings.HasPrefix(c.text(i+1), "`") ||
+		c.isDot(i+1) && slices.Contains([]string{"cwd", "env", "nothrow", "throws"}, c.text(i+2)) && c.text(i+3) == "("
 }
 
 // assignedTo returns the token of the variable that takes the expression which starts at first, or -1.
@@ -82,7 +84,7 @@ func (c *collector) assignedTo(first int) int {
 	if c.text(local-1) == "typeof" {
 		local--
 	}
-	if c.text(local-1) == ":" && wordlist.Has("const let var", c.text(local-3)) { // const b: any =
+	if c.text(local-1) == ":" && slices.Contains([]string{"const", "let", "var"}, c.text(local-3)) { // const b: any =
 		local -= 2
 	}
 	if c.isDot(local - 1) {
@@ -93,7 +95,7 @@ func (c *collector) assignedTo(first int) int {
 
 // isRenamed reports whether the name at i is itself given to a variable.
 func (c *collector) isRenamed(i int) bool {
-	return c.assignedTo(i) >= 0 && c.text(c.assignedTo(i)-1) != "type" && !c.isDot(i+1) && !wordlist.Has("( [", c.text(i+1))
+	return c.assignedTo(i) >= 0 && c.text(c.assignedTo(i)-1) != "type" && !c.isDot(i+1) && !slices.Contains([]string{"(", "["}, c.text(i+1))
 }
 
 // followsCreateRequire reports whether the specifier at i is in createRequire(...)("specifier").
@@ -126,7 +128,7 @@ func (c *collector) bindings(object string, end int, aliases map[string]string) 
 		case c.text(i-1) == "{" || c.text(i-1) == ",":
 			c.useAt(members(object).find(c.meaning(i)), i)
 			switch inner := innerObject(object, c.meaning(i)); {
-			case inner == "" || !wordlist.Has(": as", c.text(i+1)):
+			case inner == "" || !slices.Contains([]string{":", "as"}, c.text(i+1)):
 			case c.text(i+2) != "{":
 				aliases[c.text(i+2)] = inner
 			case inner != object && innerEnd > i:

@@ -1,6 +1,6 @@
 package capability
 
-import "integrity/scan/wordlist"
+import "slices"
 
 // pluginIDs finds the `id` of each object that also has a plugin's entry function.
 func (c *collector) pluginIDs() (ids []PluginID) {
@@ -22,7 +22,7 @@ func (c *collector) pluginIDs() (ids []PluginID) {
 			open = open[:len(open)-1]
 		case text == "=" && c.kind(i+1) == literal && c.kind(i-1) == name:
 			constants[c.text(i-1)] = i + 1
-		case len(open) > 0 && (t.kind == name || t.kind == literal) && wordlist.Has("{ , async", c.text(i-1)):
+		case len(open) > 0 && (t.kind == name || t.kind == literal) && slices.Contains([]string{"{", ",", "async"}, c.text(i-1)):
 			switch c.meaning(i) {
 			case "id":
 				open[len(open)-1].id = i

@@ -2,34 +2,35 @@ package capability
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"integrity/scan/shellsyntax"
-
-	"integrity/scan/wordlist"
+	"integrity/scan/shell"
 )
 
 var (
 	pythonModules = table{
-		{Network, "socket requests httpx aiohttp urllib3 urllib http smtplib ftplib websockets paramiko"},
-		{Filesystem, "shutil pathlib glob tempfile sqlite3"},
-		{Process, "subprocess pty multiprocessing pexpect"},
-		{Environment, "dotenv"},
-		{DynamicCode, "ctypes importlib runpy marshal pickle"},
+		{Network, []string{"socket", "requests", "httpx", "aiohttp", "urllib3", "urllib", "http", "smtplib", "ftplib", "websockets",
+			"paramiko"}},
+		{Filesystem, []string{"shutil", "pathlib", "glob", "tempfile", "sqlite3"}},
+		{Process, []string{"subprocess", "pty", "multiprocessing", "pexpect"}},
+		{Environment, []string{"dotenv"}},
+		{DynamicCode, []string{"ctypes", "importlib", "runpy", "marshal", "pickle"}},
 	}
 	pythonOS = table{
-		{Filesystem, "open remove unlink rename listdir scandir walk mkdir makedirs rmdir chmod"},
-		{Process, "system popen fork kill execv execve execvp execl execlp posix_spawn create_subprocess_exec create_subprocess_shell"},
-		{Environment, "environ getenv putenv"},
+		{Filesystem, []string{"open", "remove", "unlink", "rename", "listdir", "scandir", "walk", "mkdir", "makedirs", "rmdir", "chmod"}},
+		{Process, []string{"system", "popen", "fork", "kill", "execv", "execve", "execvp", "execl", "execlp", "posix_spawn",
+			"create_subprocess_exec", "create_subprocess_shell"}},
+		{Environment, []string{"environ", "getenv", "putenv"}},
 	}
-	pythonBuiltins = table{{Filesystem, "open"}, {DynamicCode, "eval exec __import__"}}
+	pythonBuiltins = table{{Filesystem, []string{"open"}}, {DynamicCode, []string{"eval", "exec", "__import__"}}}
 	shellCommands  = table{
-		{Network, "curl wget nc ncat ssh scp rsync socat npx bunx uvx"},
-		{Filesystem, "cat cp mv rm mkdir touch tee find ls chmod tar ln"},
-		{Environment, "env printenv"},
-		{DynamicCode, "eval"},
+		{Network, []string{"curl", "wget", "nc", "ncat", "ssh", "scp", "rsync", "socat", "npx", "bunx", "uvx"}},
+		{Filesystem, []string{"cat", "cp", "mv", "rm", "mkdir", "touch", "tee", "find", "ls", "chmod", "tar", "ln"}},
+		{Environment, []string{"env", "printenv"}},
+		{DynamicCode, []string{"eval"}},
 	}
 )
 
@@ -74,7 +75,7 @@ func (c *collector) lexPython(start, end int) {
 			if triple := strings.Repeat(quote, 3); strings.HasPrefix(s[i:], triple) {
 				quote = triple
 			}
-			formatted := i > 0 && isNameByte(s[i-1]) && wordlist.Has("f rf fr", strings.ToLower(c.text(len(c.tokens)-1)))
+			formatted := i > 0 && isNameByte(s[i-1]) && slices.Contains([]string{"f", "rf", "fr"}, strings.ToLower(c.text(len(c.tokens)-1)))
 			from := i
 			if i = c.emit(literal, i, stringEnd(s, i+len(quote), quote)); formatted && end == len(c.source) {
 				c.lexFields(from, i)
@@ -108,14 +109,8 @@ func (c *collector) lexFields(start, end int) {
 
 func (c *collector) shell() {
 	const largestScript = 256 << 10
-	file, err := syntax.NewParser().Parse(shellsyntax.NewReader(c.source[:min(len(c.source), largestScript)]), "")
-	if err != nil || len(c.source) > largestScript || !shellsyntax.Walk(file, func(syntax.Node) bool { return true }) {
-		c.use(Process, 0)
-		c.use(DynamicCode, 0) // what it runs is unknown
-		return
-	}
 	assigned := map[string]bool{}
-	syntax.Walk(file, func(node syntax.Node) bool {
+	visit := func(node syntax.Node) {
 		capability := ""
 		switch n := node.(type) {
 		case *syntax.Assign:
@@ -132,13 +127,16 @@ func (c *collector) shell() {
 				capability = Filesystem
 			}
 		case *syntax.ParamExp:
-			if n.Param != nil && !assigned[n.Param.Value] && syntax.ValidName(n.Param.Value) && n.Param.Value == strings.ToUpper(n.Param.Value) {
+			if n.Param != nil && !assigned[n.Param.Value] && syntax.ValidName(n.Param.Value) &&
+				n.Param.Value == strings.ToUpper(n.Param.Value) {
 				capability = Environment
 			}
 		}
 		if capability != "" {
 			c.use(capability, int(node.Pos().Offset()))
 		}
-		return true
-	})
+	}
+	if len(c.source) > largestScript || shell.Inspect(c.source, visit) != nil {
+		c.first = map[string]int{Process: 0, DynamicCode: 0} // what it runs is unknown
+	}
 }

@@ -1,9 +1,8 @@
 package secret
 
 import (
+	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // span is a secret's place in a text.
@@ -124,7 +123,8 @@ func (f *finder) assigned(i int, kind strength) {
 		end := f.read(i, isInert)
 		v := f.text[i:end]
 		endsLine := end == len(f.text) || f.text[end] == '\n' || f.text[end] == '\r'
-		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v) || wordlist.Has("str string", v)) {
+		if !strings.ContainsAny(v, "0123456789") && !generated(v) &&
+			(!endsLine || Name(v) || slices.Contains([]string{"str", "string"}, v)) {
 			return
 		}
 	}
@@ -178,7 +178,8 @@ func (f *finder) userinfo(i int) {
 		return
 	}
 	start := 0
-	for start < end && (authority[start] != ':' || strings.HasSuffix(authority[:start], "{env") || strings.HasSuffix(authority[:start], "{file")) {
+	for start < end && (authority[start] != ':' || strings.HasSuffix(authority[:start], "{env") ||
+		strings.HasSuffix(authority[:start], "{file")) {
 		start++
 	}
 	if start == end { // a token may stand alone, in the user's place
@@ -199,7 +200,8 @@ func (f *finder) userinfo(i int) {
 
 // login finds the password in curl's "-u user:password".
 func (f *finder) login(i int) {
-	if colon := skip(f.text, i, func(c byte) bool { return isNameByte(c) || c == '@' }); at(f.text, colon) == ':' && !isDigit(at(f.text, i)) {
+	if colon := skip(f.text, i, func(c byte) bool { return isNameByte(c) || c == '@' }); at(f.text, colon) == ':' &&
+		!isDigit(at(f.text, i)) {
 		f.value(colon+1, ambiguous, false)
 	}
 }
@@ -227,7 +229,7 @@ func isCookie(name string) bool {
 // afterScheme steps over "Bearer " and its kin.
 func afterScheme(s string, i int) int {
 	end := skip(s, i, isLetter)
-	if at(s, end) == ' ' && wordlist.Has("bearer basic token apikey key bot", strings.ToLower(s[i:end])) {
+	if at(s, end) == ' ' && slices.Contains([]string{"bearer", "basic", "token", "apikey", "key", "bot"}, strings.ToLower(s[i:end])) {
 		return skip(s, end, isBlank)
 	}
 	return i

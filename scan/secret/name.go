@@ -1,9 +1,8 @@
 package secret
 
 import (
+	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // strength says how surely a name holds a secret.
@@ -26,7 +25,7 @@ func nameStrength(name string) strength {
 		return plain
 	}
 	last, rest := lastWord(name)
-	for wordlist.Has("value b64 base64 hex prod dev test staging live v", last) && rest != "" {
+	for slices.Contains([]string{"value", "b64", "base64", "hex", "prod", "dev", "test", "staging", "live", "v"}, last) && rest != "" {
 		last, rest = lastWord(rest)
 	}
 	before, _ := lastWord(rest)
@@ -35,7 +34,10 @@ func nameStrength(name string) strength {
 		var word string
 		word, parts = lastWord(parts)
 		// --no-password and USE_TOKEN are switches, and what follows one is not its value.
-		if wordlist.Has("no use skip disable enable require allow ask prompt show print has is with without max min", word) {
+		if slices.Contains([]string{
+			"no", "use", "skip", "disable", "enable", "require", "allow", "ask", "prompt", "show", "print", "has", "is", "with",
+			"without", "max", "min",
+		}, word) {
 			return plain
 		}
 	}
@@ -46,14 +48,20 @@ func wordStrength(last, before string) strength {
 	switch last {
 	case "key", "keys":
 		switch {
-		case wordlist.Has("api access secret private license licence auth client app application subscription master admin service role signing encryption account consumer", before):
+		case slices.Contains([]string{
+			"api", "access", "secret", "private", "license", "licence", "auth", "client", "app", "application", "subscription",
+			"master", "admin", "service", "role", "signing", "encryption", "account", "consumer",
+		}, before):
 			return certain
-		case wordlist.Has("public pub host sort cache project partition primary foreign idempotency object space issue hot routing row map ssh gpg", before):
+		case slices.Contains([]string{
+			"public", "pub", "host", "sort", "cache", "project", "partition", "primary", "foreign", "idempotency", "object", "space",
+			"issue", "hot", "routing", "row", "map", "ssh", "gpg",
+		}, before):
 			return plain
 		}
 		return ambiguous
 	case "token":
-		if wordlist.Has("page next continuation stop eos bos pad start end per", before) {
+		if slices.Contains([]string{"page", "next", "continuation", "stop", "eos", "bos", "pad", "start", "end", "per"}, before) {
 			return plain
 		}
 		return certain
@@ -67,7 +75,8 @@ func wordStrength(last, before string) strength {
 	case "auth", "authentication", "credential", "credentials", "creds", "secrets", "cookies", "sig", "signature", "session", "sessionid":
 		return ambiguous
 	}
-	for _, suffix := range [...]string{"password", "passwd", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey", "authkey"} {
+	for _, suffix := range [...]string{"password", "passwd", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey",
+		"authkey"} {
 		if strings.HasSuffix(last, suffix) {
 			return certain
 		}

@@ -2,9 +2,8 @@ package secret
 
 import (
 	"net/url"
+	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 func isLower(c byte) bool    { return 'a' <= c && c <= 'z' }
@@ -60,15 +59,17 @@ func opaque(v string, name strength) bool {
 
 // setting reports whether v chooses a behaviour.
 func setting(v string) bool {
-	return len(v) <= len("same-origin") && wordlist.Has(
-		"0 1 true false yes no on off none null nil undefined auto default required optional enabled disabled "+
-			"always never allow deny ask prompt stdin env file keychain keyring oauth oauth2 basic bearer include omit same-origin", strings.ToLower(v))
+	return len(v) <= len("same-origin") && slices.Contains([]string{
+		"0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "nil", "undefined", "auto", "default", "required",
+		"optional", "enabled", "disabled", "always", "never", "allow", "deny", "ask", "prompt", "stdin", "env", "file",
+		"keychain", "keyring", "oauth", "oauth2", "basic", "bearer", "include", "omit", "same-origin",
+	}, strings.ToLower(v))
 }
 
 // locator reports whether v is shaped like a file, a host or a package.
 func locator(v string) bool {
 	if _, version, ok := strings.Cut(v, "@"); ok &&
-		(wordlist.Has("latest next beta", version) || isDigit(at(version, 0)) && strings.Contains(version, ".")) {
+		(slices.Contains([]string{"latest", "next", "beta"}, version) || isDigit(at(version, 0)) && strings.Contains(version, ".")) {
 		return true
 	}
 	dot := strings.LastIndexByte(v, '.')
@@ -120,7 +121,8 @@ func placeholder(v string) bool {
 	if strings.Contains(lower, "xxxx") || strings.Contains(lower, "***") || strings.Contains(lower, "...") {
 		return true
 	}
-	for _, mark := range [...]string{"your", "example", "placeholder", "changeme", "change_me", "change-me", "replace", "redacted", "dummy", "insert"} {
+	for _, mark := range [...]string{"your", "example", "placeholder", "changeme", "change_me", "change-me", "replace", "redacted", "dummy",
+		"insert"} {
 		if strings.Contains(lower, mark) {
 			return true
 		}
@@ -128,5 +130,8 @@ func placeholder(v string) bool {
 	// MY_API_KEY and "password" name the secret, and local servers take any word.
 	wordsOnly := !strings.ContainsAny(v, "0123456789")
 	return wordsOnly && (Name(v) || strings.HasSuffix(lower, "here")) ||
-		wordlist.Has("todo test fake sample empty unused local ollama lmstudio lm-studio not-needed no-key sk-xxx anything", lower)
+		slices.Contains([]string{
+			"todo", "test", "fake", "sample", "empty", "unused", "local", "ollama", "lmstudio", "lm-studio", "not-needed", "no-key",
+			"sk-xxx", "anything",
+		}, lower)
 }

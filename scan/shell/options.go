@@ -1,10 +1,22 @@
 package shell
 
 import (
+	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
+
+// OptionNames are options as a manual lists them, with spaces between: "-o --output".
+type OptionNames string
+
+// Has reports whether name is one of them, in full.
+func (names OptionNames) Has(name string) bool {
+	for each := range strings.FieldsSeq(string(names)) {
+		if each == name {
+			return true
+		}
+	}
+	return false
+}
 
 // Option is one flag, written -x or --name, with its value if it takes one.
 type Option struct {
@@ -22,7 +34,7 @@ type Arguments struct {
 
 // Split reads options wherever they stand. valued lists the options that take
 // a value, as in "-o --output".
-func Split(words []Word, valued string) Arguments {
+func Split(words []Word, valued OptionNames) Arguments {
 	var all Arguments
 	for len(words) > 0 {
 		run, dashes := leading(words, valued)
@@ -37,18 +49,18 @@ func Split(words []Word, valued string) Arguments {
 }
 
 // Leading is Split for a program whose options end at its first operand.
-func Leading(words []Word, valued string) Arguments {
+func Leading(words []Word, valued OptionNames) Arguments {
 	args, _ := leading(words, valued)
 	return args
 }
 
-func leading(words []Word, valued string) (args Arguments, dashes bool) {
+func leading(words []Word, valued OptionNames) (args Arguments, dashes bool) {
 	for len(words) > 0 && len(words[0].Text) > 1 && words[0].Text[0] == '-' && !dashes {
 		word := words[0]
 		words = words[1:]
 		add := func(name, attached string, hasValue bool) {
 			value := Word{Text: attached, Source: attached, Computed: word.Computed}
-			if !hasValue && len(words) > 0 && wordlist.Has(valued, name) {
+			if !hasValue && len(words) > 0 && valued.Has(name) {
 				value, words = words[0], words[1:]
 			}
 			args.Options = append(args.Options, Option{name, value})
@@ -61,7 +73,7 @@ func leading(words []Word, valued string) (args Arguments, dashes bool) {
 		default:
 			for i := 1; i < len(text); i++ {
 				name := "-" + text[i:i+1]
-				if i+1 < len(text) && wordlist.Has(valued, name) {
+				if i+1 < len(text) && valued.Has(name) {
 					add(name, text[i+1:], true)
 					break
 				}
@@ -75,18 +87,18 @@ func leading(words []Word, valued string) (args Arguments, dashes bool) {
 
 // Is reports whether the option is one of names, as in "-f --force". A long
 // option may be cut short, as GNU programs and git allow.
-func (o Option) Is(names string) bool {
+func (o Option) Is(names OptionNames) bool {
 	if len(o.Name) > 2 && o.Name[1] == '-' {
-		return strings.Contains(names, o.Name)
+		return strings.Contains(string(names), o.Name)
 	}
-	return wordlist.Has(names, o.Name)
+	return names.Has(o.Name)
 }
 
 // Has reports whether one of names was given.
-func (a Arguments) Has(names string) bool { return len(a.Values(names)) > 0 }
+func (a Arguments) Has(names OptionNames) bool { return len(a.Values(names)) > 0 }
 
 // Values gives the value of each use of one of names.
-func (a Arguments) Values(names string) []Word {
+func (a Arguments) Values(names OptionNames) []Word {
 	var values []Word
 	for _, option := range a.Options {
 		if option.Is(names) {
@@ -121,11 +133,12 @@ func (c *Command) Git() (Git, bool) {
 
 // FindRoots parts the arguments of find into its starting points and its expression.
 func FindRoots(args []Word) (roots, expression []Word) {
-	for len(args) > 0 && wordlist.Has("-H -L -P -E -X -d -s -x -O1 -O2 -O3 --", args[0].Text) {
+	for len(args) > 0 && slices.Contains([]string{"-H", "-L", "-P", "-E", "-X", "-d", "-s", "-x", "-O1", "-O2", "-O3", "--"},
+		args[0].Text) {
 		args = args[1:]
 	}
 	n := 0
-	for n < len(args) && !strings.HasPrefix(args[n].Text, "-") && !wordlist.Has("( !", args[n].Text) {
+	for n < len(args) && !strings.HasPrefix(args[n].Text, "-") && !slices.Contains([]string{"(", "!"}, args[n].Text) {
 		n++
 	}
 	if n == 0 {

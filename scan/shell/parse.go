@@ -1,18 +1,14 @@
 package shell
 
 import (
+	"errors"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"integrity/scan/shellsyntax"
 )
 
 // parseCost is the work of parsing a byte, next to that of copying one.
 const parseCost = 4
-
-var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
 
 // source reads text as a script, and gives its output where that is known.
 func (w *walker) source(text string, in scope) string {
@@ -49,12 +45,8 @@ func (w *walker) parse(text string, dialect syntax.LangVariant) (*syntax.File, b
 	if w.overLimit {
 		return &syntax.File{}, false
 	}
-	parser := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
-	syntax.Variant(dialect)(parser)
-	reader := shellsyntax.NewReader(text)
-	file, err := parser.Parse(reader, "")
-	if reader.TooDeep {
+	file, err := parseSyntax(text, dialect)
+	if errors.Is(err, ErrTooDeep) {
 		w.overLimit = true
 		return &syntax.File{}, false
 	}
@@ -68,14 +60,13 @@ func (w *walker) endComments(text string, file *syntax.File) string {
 		return text
 	}
 	ended := []byte(text)
-	whole := shellsyntax.Walk(file, func(node syntax.Node) bool {
+	whole := inspect(file, func(node syntax.Node) {
 		if comment, ok := node.(*syntax.Comment); ok {
 			start := min(int(comment.Pos().Offset()), len(text))
 			if line, _, _ := strings.Cut(text[start:], "\n"); strings.HasSuffix(line, `\`) {
 				ended[start+len(line)-1] = ' '
 			}
 		}
-		return true
 	})
 	w.overLimit = w.overLimit || !whole
 	return string(ended)

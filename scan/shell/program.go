@@ -3,8 +3,6 @@ package shell
 import (
 	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // Program is source text that an interpreter other than a shell would run.
@@ -58,13 +56,13 @@ func languageOf(name string) string {
 
 // programText gives the source that an interpreter is started with.
 func (w *walker) programText(language string, words []Word, in scope) string {
-	inline, valued := "-e", "-e"
+	var inline, valued OptionNames = "-e", "-e"
 	switch language {
 	case "python":
 		inline, valued = "-c", "-c -m -W -X"
 	case "javascript":
 		inline, valued = "-e --eval -p --print", "-e --eval -p --print -r --require --import --input-type --loader"
-		if len(words) > 0 && wordlist.Has("eval -pe", words[0].Text) {
+		if len(words) > 0 && slices.Contains([]string{"eval", "-pe"}, words[0].Text) {
 			words = append([]Word{Literal("-e")}, words[1:]...)
 		}
 	case "ruby":
@@ -103,14 +101,18 @@ func (w *walker) program(language, text string, in scope) {
 	w.script.Programs = append(w.script.Programs, p)
 	tryAll := false
 	for _, call := range p.Calls {
-		starts := wordlist.Has("system popen Popen run call check_call check_output getoutput getstatusoutput exec execSync "+
-			"execFile execFileSync spawn spawnSync execv execvp execl execlp shell_exec passthru proc_open execute capture2 capture3 popen3 Command", call.Name)
+		starts := slices.Contains([]string{
+			"system", "popen", "Popen", "run", "call", "check_call", "check_output", "getoutput", "getstatusoutput", "exec",
+			"execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execv", "execvp", "execl", "execlp", "shell_exec",
+			"passthru", "proc_open", "execute", "capture2", "capture3", "popen3", "Command",
+		}, call.Name)
 		if !starts && call.Name != "eval" || !w.spend(maxCallLength/8) {
 			continue
 		}
 		_, quoted := p.arguments(call)
 		if len(quoted) == 0 {
-			tryAll = tryAll || starts && !wordlist.Has("run call exec execute", call.Name) || call.Receiver == "subprocess"
+			tryAll = tryAll || starts && !slices.Contains([]string{"run", "call", "exec", "execute"}, call.Name) ||
+				call.Receiver == "subprocess"
 		} else if call.Name == "eval" || language == "python" && call.Name == "exec" {
 			w.program(language, quoted[0].value, in)
 		} else {
@@ -163,7 +165,7 @@ func (p *Program) arguments(call Call) (string, []quotation) {
 				}
 			}
 		}
-	} else if !wordlist.Has("ruby perl lua", p.Language) {
+	} else if !slices.Contains([]string{"ruby", "perl", "lua"}, p.Language) {
 		return "", nil
 	} else if at := strings.IndexAny(code, ";\n"); at >= 0 {
 		end = at
@@ -192,7 +194,7 @@ func (p *Program) scan() {
 			p.strings, i = append(p.strings, q), q.end
 		} else if strings.HasPrefix(text[i:], lineComment) && (i == 0 || !strings.Contains(`$\`, text[i-1:i])) {
 			i = indexFrom(text, i, "\n")
-		} else if strings.HasPrefix(text[i:], "/*") && wordlist.Has("javascript php", p.Language) {
+		} else if strings.HasPrefix(text[i:], "/*") && slices.Contains([]string{"javascript", "php"}, p.Language) {
 			i = indexFrom(text, i, "*/")
 		} else {
 			for i < len(text) && isNameByte(text[i]) {
@@ -203,7 +205,7 @@ func (p *Program) scan() {
 				continue
 			}
 			call := Call{Name: text[start:i], end: i}
-			if previous.end >= 0 && wordlist.Has(". :: ->", text[previous.end:start]) {
+			if previous.end >= 0 && slices.Contains([]string{".", "::", "->"}, text[previous.end:start]) {
 				call.Receiver = previous.Name
 			}
 			p.Calls, previous = append(p.Calls, call), call
@@ -236,7 +238,7 @@ func (p *Program) quotationAt(start int) (quotation, bool) {
 		return q, false
 	}
 	// A quote that its line does not close is likelier part of a regular expression.
-	oneLine := wordlist.Has("python javascript awk", p.Language) && wordlist.Has(`" '`, opener)
+	oneLine := slices.Contains([]string{"python", "javascript", "awk"}, p.Language) && slices.Contains([]string{"\"", "'"}, opener)
 	i := len(opener)
 	for ; p.searched < maxWork && i < len(rest) && (!oneLine || rest[i] != '\n'); i++ {
 		if rest[i] == '\\' {

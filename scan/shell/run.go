@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
-
-	"integrity/scan/wordlist"
 )
 
-const shells = "sh bash zsh dash ksh mksh ash fish csh tcsh rbash"
+var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "mksh", "ash", "fish", "csh", "tcsh", "rbash"}
 
 // takesNoCommand lists programs whose arguments are always data.
-const takesNoCommand = "grep egrep fgrep rg ag ack man info help which whereis type whatis apropos tldr ls head tail wc " +
-	"less more sed jq yq curl wget gh bd test [ touch mkdir cp mv rm ln diff sort cut tr alias export declare local " +
-	"apt apt-get brew dnf pip pip3 pgrep pkill dcg : true false"
+var takesNoCommand = []string{
+	"grep", "egrep", "fgrep", "rg", "ag", "ack", "man", "info", "help", "which", "whereis", "type", "whatis", "apropos",
+	"tldr", "ls", "head", "tail", "wc", "less", "more", "sed", "jq", "yq", "curl", "wget", "gh", "bd", "test", "[", "touch",
+	"mkdir", "cp", "mv", "rm", "ln", "diff", "sort", "cut", "tr", "alias", "export", "declare", "local", "apt", "apt-get",
+	"brew", "dnf", "pip", "pip3", "pgrep", "pkill", "dcg", ":", "true", "false",
+}
 
 // unknownArguments stands for what xargs and its like add to a command.
 var unknownArguments = Word{Text: "$@", Source: "$@", Computed: true, Substituted: true}
@@ -68,11 +69,11 @@ func (w *walker) run(c *Command, in scope) string {
 }
 
 // IntegrityNames lists what our own program goes by, as a file and as an npm package.
-const IntegrityNames = "integrity integrity.js opencode-integrity opencode-integrity-lock"
+var IntegrityNames = []string{"integrity", "integrity.js", "opencode-integrity", "opencode-integrity-lock"}
 
 func (w *walker) other(c *Command, in scope) string {
 	args := c.Args()
-	if wordlist.Has(shells, c.Name) {
+	if slices.Contains(shells, c.Name) {
 		return w.shell(args, in)
 	}
 	if spec, ok := wrapperOf(c.Name, args); ok {
@@ -82,11 +83,12 @@ func (w *walker) other(c *Command, in scope) string {
 		w.interpreter(language, args, in)
 	} else if text := w.files[path.Clean(c.Words[0].Text)]; text != "" && strings.Contains(c.Words[0].Text, "/") {
 		w.inferred(text, in)
-	} else if !wordlist.Has(takesNoCommand, c.Name) {
+	} else if !slices.Contains(takesNoCommand, c.Name) {
 		// No table of wrappers is complete: "uv run rm -rf x" runs rm as well.
 		at := slices.IndexFunc(args, func(arg Word) bool {
 			name, _, _ := strings.Cut(ProgramName(arg.Text), "@")
-			return wordlist.Has("git rm find dd sudo opencode opencode-ai "+IntegrityNames, name) || wordlist.Has(shells, name) || languageOf(name) != ""
+			return slices.Contains([]string{"git", "rm", "find", "dd", "sudo", "opencode", "opencode-ai"}, name) ||
+				slices.Contains(IntegrityNames, name) || slices.Contains(shells, name) || languageOf(name) != ""
 		})
 		if at >= 0 && at < len(args)-1 && in.origin != Guessed {
 			in.origin = Guessed
@@ -101,7 +103,7 @@ func (w *walker) output(c *Command, in scope) string {
 	args := c.Args()
 	switch c.Name {
 	case "echo":
-		for len(args) > 0 && wordlist.Has("-n -e -E -ne -en", args[0].Text) {
+		for len(args) > 0 && slices.Contains([]string{"-n", "-e", "-E", "-ne", "-en"}, args[0].Text) {
 			args = args[1:]
 		}
 		text := Join(args) + "\n"
@@ -149,7 +151,7 @@ func (w *walker) printf(operands []Word) string {
 
 // input gives the known text of the file that operands start with, or of standard input.
 func (w *walker) input(operands []Word, in scope) string {
-	if len(operands) == 0 || wordlist.Has("- /dev/stdin /dev/fd/0", operands[0].Text) {
+	if len(operands) == 0 || slices.Contains([]string{"-", "/dev/stdin", "/dev/fd/0"}, operands[0].Text) {
 		return in.stdin
 	}
 	if text, ok := w.files[operands[0].Text]; ok {
@@ -188,7 +190,7 @@ func (w *walker) shell(args []Word, in scope) string {
 		short := flag[1] != '-'
 		inline = inline || short && strings.Contains(flag, "c") || flag == "--command"
 		fromStdin = fromStdin || short && strings.Contains(flag, "s")
-		if len(args) > 0 && (short && strings.ContainsAny(flag, "oO") || wordlist.Has("--rcfile --init-file", flag)) {
+		if len(args) > 0 && (short && strings.ContainsAny(flag, "oO") || slices.Contains([]string{"--rcfile", "--init-file"}, flag)) {
 			args = args[1:]
 		}
 	}
@@ -216,7 +218,9 @@ func (w *walker) shell(args []Word, in scope) string {
 func (w *walker) find(args []Word, in scope) {
 	roots, rest := FindRoots(args)
 	for {
-		at := slices.IndexFunc(rest, func(arg Word) bool { return wordlist.Has("-exec -execdir -ok -okdir", arg.Text) })
+		at := slices.IndexFunc(rest, func(arg Word) bool {
+			return slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg.Text)
+		})
 		if at < 0 {
 			return
 		}
@@ -254,13 +258,15 @@ func (w *walker) git(c *Command, in scope) {
 				text = "git " + text
 			}
 			w.inferred(text+" "+Join(git.Args), in)
-		} else if wordlist.Has("core.pager core.editor core.sshcommand core.fsmonitor diff.external sequence.editor", strings.ToLower(key)) {
+		} else if slices.Contains([]string{
+			"core.pager", "core.editor", "core.sshcommand", "core.fsmonitor", "diff.external", "sequence.editor",
+		}, strings.ToLower(key)) {
 			w.inferred(value, in)
 		}
 	}
 	switch git.Subcommand {
 	case "submodule", "bisect":
-		if rest := Leading(git.Args, "").Operands; len(rest) > 1 && wordlist.Has("foreach run", rest[0].Text) {
+		if rest := Leading(git.Args, "").Operands; len(rest) > 1 && slices.Contains([]string{"foreach", "run"}, rest[0].Text) {
 			w.shellText(Leading(rest[1:], "").Operands, in)
 		}
 	case "rebase":

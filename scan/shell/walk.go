@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"integrity/scan/wordlist"
 )
 
 // walker collects a Script from syntax trees.
@@ -150,7 +148,8 @@ func (w *walker) compound(cmd syntax.Command, in scope) {
 			name := loop.Name.Value
 			w.script.Assigned = append(w.script.Assigned, name)
 			// zsh ties path, cdpath and fpath to their capitals.
-			if name != strings.ToLower(name) || wordlist.Has("path cdpath fpath", name) || strings.HasSuffix(name, "_proxy") {
+			if name != strings.ToLower(name) || slices.Contains([]string{"path", "cdpath", "fpath"}, name) ||
+				strings.HasSuffix(name, "_proxy") {
 				w.opaque("it sets a variable")
 			}
 			if len(loop.Items) > 0 {
@@ -194,7 +193,8 @@ func (w *walker) nested(node syntax.Node, in scope) {
 			if evaluates(n) {
 				w.opaque("it evaluates a variable")
 			}
-			if source := in.sourceOf(n); !n.Short && w.spend(len(source)) && strings.Contains(source, "(") && strings.ContainsAny(source, "<>") {
+			if source := in.sourceOf(n); !n.Short && w.spend(len(source)) && strings.Contains(source, "(") &&
+				strings.ContainsAny(source, "<>") {
 				// The parser keeps the <(...) of ${a:-<(...)} as text.
 				w.opaque("it may run a command inside an expansion")
 				w.loosely(source, in)

@@ -1,12 +1,11 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"integrity/scan/wordlist"
 )
 
 // Word is a program or an argument.
@@ -156,7 +155,7 @@ func (s *speller) value(part syntax.WordPart) (string, bool) {
 	switch {
 	case name == "IFS":
 		return " ", true
-	case wordlist.Has("HOME PWD TMPDIR INTEGRITY_BIN", name):
+	case slices.Contains([]string{"HOME", "PWD", "TMPDIR", "INTEGRITY_BIN"}, name):
 		return "", false
 	case name == "SHELL":
 		return "sh", true

@@ -3,20 +3,18 @@ package shell
 import (
 	"slices"
 	"strings"
-
-	"integrity/scan/wordlist"
 )
 
 // wrapper describes a program that runs the command given in its arguments.
 type wrapper struct {
-	subcommands int    // words before its options, as in "docker exec"
-	valued      string // options that take a value
-	script      string // options whose value is shell text
-	inert       string // options with which nothing is run
-	operands    int    // operands before the command, such as a duration
-	joins       bool   // the command's words are joined and given to a shell
-	permutes    bool   // options may follow operands
-	remote      bool   // the command runs on another host or in a container
+	subcommands int         // words before its options, as in "docker exec"
+	valued      OptionNames // options that take a value
+	script      OptionNames // options whose value is shell text
+	inert       OptionNames // options with which nothing is run
+	operands    int         // operands before the command, such as a duration
+	joins       bool        // the command's words are joined and given to a shell
+	permutes    bool        // options may follow operands
+	remote      bool        // the command runs on another host or in a container
 }
 
 func wrapperOf(name string, args []Word) (wrapper, bool) {
@@ -58,9 +56,11 @@ func wrapperOf(name string, args []Word) (wrapper, bool) {
 	case "parallel":
 		return wrapper{valued: "-j -n -N -I -a -S --jobs", joins: true}, true
 	case "ssh":
-		return wrapper{valued: "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", operands: 1, joins: true, remote: true}, true
+		return wrapper{valued: "-b -B -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", operands: 1, joins: true, remote: true},
+			true
 	case "docker", "podman", "kubectl":
-		spec := wrapper{subcommands: 1, valued: "-e -u -w -n -c --env --env-file --user --workdir --namespace --container", operands: 1, remote: true}
+		spec := wrapper{subcommands: 1, valued: "-e -u -w -n -c --env --env-file --user --workdir --namespace --container", operands: 1,
+			remote: true}
 		return spec, len(args) > 0 && args[0].Text == "exec"
 	case "integrity":
 		at := slices.IndexFunc(args, func(arg Word) bool { return arg.Text == "--" })
@@ -72,7 +72,7 @@ func wrapperOf(name string, args []Word) (wrapper, bool) {
 // Wraps reports whether all that c does is to run another command, which is listed too.
 func (c *Command) Wraps() bool {
 	_, ok := wrapperOf(c.Name, c.Args())
-	return ok && !wordlist.Has("integrity time script strace ltrace", c.Name)
+	return ok && !slices.Contains([]string{"integrity", "time", "script", "strace", "ltrace"}, c.Name)
 }
 
 func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) string {
@@ -122,7 +122,7 @@ func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) strin
 		w.inferred(in.stdin, in) // With no command, these start a shell.
 	case spec.joins && spec.remote:
 		w.inferred(Join(inner.Words), in)
-		if wordlist.Has(shells, ProgramName(inner.Words[0].Text)) {
+		if slices.Contains(shells, ProgramName(inner.Words[0].Text)) {
 			w.inferred(in.stdin, in)
 		}
 	case spec.joins:

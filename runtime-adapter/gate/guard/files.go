@@ -6,20 +6,24 @@ import (
 	"strings"
 
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 const removeSafer = "mv PATH /tmp/, from where it can be brought back"
 
 var (
-	removeRootHome = Rule{"core.filesystem:rm-rf-root-home", "recursive rm of an absolute or home path can destroy the system or the user's files", removeSafer}
+	removeRootHome = Rule{"core.filesystem:rm-rf-root-home",
+		"recursive rm of an absolute or home path can destroy the system or the user's files", removeSafer}
 	removeGeneral  = Rule{"core.filesystem:rm-rf-general", "rm -rf deletes a whole tree without asking", removeSafer}
 	removeSeparate = Rule{"core.filesystem:rm-r-f-separate", "rm -r -f deletes a whole tree without asking", removeSafer}
-	removeLong     = Rule{"core.filesystem:rm-recursive-force-long", "rm --recursive --force deletes a whole tree without asking", removeSafer}
-	findDelete     = Rule{"core.filesystem:find-delete", "find -delete deletes everything that it matches", "the same find with -print in place of -delete"}
-	deviceWrite    = Rule{"system.disk:write-device", "writing to a device destroys the data on it", "lsblk to check the device, or write to an image file"}
-	deviceDD       = Rule{"system.disk:dd-device", "dd onto a device destroys the data on it", "dd of=disk.img"}
-	deviceFormat   = Rule{"system.disk:mkfs", "making a file system erases the device", "lsblk -f to check the device, or mkfs on an image file"}
+	removeLong     = Rule{"core.filesystem:rm-recursive-force-long", "rm --recursive --force deletes a whole tree without asking",
+		removeSafer}
+	findDelete = Rule{"core.filesystem:find-delete", "find -delete deletes everything that it matches",
+		"the same find with -print in place of -delete"}
+	deviceWrite = Rule{"system.disk:write-device", "writing to a device destroys the data on it",
+		"lsblk to check the device, or write to an image file"}
+	deviceDD     = Rule{"system.disk:dd-device", "dd onto a device destroys the data on it", "dd of=disk.img"}
+	deviceFormat = Rule{"system.disk:mkfs", "making a file system erases the device",
+		"lsblk -f to check the device, or mkfs on an image file"}
 )
 
 // scratch knows the folders in which anything may be deleted.
@@ -31,7 +35,9 @@ func newScratch(script *shell.Script, tmpdir string) scratch {
 
 // holds reports whether word is under /tmp, /var/tmp or $TMPDIR.
 func (s scratch) holds(word shell.Word) bool {
-	if word.Substituted || slices.ContainsFunc(strings.Split(word.Text, "/"), func(name string) bool { return mayBeParent(name, word.Glob) }) {
+	if word.Substituted || slices.ContainsFunc(strings.Split(word.Text, "/"), func(name string) bool {
+		return mayBeParent(name, word.Glob)
+	}) {
 		return false
 	}
 	if word.Base != "TMPDIR" {
@@ -51,7 +57,10 @@ func mayBeParent(name string, glob bool) bool {
 func isSystemPath(name string) bool {
 	top, _, _ := strings.Cut(strings.TrimPrefix(path.Clean(name), "/"), "/")
 	return strings.HasPrefix(name, "~") || strings.HasPrefix(name, "/") &&
-		(top == "" || wordlist.Has("* bin boot dev etc home lib lib64 opt proc root sbin srv sys usr var Users System Library Applications", top))
+		(top == "" || slices.Contains([]string{
+			"*", "bin", "boot", "dev", "etc", "home", "lib", "lib64", "opt", "proc", "root", "sbin", "srv", "sys", "usr", "var",
+			"Users", "System", "Library", "Applications",
+		}, top))
 }
 
 func checkRemove(words []shell.Word, scratch scratch) *Rule {
@@ -82,7 +91,7 @@ func isRootOrHome(word shell.Word) bool {
 	if word.Base == "HOME" {
 		rest = "/" + word.Rest
 	}
-	return wordlist.Has("/ /*", path.Clean(rest))
+	return slices.Contains([]string{"/", "/*"}, path.Clean(rest))
 }
 
 func isRecursiveForceCluster(word shell.Word) bool {
@@ -94,7 +103,7 @@ func checkFind(words []shell.Word, scratch scratch) *Rule {
 	roots, expression := shell.FindRoots(words)
 	for i := 0; i < len(expression); i++ {
 		switch text := expression[i].Text; {
-		case wordlist.Has("-name -iname -path -ipath -regex -iregex -printf", text):
+		case slices.Contains([]string{"-name", "-iname", "-path", "-ipath", "-regex", "-iregex", "-printf"}, text):
 			i++
 		case text == "-delete":
 			return when(slices.ContainsFunc(roots, func(root shell.Word) bool {
@@ -107,14 +116,15 @@ func checkFind(words []shell.Word, scratch scratch) *Rule {
 }
 
 func checkDevices(c *shell.Command) *Rule {
-	formats := strings.HasPrefix(c.Name, "mkfs") || strings.HasPrefix(c.Name, "newfs") || wordlist.Has("mke2fs mkswap mkdosfs mkntfs", c.Name)
+	formats := strings.HasPrefix(c.Name, "mkfs") || strings.HasPrefix(c.Name, "newfs") ||
+		slices.Contains([]string{"mke2fs", "mkswap", "mkdosfs", "mkntfs"}, c.Name)
 	for _, arg := range c.Args() {
 		switch {
 		case formats && isDevice(arg.Text):
 			return &deviceFormat
 		case c.Name == "dd" && strings.HasPrefix(arg.Text, "of=") && isDevice(arg.Text[len("of="):]):
 			return &deviceDD
-		case wordlist.Has("shred blkdiscard tee", c.Name) && isDisk(arg.Text):
+		case slices.Contains([]string{"shred", "blkdiscard", "tee"}, c.Name) && isDisk(arg.Text):
 			return &deviceWrite
 		}
 	}
@@ -125,7 +135,9 @@ func checkDevices(c *shell.Command) *Rule {
 func isDevice(name string) bool {
 	rest, ok := strings.CutPrefix(path.Clean(name), "/dev/")
 	top, _, _ := strings.Cut(rest, "/")
-	return ok && !wordlist.Has("null zero full random urandom stdout stderr tty fd pts shm", top)
+	return ok && !slices.Contains([]string{
+		"null", "zero", "full", "random", "urandom", "stdout", "stderr", "tty", "fd", "pts", "shm",
+	}, top)
 }
 
 // isDisk is narrower than isDevice: it is ordinary to redirect to a serial port or a socket.

@@ -5,26 +5,32 @@ import (
 	"strings"
 
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 var (
-	resetHard       = Rule{"core.git:reset-hard", "git reset --hard discards uncommitted changes", "git stash, then git reset --keep"}
-	resetMerge      = Rule{"core.git:reset-merge", "git reset --merge can discard uncommitted changes", "git stash first, or git merge --abort"}
-	checkoutPaths   = Rule{"core.git:checkout-discard", "git checkout of paths discards their uncommitted changes", "git stash push -- PATH"}
-	checkoutRef     = Rule{"core.git:checkout-ref-discard", "git checkout of paths from a commit overwrites their uncommitted changes", "git show REF:PATH"}
-	restore         = Rule{"core.git:restore-worktree", "git restore discards uncommitted changes in the work tree", "git stash push -- PATH, or git restore --staged PATH"}
-	restoreExplicit = Rule{"core.git:restore-worktree-explicit", "git restore --worktree discards uncommitted changes", "git restore --staged PATH"}
-	cleanForce      = Rule{"core.git:clean-force", "git clean -f deletes untracked files for good", "git clean -n, or git stash --include-untracked"}
-	pushForceLong   = Rule{"core.git:push-force-long", "a forced push can destroy commits on the remote", "git push --force-with-lease"}
-	pushForceShort  = Rule{"core.git:push-force-short", "a forced push can destroy commits on the remote", "git push --force-with-lease"}
-	branchForce     = Rule{"core.git:branch-force-delete", "deleting or moving a branch by force can lose unmerged commits", "git branch -d NAME"}
-	stashDrop       = Rule{"core.git:stash-drop", "git stash drop deletes stashed changes", "git stash show -p, or git stash pop"}
-	stashClear      = Rule{"core.git:stash-clear", "git stash clear deletes every stash", "git stash list"}
+	resetHard  = Rule{"core.git:reset-hard", "git reset --hard discards uncommitted changes", "git stash, then git reset --keep"}
+	resetMerge = Rule{"core.git:reset-merge", "git reset --merge can discard uncommitted changes",
+		"git stash first, or git merge --abort"}
+	checkoutPaths = Rule{"core.git:checkout-discard", "git checkout of paths discards their uncommitted changes",
+		"git stash push -- PATH"}
+	checkoutRef = Rule{"core.git:checkout-ref-discard", "git checkout of paths from a commit overwrites their uncommitted changes",
+		"git show REF:PATH"}
+	restore = Rule{"core.git:restore-worktree", "git restore discards uncommitted changes in the work tree",
+		"git stash push -- PATH, or git restore --staged PATH"}
+	restoreExplicit = Rule{"core.git:restore-worktree-explicit", "git restore --worktree discards uncommitted changes",
+		"git restore --staged PATH"}
+	cleanForce = Rule{"core.git:clean-force", "git clean -f deletes untracked files for good",
+		"git clean -n, or git stash --include-untracked"}
+	pushForceLong  = Rule{"core.git:push-force-long", "a forced push can destroy commits on the remote", "git push --force-with-lease"}
+	pushForceShort = Rule{"core.git:push-force-short", "a forced push can destroy commits on the remote", "git push --force-with-lease"}
+	branchForce    = Rule{"core.git:branch-force-delete", "deleting or moving a branch by force can lose unmerged commits",
+		"git branch -d NAME"}
+	stashDrop  = Rule{"core.git:stash-drop", "git stash drop deletes stashed changes", "git stash show -p, or git stash pop"}
+	stashClear = Rule{"core.git:stash-clear", "git stash clear deletes every stash", "git stash list"}
 )
 
 func checkGit(git shell.Git) *Rule {
-	if len(git.Args) > 0 && wordlist.Has("-h --help", git.Args[0].Text) {
+	if len(git.Args) > 0 && slices.Contains([]string{"-h", "--help"}, git.Args[0].Text) {
 		return nil
 	}
 	switch git.Subcommand {

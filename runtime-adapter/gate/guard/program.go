@@ -1,18 +1,22 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 
 	"integrity/scan/shell"
-	"integrity/scan/wordlist"
 )
 
 // checkProgram looks for a language's own ways to delete. The shell commands
 // that a program starts are among the script's commands already.
 func checkProgram(p *shell.Program, scratch scratch) *Rule {
 	for _, call := range p.Calls {
-		tree := wordlist.Has("rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync", call.Name)
-		if !tree && !wordlist.Has("rm rm_f rmSync rmdir rmdirSync remove removeSync removedirs unlink unlinkSync delete", call.Name) {
+		tree := slices.Contains([]string{
+			"rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry", "remove_entry_secure", "rimraf", "rimrafSync",
+		}, call.Name)
+		if !tree && !slices.Contains([]string{
+			"rm", "rm_f", "rmSync", "rmdir", "rmdirSync", "remove", "removeSync", "removedirs", "unlink", "unlinkSync", "delete",
+		}, call.Name) {
 			continue
 		}
 		arguments, target, called := p.Arguments(call)
@@ -21,14 +25,17 @@ func checkProgram(p *shell.Program, scratch scratch) *Rule {
 		}
 		tree = tree || p.Language == "javascript" && strings.Contains(arguments, "recursive")
 		// Lists and maps have methods of these names too.
-		ambiguous := wordlist.Has("remove delete", call.Name) && !wordlist.Has("os fs File Dir FileUtils Deno", call.Receiver) &&
-			(p.Language != "python" || call.Receiver != "" || !strings.Contains(p.Text, "from os import") && !strings.Contains(p.Text, "__import__"))
+		ambiguous := slices.Contains([]string{"remove", "delete"}, call.Name) &&
+			!slices.Contains([]string{"os", "fs", "File", "Dir", "FileUtils", "Deno"}, call.Receiver) &&
+			(p.Language != "python" || call.Receiver != "" ||
+				!strings.Contains(p.Text, "from os import") && !strings.Contains(p.Text, "__import__"))
 		switch {
 		case ambiguous:
 		case tree && (p.Language == "python" || !scratch.holds(shell.Literal(target))):
 			return &Rule{"heredoc." + p.Language + ":remove-tree", "the inline program deletes a whole tree without asking", removeSafer}
 		case !tree && (p.Language == "python" || isSystemPath(target) && !scratch.holds(shell.Literal(target))):
-			return &Rule{"heredoc." + p.Language + ":remove-file", "the inline program deletes files", "rm PATH, which shows what is deleted"}
+			return &Rule{"heredoc." + p.Language +
+				":remove-file", "the inline program deletes files", "rm PATH, which shows what is deleted"}
 		}
 	}
 	return nil
