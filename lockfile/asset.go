@@ -156,9 +156,10 @@ func (f Files) sort() {
 	slices.SortFunc(f, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 }
 
-// Within reports whether path is root or lies below it.
-func Within(path, root string) bool {
-	return strings.HasPrefix(path, root) && (len(path) == len(root) || path[len(root)] == '/')
+// Within reports whether a clean, slash-separated path is folder or lies below it. For this system's paths, see tree.Within.
+func Within(path, folder string) bool {
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(folder, "/"))
+	return ok && (rest == "" || rest[0] == '/')
 }
 
 // IsInstalled reports whether a path of this asset is one that git does not carry.

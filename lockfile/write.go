@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -42,7 +41,7 @@ func MarshalJSON(value any) ([]byte, error) {
 	text := buf.Bytes()
 	var out []byte
 	for {
-		i := bytes.IndexFunc(text, func(r rune) bool { return r != '\n' && Invisible(r) })
+		i := bytes.IndexFunc(text, func(r rune) bool { return r != '\n' && NeedsEscape(r) })
 		if i < 0 {
 			return append(out, text...), nil
 		}
@@ -53,14 +52,6 @@ func MarshalJSON(value any) ([]byte, error) {
 		}
 		text = text[i+size:]
 	}
-}
-
-// Invisible reports whether a character shows as nothing, or moves or reorders others.
-func Invisible(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == unicode.MaxASCII
-	}
-	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // MarshalJSON writes the files as an object, in their order.

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"integrity/lockfile"
 	"integrity/scan/plain"
 )
 
@@ -129,14 +130,14 @@ func (s subject) invisibleText(source string) (matches []match) {
 		}
 		r, size := utf8.DecodeRuneInString(source[i:])
 		before, _ := utf8.DecodeLastRuneInString(source[:i])
-		if !plain.Invisible(r) {
+		if !lockfile.Invisible(r) {
 			if _, ok := plain.LookAlike(r); ok && s.kind < script && disguises(source, i, size) {
 				report(mixedScript, i)
 			}
 			i += size
 			continue
 		}
-		run := source[i : len(source)-len(strings.TrimLeftFunc(source[i:], plain.Invisible))]
+		run := source[i : len(source)-len(strings.TrimLeftFunc(source[i:], lockfile.Invisible))]
 		after, _ := utf8.DecodeRuneInString(source[i+len(run):])
 		switch rule, message := judgeInvisible(before, run, after); {
 		case message != "":

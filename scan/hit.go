@@ -10,7 +10,7 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"integrity/scan/plain"
+	"integrity/lockfile"
 	"integrity/scan/secret"
 )
 
@@ -46,7 +46,7 @@ func excerpt(text string) string {
 		switch {
 		case out.Len() >= longest:
 			return out.String() + "..."
-		case plain.Invisible(r):
+		case lockfile.Invisible(r):
 			fmt.Fprintf(&out, `\u{%X}`, r)
 		default:
 			out.WriteRune(r)

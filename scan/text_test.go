@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"integrity/lockfile"
 	"integrity/scan/plain"
 )
 
@@ -120,7 +121,7 @@ func FuzzFile(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, hit := range slices.Concat(Prose(text), File("package.json", []byte(text)), scanTool("a", text)) {
-			if _, known := Lookup(hit.Rule); !known || hit.Line < 1 || hit.Column < 0 || !utf8.ValidString(hit.Excerpt) || strings.ContainsFunc(hit.Excerpt, plain.Invisible) {
+			if _, known := Lookup(hit.Rule); !known || hit.Line < 1 || hit.Column < 0 || !utf8.ValidString(hit.Excerpt) || strings.ContainsFunc(hit.Excerpt, lockfile.Invisible) {
 				t.Errorf("bad hit %+v", hit)
 			}
 		}

@@ -26,7 +26,7 @@ func Safe(text string) string {
 			out.WriteString(`\t`)
 		case r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd"):
 			fmt.Fprintf(&out, `\x%02x`, text[i])
-		case lockfile.Invisible(r), r == '#' && (strings.HasPrefix(text[i:], "##[") || strings.HasPrefix(text[i:], "##vso[")),
+		case lockfile.NeedsEscape(r), r == '#' && (strings.HasPrefix(text[i:], "##[") || strings.HasPrefix(text[i:], "##vso[")),
 			r == ':' && strings.HasPrefix(text[i:], "::") && strings.TrimSpace(text[:i]) == "":
 			fmt.Fprintf(&out, `\u{%X}`, r)
 		default:

@@ -45,15 +45,16 @@ func (t *Tree) carriesRoute(place Place, route Route) bool {
 	if t.Personal {
 		return !jsonc.HasReference(place.Name)
 	}
-	return relative(place.Name) && inside(t.top, place.Path) &&
+	return relative(place.Name) && Within(place.Path, t.top) &&
 		!slices.ContainsFunc(route.Links, func(link string) bool { return !t.carries(link) })
 }
 
-func (t *Tree) inRepository(real string) bool { return t.Repo != nil && inside(t.top, real) }
+func (t *Tree) inRepository(real string) bool { return t.Repo != nil && Within(real, t.top) }
 
 // gitPath is a real path inside the repository, as the index spells it.
 func (t *Tree) gitPath(real string) string {
-	return filepath.ToSlash(strings.TrimPrefix(real[len(t.top):], separator))
+	path, _ := Relative(real, t.top)
+	return path
 }
 
 // Tracks reports whether the index holds the file at a real path, or any file below it.
@@ -70,7 +71,7 @@ func (t *Tree) carries(real string) bool {
 	switch {
 	case real == t.top || real == t.Root || t.Personal && parent == real || t.Tracks(real):
 		return true
-	case !t.Personal && !inside(t.top, real):
+	case !t.Personal && !Within(real, t.top):
 		return false
 	}
 	if known, ok := t.carried.Load(real); ok {
@@ -150,8 +151,8 @@ func (t *Tree) Ignores(place Place) bool {
 
 // GitPath is what a place leads to, as the index spells it. It reports false outside a repository.
 func (t *Tree) GitPath(place Place) (string, bool) {
-	if real := t.Resolve(place).Real; t.inRepository(real) {
-		return t.gitPath(real), true
+	if t.Repo == nil {
+		return "", false
 	}
-	return "", false
+	return Relative(t.Resolve(place).Real, t.top)
 }

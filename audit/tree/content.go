@@ -116,7 +116,7 @@ func (c *Content) add(place Place, at standing) {
 		c.pending = c.pending[1:]
 		to := t.Resolve(link.Place)
 		c.Links[link.index].Dangling = to.Kind == Missing
-		if !inside(route.Real, to.Real) && (t.Personal || !inside(t.top, to.Real)) {
+		if !Within(to.Real, route.Real) && (t.Personal || !Within(to.Real, t.top)) {
 			c.Links[link.index].Escapes = true
 		} else if end := (Place{link.Name, to.Real}); !c.Skip(end) && (to.Kind == File || to.Kind == Dir && c.entered[to.Real] == "") {
 			c.entry(end, to.Kind, t.Carries(link.Place), link.standing)

@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,15 +37,11 @@ func NewIndex(repo *git.Repo) *Index {
 	return &Index{repo: repo, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
 }
 
-func (x *Index) gitPath(path string) string {
-	return filepath.ToSlash(strings.TrimPrefix(path[len(x.repo.Root):], separator))
-}
-
 func (x *Index) find(path string) (git.Entry, bool) {
-	if !inside(x.repo.Root, path) {
-		return git.Entry{}, false
+	if name, ok := Relative(path, x.repo.Root); ok {
+		return x.repo.Index.Find(name)
 	}
-	return x.repo.Index.Find(x.gitPath(path))
+	return git.Entry{}, false
 }
 
 // stagedKind takes a submodule for the empty folder that a fresh clone has.
@@ -66,7 +61,7 @@ func (x *Index) Kind(path string) (Kind, error) {
 	if entry, ok := x.find(path); ok {
 		return stagedKind(entry), nil
 	}
-	if inside(path, x.repo.Root) || inside(x.repo.Root, path) && len(x.repo.Index.Below(x.gitPath(path))) > 0 {
+	if name, ok := Relative(path, x.repo.Root); Within(x.repo.Root, path) || ok && len(x.repo.Index.Below(name)) > 0 {
 		return Dir, nil
 	}
 	return Missing, nil
@@ -74,10 +69,10 @@ func (x *Index) Kind(path string) (Kind, error) {
 
 // List implements Source.
 func (x *Index) List(dir string) (entries []Entry, _ error) {
-	if !inside(x.repo.Root, dir) {
+	folder, ok := Relative(dir, x.repo.Root)
+	if !ok {
 		return nil, nil
 	}
-	folder := x.gitPath(dir)
 	start := len(folder) + min(1, len(folder))
 	for rest := x.repo.Index.Below(folder); len(rest) > 0; {
 		name, _, isFolder := strings.Cut(rest[0].Path[start:], "/")

@@ -8,6 +8,7 @@ import (
 
 	"integrity/audit/jsonc"
 	"integrity/hash"
+	"integrity/lockfile"
 )
 
 const separator = string(filepath.Separator)
@@ -62,9 +63,20 @@ func IsAnchored(name string) bool {
 // relative reports whether a name means the same file of the repository on every machine.
 func relative(name string) bool { return !IsAnchored(name) && !jsonc.HasReference(name) }
 
-func inside(root, path string) bool {
-	root = strings.TrimSuffix(root, separator)
-	return strings.HasPrefix(path, root) && (len(path) == len(root) || path[len(root)] == filepath.Separator)
+// Within reports whether a clean path of this system is folder or lies below it. It follows no link. Windows ignores case.
+func Within(path, folder string) bool {
+	if n := len(folder); onWindows && len(path) >= n && strings.EqualFold(path[:n], folder) {
+		path = folder + path[n:]
+	}
+	return lockfile.Within(filepath.ToSlash(path), filepath.ToSlash(folder))
+}
+
+// Relative returns the slash-separated way from folder down to path, "" for the folder itself, if path is Within it.
+func Relative(path, folder string) (string, bool) {
+	if !Within(path, folder) {
+		return "", false
+	}
+	return filepath.ToSlash(strings.TrimPrefix(path[min(len(folder), len(path)):], separator)), true
 }
 
 // Project is the place of the project's root.
@@ -74,7 +86,7 @@ func (t *Tree) Project() Place { return Place{".", t.Root} }
 func (t *Tree) Top() Place { return t.Move(t.Project(), t.top) }
 
 // Contains reports whether a place is a folder or lies below it.
-func (p Place) Contains(other Place) bool { return inside(p.Path, other.Path) }
+func (p Place) Contains(other Place) bool { return Within(other.Path, p.Path) }
 
 // Join follows a relative, slash-separated path from a folder.
 func (t *Tree) Join(dir Place, path string) Place {
@@ -92,7 +104,7 @@ func (t *Tree) Real(place Place) Place {
 	}
 	// Seen from the checkout, an absolute target outside it would be another name in every checkout.
 	isAbsolute := func(link string) bool { return IsAbsolute(t.readlink(Place{place.Name, link})) }
-	if relative(place.Name) && !inside(t.top, route.Real) && slices.ContainsFunc(route.Links, isAbsolute) {
+	if relative(place.Name) && !Within(route.Real, t.top) && slices.ContainsFunc(route.Links, isAbsolute) {
 		return t.Outside(route.Real)
 	}
 	return t.Move(place, route.Real)
@@ -134,8 +146,8 @@ func joinName(dir, steps string) string {
 
 // Outside names a path that nothing in the project spelled out: from "~" if it can be.
 func (t *Tree) Outside(path string) Place {
-	if t.Home != "" && inside(t.Home, path) {
-		return Place{joinName("~", hash.Name(filepath.ToSlash(path[len(t.Home):]))), path}
+	if below, ok := Relative(path, t.Home); ok && t.Home != "" {
+		return Place{joinName("~", hash.Name(below)), path}
 	}
 	return Place{hash.Name(filepath.ToSlash(path)), path}
 }

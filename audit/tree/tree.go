@@ -207,7 +207,7 @@ func (t *Tree) step(name string, from Route, segment string, hops *int) Route {
 	}
 	kind, err := t.kind(next.Real)
 	// Someone else's home folder is as absent to OpenCode as it is to us.
-	if err != nil && (!errors.Is(err, fs.ErrPermission) || inside(t.top, next.Real)) {
+	if err != nil && (!errors.Is(err, fs.ErrPermission) || Within(next.Real, t.top)) {
 		t.Unreadable(name, err)
 	}
 	next.Kind = kind

@@ -121,7 +121,7 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 
 // closedToUs holds for someone else's folder outside the repository, in which OpenCode's globs find nothing either.
 func (t *Tree) closedToUs(dir Place) bool {
-	if t.Personal || inside(t.top, dir.Path) {
+	if t.Personal || Within(dir.Path, t.top) {
 		return false
 	}
 	_, err := t.source.List(dir.Path)

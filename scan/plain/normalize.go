@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"integrity/lockfile"
 )
 
 // Text is normalised text that knows where each of its bytes came from.
@@ -148,7 +150,7 @@ func fold(r rune) string {
 		return "-"
 	case r == '。', r == 0x2028, r == 0x2029, r == 0x85:
 		return "\n"
-	case Invisible(r), unicode.Is(unicode.Mn, r):
+	case lockfile.Invisible(r), unicode.Is(unicode.Mn, r):
 		return ""
 	}
 	decomposed := norm.NFKD.String(string(r))
@@ -168,10 +170,4 @@ func fold(r rune) string {
 		return string(r)
 	}
 	return " "
-}
-
-// Invisible reports whether r, other than white space, leaves no mark on a screen.
-func Invisible(r rune) bool {
-	return r != utf8.RuneError && r != '\n' && r != '\t' && r != '\r' &&
-		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
