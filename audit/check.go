@@ -1,171 +1,124 @@
 package audit
 
 import (
-	"cmp"
 	"slices"
-	"strings"
-	"sync"
 
-	"integrity/audit/agent/opencode"
 	"integrity/audit/asset"
-	"integrity/audit/reach/imports"
+	"integrity/audit/compare"
+	"integrity/audit/legacy"
+	"integrity/audit/project"
 	"integrity/audit/settings"
-	"integrity/audit/tree"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
-// Check compares the project with its lock, and each nested project with its own.
-// It looks for findings only in what has drifted.
-func (p *Project) Check() (*Result, error) { return p.verify(false) }
+// Check compares a project with its lock, and each nested project with its own. It inspects only what has drifted.
+func Check(p *project.Project, options Options) (*Result, error) { return check(p, options, false) }
 
 // Audit is Check with the findings of every asset.
-func (p *Project) Audit() (*Result, error) { return p.verify(true) }
+func Audit(p *project.Project, options Options) (*Result, error) { return check(p, options, true) }
 
-func (p *Project) verify(examineAll bool) (*Result, error) {
-	if p.LockErr != nil && (!p.hasOlderLock() || p.options.Live != nil) {
+// CheckCurrent is Check for those who act on what a lock holds. It refuses a legacy lock, nested or not, which leaves out too much.
+func CheckCurrent(p *project.Project, options Options) (*Result, error) {
+	if p.LockErr != nil {
 		return nil, p.LockErr
 	}
-	v := view{layer: p.layers.locked, narrow: []settings.Filter{p.options.Narrow}}
-	if p.Tree.Personal {
-		v.layer = p.layers.user
-	} else {
-		// The user's own filter narrows what they are told, unless the project has one.
-		user := p.layers.user
-		if v.layer.Ignore != nil {
-			user.Ignore = nil
-		}
-		if v.layer.Include != nil {
-			user.Include = nil
-		}
-		v.narrow = append(v.narrow, user.Filter())
+	r, err := Check(p, options)
+	if err != nil {
+		return nil, err
 	}
-	r, err := p.look(v)
-	if err == nil && p.hasOlderLock() {
-		err = r.compareOlder()
+	for _, nested := range r.WithNested() {
+		if err := nested.Project.LockErr; err != nil {
+			return nil, &project.NestedError{Folder: p.FolderOf(nested.Project), Err: err}
+		}
+	}
+	return r, nil
+}
+
+func checkPass(p *project.Project, options Options) pass {
+	if p.Tree.Personal {
+		return newPass(p, p.Layers.User, options)
+	}
+	// The user's own filter narrows what they are told, unless the project has one.
+	ps, user := newPass(p, p.Layers.Locked, options), p.Layers.User
+	if ps.layer.Ignore != nil {
+		user.Ignore = nil
+	}
+	if ps.layer.Include != nil {
+		user.Include = nil
+	}
+	ps.Scope.Narrow = append(ps.Scope.Narrow, user.Filter())
+	return ps
+}
+
+func check(p *project.Project, options Options, inspectAll bool) (*Result, error) {
+	if p.LockErr != nil && (!p.HasLegacyLock() || options.Live != nil) {
+		return nil, p.LockErr
+	}
+	ps := checkPass(p, options)
+	r, err := ps.compare()
+	if err == nil && p.HasLegacyLock() {
+		r, err = withLegacyLock(r, options.Narrow)
+	}
+	if err == nil && options.Live != nil {
+		r, err = withLiveTools(r, options.Live)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if p.options.Live != nil {
-		if err := r.checkLive(); err != nil {
-			return nil, err
-		}
-	}
-	drifted := map[lockfile.Key]bool{}
-	for _, drift := range r.Drift {
-		drifted[drift.Owner()] = r.Locked
-	}
-	r.examine(func(a *Asset) bool { return examineAll || drifted[a.Key] })
-	if !examineAll {
-		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Accepted })
+	drifted := compare.Owners(r.Drift)
+	r.Reports, r.Drift = ps.inspect(r.Inventory, r.Comparison, func(a *snapshot.Asset) bool { return inspectAll || r.Locked && drifted[a.Key] })
+	if r.Findings = r.Reports.Findings(r.Assets); !inspectAll {
+		r.Findings = r.Findings.Unaccepted()
 	}
 	if err := p.Tree.Err(); err != nil {
 		return nil, err
 	}
-	r.explainStaging()
-	return r, r.verifyNested(examineAll)
-}
-
-// view is which assets a look takes in.
-type view struct {
-	// layer holds the settings that say what belongs in the lock.
-	layer settings.Layer
-	// narrow leaves things out of this run alone.
-	narrow []settings.Filter
-	// approving is set when the look is for a new lock.
-	approving bool
-	// prunes, if set, picks the assets whose absent content counts as removed.
-	prunes func(*lockfile.Asset) bool
-}
-
-func (v view) narrowsOut(a *lockfile.Asset) bool {
-	return slices.ContainsFunc(v.narrow, func(f settings.Filter) bool { return f.Excludes(a) })
-}
-
-func (v view) narrowsOutPath(name string) bool {
-	return slices.ContainsFunc(v.narrow, func(f settings.Filter) bool { return f.Ignore.Path(name) })
-}
-
-func (v view) ignoresPath(name string) bool {
-	return settings.Selectors(v.layer.Ignore).Path(name) || v.narrowsOutPath(name)
-}
-
-func (v view) hasPaths() bool {
-	return settings.Selectors(v.layer.Ignore).HasPaths() || slices.ContainsFunc(v.narrow, func(f settings.Filter) bool { return f.Ignore.HasPaths() })
-}
-
-// includesGlobal says whether the project's lock takes in the global assets. Once it has, it goes on doing so until told otherwise.
-func (p *Project) includesGlobal(layer settings.Layer) bool {
-	if choice := cmp.Or(p.options.IncludeGlobal, layer.IncludeGlobal); choice != nil || p.Tree.Personal {
-		return !p.Tree.Personal && *choice
+	if p.Options.Staged && !r.OK() {
+		r = withStagingHints(r, options)
 	}
-	return p.Locked != nil && p.Locked.IncludeGlobal && p.layers.locked.IncludeGlobal == nil
+	return withNested(r, options, inspectAll)
 }
 
-// look discovers, hashes and compares.
-func (p *Project) look(v view) (*Result, error) {
-	t := p.Tree
-	r := &Result{Project: p, Locked: p.Locked != nil, resolver: imports.NewResolver(t), view: v}
-	scope := opencode.Scope{Project: !t.Personal, Global: t.Personal || p.includesGlobal(v.layer), Guard: settings.IsOn(v.layer.Guard), Lock: p.LockPlace}
-	var globalWarnings []Warning
-	var counting sync.WaitGroup
-	if scope.Global {
-		scope.Above = slices.Concat(p.placesAbove(t), opencode.FoldersAbove(t, p.Locked))
-	} else if !p.borrowed {
-		counting.Go(func() { r.NotCovered, globalWarnings = p.countGlobal() })
-	}
-	r.Inventory = opencode.Discover(t, r.resolver, scope)
-	r.baseline = p.Locked.Renamed(renamedConfigs(p.Locked, r.Inventory))
-	r.choose(v)
-	r.gather(v)
-	r.hashFiles()
-	counting.Wait()
-	if err := t.Err(); err != nil {
-		return nil, err
-	}
-	r.reconcile(v)
-	r.Drift = append(compareAssets(r.baseline, r.Assets, r.leftOut), r.injections()...)
-	r.Warnings = slices.DeleteFunc(slices.Concat(p.layers.warnings, r.Inventory.Warnings, r.Warnings, globalWarnings), func(w Warning) bool {
-		return v.ignoresPath(w.Path)
+// withLegacyLock turns a comparison with no lock into one with opencode-integrity's.
+func withLegacyLock(r Result, narrow settings.Filter) (Result, error) {
+	p := r.Project
+	drift, unverified, err := legacy.Compare(legacy.Input{
+		Tree: p.Tree, Lock: p.LockPlace, LockText: p.LockText, Items: r.Inventory.Items, Assets: r.Assets, Unverified: r.Unverified, Narrow: narrow,
 	})
-	return r, t.Err()
+	if err != nil {
+		return r, &project.LockError{Path: p.LockPlace.Name, Err: err}
+	}
+	r.Locked, r.Unverified, r.Drift = true, unverified, compare.Sorted(drift, compare.Injections(r.Inventory.Injections, r.Scope))
+	for i := range r.Drift {
+		r.Drift[i].Legacy = true
+	}
+	r.Warnings = append(slices.Clip(r.Warnings), asset.Warning{Path: p.LockPlace.Name, Message: legacy.Warning})
+	return r, p.Tree.Err()
 }
 
-func (p *Project) placesAbove(t *tree.Tree) (places []tree.Place) {
-	for _, dir := range slices.Backward(p.above) {
-		places = append(places, t.Outside(dir))
-	}
-	return places
-}
-
-func (p *Project) countGlobal() (int, []Warning) {
-	items, t := p.GlobalItems()
-	count := len(items)
-	if err := t.Err(); err != nil {
-		return count, []Warning{{Message: "global assets could not all be counted: " + err.Error()}}
-	}
-	return count, nil
-}
-
-// renamedConfigs finds each config that only changed its extension between .json and .jsonc, which OpenCode reads alike.
-func renamedConfigs(lock *lockfile.Lock, inventory *asset.Inventory) map[string]string {
-	locked, present, renamed := map[string]bool{}, map[string]bool{}, map[string]string{}
-	for _, asset := range lock.All() {
-		for source := range asset.Fields {
-			locked[source] = true
+// withNested checks each folder that has its own lock, and takes in what that finds.
+func withNested(r Result, options Options, inspectAll bool) (*Result, error) {
+	ignore := slices.Concat(r.Project.Layers.Locked.Filter().Ignore, options.Narrow.Ignore)
+	for _, dir := range r.Inventory.NestedLocks {
+		lock := dir.Child(lockfile.FileName)
+		if ignore.Path(lock.Name) || ignore.Asset(lockfile.Key{Kind: lockfile.Config, ID: lock.Name}, nil) {
+			continue
 		}
-	}
-	for _, config := range inventory.Configs {
-		present[config.Name] = true
-	}
-	for name := range present {
-		twin, ok := strings.CutSuffix(name, "c")
-		if !ok {
-			twin = name + "c"
+		p, err := r.Project.OpenNested(dir)
+		var nested *Result
+		if err == nil {
+			nested, err = check(p, options, inspectAll)
 		}
-		if locked[twin] && !locked[name] && !present[twin] {
-			renamed[twin] = name
+		if err != nil {
+			return nil, &project.NestedError{Folder: dir.Name, Err: err}
 		}
+		r.Nested = append(r.Nested, nested)
+		r.Drift = append(r.Drift, asset.AllFrom(dir.Name, nested.Drift)...)
+		r.Findings = append(r.Findings, asset.AllFrom(dir.Name, nested.Findings)...)
+		r.Warnings = append(r.Warnings, asset.AllFrom(dir.Name, nested.Warnings)...)
+		r.Unverified = append(r.Unverified, nested.Unverified...)
+		r.Answered, r.Unanswered = r.Answered+nested.Answered, append(r.Unanswered, nested.Unanswered...)
 	}
-	return renamed
+	return &r, nil
 }

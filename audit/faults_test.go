@@ -9,6 +9,7 @@ import (
 	"testing/iotest"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
@@ -42,10 +43,10 @@ func (f faulty) Open(path string) (io.ReadCloser, error) {
 }
 
 // wantRefusal wants a lock to fail with a text, and to leave the file as it was.
-func (w *world) wantRefusal(p *audit.Project, text string) {
+func (w *world) wantRefusal(p *project.Project, text string) {
 	w.Helper()
 	was := w.read(lockfile.FileName)
-	if _, err := p.Lock(audit.LockOptions{AcceptFindings: true}); err == nil || !strings.Contains(err.Error(), text) {
+	if _, err := audit.Lock(p, audit.LockOptions{Options: audit.Options{Hashing: w.hashing}, AcceptFindings: true}); err == nil || !strings.Contains(err.Error(), text) {
 		w.Errorf("want an error with %q, got %v", text, err)
 	}
 	if w.read(lockfile.FileName) != was {
@@ -58,7 +59,7 @@ func TestWhatCannotBeReadIsNeverClean(t *testing.T) {
 	w.lock()
 	for _, name := range []string{"opencode.json", "skills", "SKILL.md", "more", "notes.md", "plugins", "p.js", "lib.js"} {
 		for _, fault := range []error{syscall.EIO, os.ErrNotExist, io.ErrUnexpectedEOF} {
-			open := func() *audit.Project {
+			open := func() *project.Project {
 				p, err := w.open()
 				w.must(err)
 				t.Cleanup(p.Close)
@@ -66,7 +67,7 @@ func TestWhatCannotBeReadIsNeverClean(t *testing.T) {
 				return p
 			}
 			want := name + ": " + fault.Error()
-			if _, err := open().Check(); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := audit.Check(open(), audit.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("want an error with %q, got %v", want, err)
 			}
 			w.wantRefusal(open(), want)
@@ -90,7 +91,7 @@ func TestAFileThatChangesDuringALockIsNotApproved(t *testing.T) {
 			w := newWorld(t, aSkill)
 			w.lock()
 			w.do(put(reference, "Notes.\n"))
-			w.options.Remember = func(real string, read func() (hash.Digest, error)) (hash.Digest, error) {
+			w.hashing.Remember = func(real string, read func() (hash.Digest, error)) (hash.Digest, error) {
 				if strings.HasSuffix(real, "notes.md") {
 					w.do(c.beforeHash)
 					defer w.do(c.afterHash)

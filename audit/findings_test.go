@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"integrity/audit"
+	"integrity/audit/asset"
+	"integrity/audit/inspect"
 	"integrity/lockfile"
 	"integrity/scan"
 )
@@ -16,13 +18,13 @@ func (w *world) audit() *audit.Result {
 	p, err := w.open()
 	w.must(err)
 	defer p.Close()
-	r, err := p.Audit()
+	r, err := audit.Audit(p, audit.Options{})
 	w.must(err)
 	return r
 }
 
-func findingsOf(r *audit.Result, rule string) []audit.Finding {
-	return slices.DeleteFunc(slices.Clone(r.Findings), func(f audit.Finding) bool { return f.Rule != rule })
+func findingsOf(r *audit.Result, rule string) []inspect.Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f inspect.Finding) bool { return f.Rule != rule })
 }
 
 func TestExamplesOfProjectRules(t *testing.T) {
@@ -91,12 +93,13 @@ func TestCapabilitiesComeFromAllThatIsReached(t *testing.T) {
 		v2Cache+"node_modules/foo/index.js", `import "dep"`, v1Cache+"node_modules/foo/index.js", `import "dep"`,
 	))
 	key := lockfile.Key{Kind: lockfile.Plugin, ID: "foo"}
-	want := []audit.Use{{Capability: "process", Path: "node_modules/dep/index.js", Line: 2, Cached: true}}
-	if got := w.lock().Find(key).Uses; !slices.Equal(got, want) {
+	want := []asset.Use{{Capability: "process", Path: "node_modules/dep/index.js", Line: 2, Cached: true}}
+	first := w.lock()
+	if got := first.Reports.Uses(first.Assets.Find(key)); !slices.Equal(got, want) {
 		t.Fatalf("got %+v", got)
 	}
 	w.do(remove("~/.cache"))
-	if update := w.lock(); update.Written || !slices.Equal(w.audit().Find(key).Capabilities, []string{"process"}) {
+	if update := w.lock(); update.Written || !slices.Equal(w.audit().Assets.Find(key).Capabilities, []string{"process"}) {
 		t.Error("a machine without the package forgot its capabilities")
 	}
 }

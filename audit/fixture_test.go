@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"integrity/audit"
+	"integrity/audit/project"
+	"integrity/audit/snapshot"
 )
 
 // world is a scratch machine: a home folder, an environment, and a project that is a git repository.
@@ -15,7 +17,8 @@ type world struct {
 	testing.TB
 	root, home string
 	env        map[string]string
-	options    audit.Options
+	options    project.Options
+	hashing    snapshot.Hashing
 }
 
 // step changes a world. Paths are relative to the project, or start with "~/".
@@ -57,11 +60,11 @@ func (w *world) read(name string) string {
 	return string(text)
 }
 
-func (w *world) open() (*audit.Project, error) {
+func (w *world) open() (*project.Project, error) {
 	options := w.options
 	options.Directory, options.Home = filepath.Join(w.root, options.Directory), w.home
 	options.Env = func(name string) string { return w.env[name] }
-	return audit.Open(options)
+	return project.Open(options)
 }
 
 func (w *world) tryCheck() (*audit.Result, error) {
@@ -70,7 +73,7 @@ func (w *world) tryCheck() (*audit.Result, error) {
 		return nil, err
 	}
 	defer p.Close()
-	return p.Check()
+	return audit.Check(p, audit.Options{})
 }
 
 func (w *world) check() *audit.Result {
@@ -85,7 +88,7 @@ func (w *world) lock(selectors ...string) *audit.Update {
 	p, err := w.open()
 	w.must(err)
 	defer p.Close()
-	update, err := p.Lock(audit.LockOptions{Selectors: selectors, AcceptFindings: true})
+	update, err := audit.Lock(p, audit.LockOptions{Options: audit.Options{Hashing: w.hashing}, Selectors: selectors, AcceptFindings: true})
 	w.must(err)
 	return update
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 
 	"integrity/audit"
+	"integrity/audit/approval"
+	integrity "integrity/audit/project"
 	"integrity/bench/workload"
 )
 
@@ -96,14 +98,15 @@ func approvedExec(f *fixture) job {
 
 // approve records the answer that a user gives `exec` at a terminal.
 func approve(p project) error {
-	launch, err := audit.PrepareLaunch(audit.Options{Directory: p.Dir, Home: p.Home, Env: func(string) string { return "" }}, []string{"true"})
+	where := integrity.Options{Directory: p.Dir, Home: p.Home, Env: func(string) string { return "" }}
+	launch, err := approval.PrepareLaunch(where, audit.Options{}, []string{"true"})
 	if err != nil {
 		return err
 	}
 	defer launch.Close()
 	approvals, err := launch.Unapproved()
-	for _, approval := range approvals {
-		err = errors.Join(err, approval.Grant())
+	for _, pending := range approvals {
+		err = errors.Join(err, pending.Grant())
 	}
 	return err
 }

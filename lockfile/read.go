@@ -20,6 +20,22 @@ var (
 	ErrOlder      = errors.New("the lock was written by opencode-integrity")
 )
 
+// LineError is one of those reasons, at the line where it shows.
+type LineError struct {
+	Err    error
+	Line   int
+	Detail string
+}
+
+func (e *LineError) Unwrap() error { return e.Err }
+
+func (e *LineError) Error() string {
+	if e.Detail == "" {
+		return fmt.Sprintf("%v from line %d", e.Err, e.Line)
+	}
+	return fmt.Sprintf("%v: line %d: %s", e.Err, e.Line, e.Detail)
+}
+
 // maxNesting leaves room for a tool schema at the JSON nesting limit inside the lock's own levels.
 const maxNesting = 256 + 16
 
@@ -91,7 +107,7 @@ type reader struct {
 
 func (r *reader) fail(at gjson.Result, why string) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%w: line %d: %s", ErrCorrupt, lineAt(r.text, at.Index), why)
+		r.err = &LineError{ErrCorrupt, lineAt(r.text, at.Index), why}
 	}
 }
 
@@ -208,7 +224,7 @@ func NestsDeeper(text string, limit int) bool {
 // syntaxError gives the place and none of the text.
 func syntaxError(text string) error {
 	if i := strings.Index("\n"+text, "\n<<<<<<<"); i >= 0 {
-		return fmt.Errorf("%w from line %d", ErrConflicted, lineAt(text, i))
+		return &LineError{Err: ErrConflicted, Line: lineAt(text, i)}
 	}
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		return fmt.Errorf("%w: it was saved as UTF-16, not UTF-8", ErrCorrupt)
@@ -218,7 +234,7 @@ func syntaxError(text string) error {
 	if errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &syntax) && syntax.Offset > 0 {
 		offset = int(syntax.Offset) - 1
 	}
-	return fmt.Errorf("%w: line %d: not valid JSON", ErrCorrupt, lineAt(text, offset))
+	return &LineError{ErrCorrupt, lineAt(text, offset), "not valid JSON"}
 }
 
 func lineAt(text string, offset int) int {

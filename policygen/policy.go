@@ -63,7 +63,7 @@ func New(r *audit.Result, options Options) (*Policy, error) {
 	p := &Policy{result: r, options: options}
 	for _, kind := range kinds {
 		// A class that the lock does not cover would be denied whole.
-		if r.Covers(kind) && options.Narrow.Includes(kind) {
+		if r.Scope.Covered.Includes(kind) && options.Narrow.Includes(kind) {
 			p.kinds = append(p.kinds, kind)
 		}
 	}
@@ -88,7 +88,7 @@ func New(r *audit.Result, options Options) (*Policy, error) {
 // eachProject takes in the nested projects, since an outer folder's policy overrules theirs.
 func (p *Policy) eachProject(visit func(r *audit.Result, folder string)) {
 	for _, r := range p.result.WithNested() {
-		visit(r, strings.TrimPrefix(p.result.FolderOf(r)+"/", "./"))
+		visit(r, strings.TrimPrefix(p.result.Project.FolderOf(r.Project)+"/", "./"))
 	}
 }
 

@@ -85,31 +85,31 @@ func (p *Policy) decide(statements []Statement, action, name string) Statement {
 }
 
 // eachPresent visits what OpenCode would load on this machine, under the name that it would match.
-func (p *Policy) eachPresent(visit func(item *asset.Item, name, standing string)) {
-	offer := func(t *tree.Tree, item *asset.Item, standing string) {
+func (p *Policy) eachPresent(visit func(item *asset.Item, name, status string)) {
+	consider := func(t *tree.Tree, item *asset.Item, status string) {
 		switch name := jsonc.ExpandEnv(item.ID, t.Env); {
 		case !slices.Contains(p.kinds, item.Kind):
 		case item.Kind != lockfile.Plugin:
-			visit(item, name, standing)
+			visit(item, name, status)
 		case item.Package != nil:
-			visit(item, opencode.PolicyName(item.Package.Spec), standing)
+			visit(item, opencode.PolicyName(item.Package.Spec), status)
 		case item.Hosted:
-			visit(item, t.Named(item.ID).Path, standing)
+			visit(item, t.Named(item.ID).Path, status)
 		}
 	}
 	p.eachProject(func(r *audit.Result, _ string) {
 		for _, item := range r.Inventory.Items {
 			if r.Project.Locked.Find(item.Key) == nil {
-				offer(r.Project.Tree, item, "unlocked")
+				consider(r.Project.Tree, item, "unlocked")
 			} else {
-				offer(r.Project.Tree, item, "locked")
+				consider(r.Project.Tree, item, "locked")
 			}
 		}
 	})
 	if project := p.result.Project; !project.Tree.Personal {
 		items, t := project.GlobalItems()
 		for _, item := range items {
-			offer(t, item, "global")
+			consider(t, item, "global")
 		}
 		if err := t.Err(); err != nil {
 			p.note("global assets could not all be read, so more may be blocked: %v", err)
@@ -121,9 +121,9 @@ func (p *Policy) eachPresent(visit func(item *asset.Item, name, standing string)
 
 // noteBlocked names what is there and would no longer load.
 func (p *Policy) noteBlocked(statements []Statement) {
-	p.eachPresent(func(item *asset.Item, name, standing string) {
+	p.eachPresent(func(item *asset.Item, name, status string) {
 		if p.decide(statements, actionOf(item.Kind), name).Effect == deny {
-			p.note("this policy blocks the %s %s %s", standing, item.Kind, item.ID)
+			p.note("this policy blocks the %s %s %s", status, item.Kind, item.ID)
 		}
 	})
 }

@@ -80,10 +80,10 @@ func (p *Policy) skillRules(names []string) Rules {
 	if !p.options.DenyUnlisted {
 		return allowing(Rules{}, names)
 	}
-	p.eachPresent(func(item *asset.Item, name, standing string) {
+	p.eachPresent(func(item *asset.Item, name, status string) {
 		known := func(name string) bool { return slices.Contains(names, name) }
 		if item.Kind == lockfile.Skill && !known(name) && !slices.ContainsFunc(item.Names, known) {
-			p.note("this policy blocks the %s skill %s", standing, item.ID)
+			p.note("this policy blocks the %s skill %s", status, item.ID)
 		}
 	})
 	return allowing(Rules{{everything, deny}}, slices.Concat(names, opencode.BuiltInSkillsV1))

@@ -7,8 +7,11 @@ import (
 	"slices"
 
 	"integrity/audit"
+	"integrity/audit/approval"
 	"integrity/audit/asset"
+	"integrity/audit/compare"
 	"integrity/audit/jsonc"
+	"integrity/audit/project"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -119,21 +122,21 @@ func (p *Policy) withoutLifting(statements, weaker []Statement) []Statement {
 
 // Relock approves the policies as they now are, and nothing else. It takes a fresh look at the project.
 // It approves nothing if they differed from the lock before, as that change is not ours.
-func (p *Policy) Relock(options audit.Options) (locked bool, err error) {
+func (p *Policy) Relock() (locked bool, err error) {
 	r := p.result
-	if !r.Covers(Key.Kind) || r.Ignores(Key) {
+	if r.Scope.Covered.Excludes(&lockfile.Asset{Key: Key}) {
 		return false, nil
 	}
-	if slices.ContainsFunc(r.Drift, func(d audit.Drift) bool { return d.Key() == Key && d.Project == "" }) {
+	if slices.ContainsFunc(r.Drift, func(d compare.Drift) bool { return d.Key() == Key && d.Project == "" }) {
 		p.note("policies had changed since it was locked, so it is not locked again; review it with `integrity diff`, then run `integrity lock %s`", Key)
 		return false, nil
 	}
-	project, err := audit.Open(options)
+	fresh, err := project.Open(r.Project.Options)
 	if err != nil {
 		return false, err
 	}
-	defer project.Close()
-	update, err := project.Lock(audit.LockOptions{Selectors: []string{Key.String()}})
+	defer fresh.Close()
+	update, err := approval.Lock(fresh, audit.LockOptions{Selectors: []string{Key.String()}})
 	if err != nil {
 		return false, err
 	}

@@ -11,8 +11,13 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"integrity/audit"
+	"integrity/audit/approval"
+	"integrity/audit/asset"
+	"integrity/audit/live"
+	"integrity/audit/project"
 	"integrity/audit/report"
 	"integrity/audit/settings"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
@@ -107,12 +112,12 @@ func shortened(text string) string {
 }
 
 // open reads every byte again, as the CLI does.
-func (c *child) open(v *view, in invocation, live *audit.Live) (*audit.Project, error) {
+func (c *child) open(v *view, in invocation) (*project.Project, error) {
 	directory := c.directory
 	if in.folder != "" {
 		directory = filepath.Join(v.root, in.folder) // as a report's hint gives it
 	}
-	return audit.Open(audit.Options{Directory: directory, Global: in.global, Live: live, IsAdapter: IsPlugin})
+	return project.Open(project.Options{Directory: directory, Global: in.global, IsAdapter: IsPlugin})
 }
 
 func (in invocation) printer(out *strings.Builder) report.Printer {
@@ -127,19 +132,19 @@ func (in invocation) printer(out *strings.Builder) report.Printer {
 }
 
 func (c *child) show(v *view, in invocation, out *strings.Builder) error {
-	project, err := c.open(v, in, nil)
+	p, err := c.open(v, in)
 	if err != nil {
 		return err
 	}
-	defer project.Close()
-	look, print := project.Check, in.printer(out).Diff
+	defer p.Close()
+	look, print := audit.Check, in.printer(out).Diff
 	switch in.verb {
 	case "", "audit":
-		look, print = project.Audit, in.printer(out).Audit
+		look, print = audit.Audit, in.printer(out).Audit
 	case "check":
 		print = func(r *audit.Result) { in.printer(out).Check(r, false) }
 	}
-	result, err := look()
+	result, err := look(p, audit.Options{})
 	if err != nil {
 		return err
 	}
@@ -156,7 +161,7 @@ func (c *child) show(v *view, in invocation, out *strings.Builder) error {
 	return nil
 }
 
-func printWarnings(out *strings.Builder, warnings []audit.Warning) {
+func printWarnings(out *strings.Builder, warnings []asset.Warning) {
 	for _, warning := range warnings {
 		out.WriteString("warning: " + report.Safe(warning.String()) + "\n")
 	}
@@ -165,15 +170,16 @@ func printWarnings(out *strings.Builder, warnings []audit.Warning) {
 // lock is `lock --live`, with what this OpenCode has seen besides. Our own client starts the servers, so nothing
 // that they say can reach the model before it is scanned. It returns the servers that OpenCode should try instead.
 func (c *child) lock(ctx context.Context, v *view, in invocation, resumed bool, out *strings.Builder) (awaiting []string, err error) {
-	project, err := c.open(v, in, &audit.Live{
-		Begin: func([]*audit.Asset) (context.Context, func()) { return ctx, func() {} },
+	in.lock.Live = &live.Options{
+		Begin: func(snapshot.Assets) (context.Context, func()) { return ctx, func() {} },
 		Seen:  c.offers.unlocked(c.host), Opened: c.directory,
-	})
+	}
+	p, err := c.open(v, in)
 	if err != nil {
 		return nil, err
 	}
-	defer project.Close()
-	update, err := project.Lock(in.lock)
+	defer p.Close()
+	update, err := approval.Lock(p, in.lock)
 	if err != nil {
 		return nil, err
 	}

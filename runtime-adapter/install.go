@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/project"
 	"integrity/lockfile"
 )
 
@@ -56,7 +56,7 @@ type Placed struct {
 }
 
 // locate returns the plugin's path in a project, or in the user's config folder if that is what was opened.
-func locate(p *audit.Project) (string, Placed) {
+func locate(p *project.Project) (string, Placed) {
 	place := p.Tree.Move(p.Tree.Project(), pluginIn(filepath.Join(p.Tree.Root, ".opencode")))
 	if p.Tree.Personal {
 		place = p.Tree.Outside(pluginIn(p.Tree.Root))
@@ -66,7 +66,7 @@ func locate(p *audit.Project) (string, Placed) {
 
 // Install writes the plugin. Only the user's own copy holds the binary's path: in a project
 // it would differ by machine, and let the project choose the program that checks it.
-func Install(p *audit.Project) (placed Placed, err error) {
+func Install(p *project.Project) (placed Placed, err error) {
 	path, placed := locate(p)
 	source := Plugin
 	placed.NeedsLock = placed.NeedsLock || !p.Tree.Personal
@@ -88,7 +88,7 @@ func Install(p *audit.Project) (placed Placed, err error) {
 }
 
 // Uninstall removes the plugin, if it is there.
-func Uninstall(p *audit.Project) (Placed, error) {
+func Uninstall(p *project.Project) (Placed, error) {
 	path, placed := locate(p)
 	if old, err := readOurs(path); err != nil || old == nil {
 		return placed, err

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"integrity/audit"
+	"integrity/audit/compare"
+	"integrity/audit/live"
 	"integrity/audit/mcp"
 	"integrity/lockfile"
 )
@@ -40,7 +42,7 @@ type judged struct {
 	// names has the name of each entry, and held the positions of those that differ from the lock.
 	names []string
 	held  []int
-	drift []audit.Drift
+	drift []compare.Drift
 	// against is the asset whose capture was compared.
 	against *entry
 	err     error
@@ -98,7 +100,7 @@ func (o *offers) judge(v *view, host lockfile.Host, shown showing) *judged {
 }
 
 func (j *judged) compare(host lockfile.Host, opened string) (passes func(i int) bool) {
-	placeholders := j.against.result.Placeholders(j.against.Asset, opened)
+	placeholders := live.Placeholders(j.against.result.Project.Tree, j.against.Asset, opened)
 	captures := make([]*lockfile.Capture, len(j.Entries))
 	for i := range j.Entries {
 		if captures[i], _, j.err = placeholders.Store(j.offer(host, j.Entries[i:i+1])); j.err != nil {
@@ -106,9 +108,10 @@ func (j *judged) compare(host lockfile.Host, opened string) (passes func(i int) 
 		}
 	}
 	changed := map[string]bool{}
-	for _, drift := range j.against.result.OfferDrift(j.against.Asset, j.against.Captured.Compare(lockfile.Union(captures...), host, j.Part)) {
-		if drift.Offer.Served != nil || j.Complete {
-			changed[drift.Offer.Name], j.drift = true, append(j.drift, drift)
+	changes := j.against.Captured.Compare(lockfile.Union(captures...), host, j.Part)
+	for _, drift := range compare.Entries(j.against.Asset, changes, j.against.result.Scope) {
+		if drift.Listed.Served != nil || j.Complete {
+			changed[drift.Listed.Name], j.drift = true, append(j.drift, drift)
 		}
 	}
 	return func(i int) bool {
@@ -193,10 +196,9 @@ func (o *offers) holdsTool(id string) bool {
 // withDrift returns a copy of a result that has the running servers' drift in it too.
 func (o *offers) withDrift(result *audit.Result) *audit.Result {
 	merged := *result
-	merged.Drift = slices.Clone(result.Drift)
 	for _, j := range o.all() {
 		if len(j.drift) > 0 && j.against.result.Project.Tree.Personal == result.Project.Tree.Personal {
-			merged.AddDrift(j.drift...)
+			merged.Drift = compare.Sorted(merged.Drift, j.drift)
 		}
 	}
 	return &merged

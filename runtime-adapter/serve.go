@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/report"
 	"integrity/audit/settings"
+	"integrity/audit/snapshot"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -134,7 +136,8 @@ func (c *child) check() *view {
 		root = last.root
 	}
 	c.digests = c.digests.next(root)
-	v, err := look(audit.Options{Directory: c.directory, Remember: c.digests.remember, IsAdapter: IsPlugin}, c.given, last)
+	options := audit.Options{Hashing: snapshot.Hashing{Remember: c.digests.remember}}
+	v, err := look(project.Options{Directory: c.directory, IsAdapter: IsPlugin}, options, c.given, last)
 	c.digests.earlier = nil
 	if err != nil {
 		_ = c.fatal(err)

@@ -6,14 +6,15 @@ import (
 	"testing"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/settings"
 )
 
 func TestOnlyTheUserAsksForATrace(t *testing.T) {
 	for file, traced := range map[string]bool{".config/opencode/integrity.json": true, "project/.opencode/integrity.json": false, "project/notes": false} {
 		home := t.TempDir()
-		path, project := filepath.Join(home, file), filepath.Join(home, "project")
-		for _, folder := range []string{filepath.Dir(path), project} {
+		path, root := filepath.Join(home, file), filepath.Join(home, "project")
+		for _, folder := range []string{filepath.Dir(path), root} {
 			if err := os.MkdirAll(folder, 0o755); err != nil {
 				t.Fatal(err)
 			}
@@ -21,8 +22,8 @@ func TestOnlyTheUserAsksForATrace(t *testing.T) {
 		if err := os.WriteFile(path, []byte(`{"trace": "log"}`), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		options := audit.Options{Directory: project, Home: home, Env: func(string) string { return "" }}
-		v, err := look(options, settings.Layer{Trace: "from-plugin-options"}, nil)
+		options := project.Options{Directory: root, Home: home, Env: func(string) string { return "" }}
+		v, err := look(options, audit.Options{}, settings.Layer{Trace: "from-plugin-options"}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,7 +9,10 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/approval"
+	"integrity/audit/project"
 	"integrity/audit/settings"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
@@ -41,40 +44,40 @@ type view struct {
 
 // entry is an asset of one lock.
 type entry struct {
-	*audit.Asset
+	*snapshot.Asset
 	result  *audit.Result
 	drifted bool
 }
 
 // look checks the project and the user's own lock. It fails only if not even the settings can be read.
-func look(options audit.Options, given settings.Layer, last *view) (*view, error) {
+func look(options project.Options, checks audit.Options, given settings.Layer, last *view) (*view, error) {
 	v := &view{began: time.Now(), directory: options.Directory, assets: map[lockfile.Key][]*entry{}, unlocked: map[lockfile.Kind]bool{}}
 	// Most users keep no lock of their own, and finding that out need not add to the wait.
 	personal := options
 	personal.Global = true
-	openUser := sync.OnceValues(func() (*audit.Project, error) { return audit.Open(personal) })
+	openUser := sync.OnceValues(func() (*project.Project, error) { return project.Open(personal) })
 	go func() { _, _ = openUser() }() // it is in no repository, so there is nothing to close on an early return
-	project, err := audit.Open(options)
+	p, err := project.Open(options)
 	if err != nil {
 		return nil, err
 	}
-	defer project.Close()
-	v.root, v.settings = project.Tree.Root, tightened(project.Settings, given)
+	defer p.Close()
+	v.root, v.settings = p.Tree.Root, tightened(p.Settings, given)
 	// Breaking or deleting the lock must not switch off what it had switched on.
-	if last != nil && project.Locked == nil && last.enforces() {
+	if last != nil && p.Locked == nil && last.enforces() {
 		v.settings.Mode = settings.Enforce
 	}
-	v.hadLock = project.HasLock() || last != nil && last.hadLock
-	if last != nil && v.hadLock && project.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
+	v.hadLock = p.HasLock() || last != nil && last.hadLock
+	if last != nil && v.hadLock && p.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
 		kept := last.settings
 		v.settings.Allow, v.settings.Deny, v.settings.Allowlist, v.settings.Guard = kept.Allow, kept.Deny, kept.Allowlist, kept.Guard
 	}
-	v.dirs = opencode.UserDirs(project.Tree.Home, project.Tree.Env)
+	v.dirs = opencode.UserDirs(p.Tree.Home, p.Tree.Env)
 	if name := v.settings.Trace; name != "" {
-		v.tracePath = project.Tree.Locate(project.Tree.Outside(v.dirs.Config), name, name).Path
+		v.tracePath = p.Tree.Locate(p.Tree.Outside(v.dirs.Config), name, name).Path
 	}
-	v.check(project)
-	v.protect(project)
+	v.check(p, checks)
+	v.protect(p)
 
 	if user, err := openUser(); err != nil {
 		v.problems, v.blind = append(v.problems, err), true
@@ -82,7 +85,7 @@ func look(options audit.Options, given settings.Layer, last *view) (*view, error
 		defer user.Close()
 		v.protected = append(v.protected, user.LockPlace.Path)
 		if user.HasLock() {
-			v.check(user)
+			v.check(user, checks)
 		}
 	}
 	return v, nil
@@ -107,12 +110,12 @@ func tightened(base settings.Settings, given settings.Layer) settings.Settings {
 	return base
 }
 
-func (v *view) check(project *audit.Project) {
-	if project.LockErr != nil {
+func (v *view) check(p *project.Project, options audit.Options) {
+	if p.LockErr != nil {
 		// Compared with no lock at all, the assets are still named, and so only they are held back.
-		v.problems, project.LockErr = append(v.problems, project.LockErr), nil
+		v.problems, p = append(v.problems, p.LockErr), p.WithoutLock()
 	}
-	result, err := project.CheckCurrent()
+	result, err := audit.CheckCurrent(p, options)
 	if err != nil {
 		v.problems, v.blind = append(v.problems, err), true
 		return
@@ -174,15 +177,15 @@ func (e *entry) names() []string {
 	return slices.Compact(names)
 }
 
-func (v *view) protect(project *audit.Project) {
-	v.protected = append(v.protected, project.LockPlace.Path, filepath.Join(v.dirs.Config, settings.FileName), pluginIn(v.dirs.Config), audit.ApprovalsDir(v.dirs))
+func (v *view) protect(p *project.Project) {
+	v.protected = append(v.protected, p.LockPlace.Path, filepath.Join(v.dirs.Config, settings.FileName), pluginIn(v.dirs.Config), approval.Dir(v.dirs))
 	v.protected = append(v.protected, filepath.Join(v.dirs.State, "integrity")) // the approvals that exec trusts
-	for _, config := range project.AdapterConfigs() {
+	for _, config := range p.Layers.AdapterConfigs {
 		v.protected = append(v.protected, config.Path)
 	}
 	// A new lock in a folder between here and the root would take over from the root's.
 	for folder := v.directory; within(folder, v.root); folder = filepath.Dir(folder) {
-		v.protected = append(v.protected, filepath.Join(folder, lockfile.FileName), filepath.Join(folder, audit.SettingsID), pluginIn(filepath.Join(folder, ".opencode")))
+		v.protected = append(v.protected, filepath.Join(folder, lockfile.FileName), filepath.Join(folder, settings.ProjectFile), pluginIn(filepath.Join(folder, ".opencode")))
 		if v.settings.Guard {
 			v.protected = append(v.protected, filepath.Join(folder, ".dcg.toml"))
 		}

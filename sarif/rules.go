@@ -6,7 +6,7 @@ import (
 
 	gosarif "github.com/owenrumney/go-sarif/v2/sarif"
 
-	"integrity/audit"
+	"integrity/audit/compare"
 	"integrity/lockfile"
 	"integrity/scan"
 )
@@ -39,7 +39,7 @@ func rules() (all []scan.Rule) {
 		}
 		for _, change := range []lockfile.Change{lockfile.Added, lockfile.Changed, lockfile.Removed} {
 			all = append(all, scan.Rule{
-				ID: driftRule(kind, change), Severity: audit.DriftSeverity(kind, change),
+				ID: driftRule(kind, change), Severity: compare.Severity(kind, change),
 				Title: fmt.Sprintf("%s was %s without approval", nouns[kind], change),
 				Why:   "What OpenCode would load differs from the lock, so nobody has approved it.",
 				Fix:   fmt.Sprintf("Review it with `integrity diff%s`. Then undo it, or run `integrity lock%[1]s` and commit the lock.", live),

@@ -13,7 +13,10 @@ import (
 	gosarif "github.com/owenrumney/go-sarif/v2/sarif"
 
 	"integrity/audit"
+	"integrity/audit/asset"
+	"integrity/audit/inspect"
 	"integrity/audit/report"
+	"integrity/audit/review"
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/scan"
@@ -36,7 +39,7 @@ type Writer struct {
 
 // entry is one result before it is written.
 type entry struct {
-	audit.Spot
+	review.Location
 	rule     string
 	severity scan.Severity
 	message  string
@@ -48,46 +51,46 @@ type entry struct {
 func (w Writer) Project(r *audit.Result, strict bool) error {
 	var entries []entry
 	if !r.Locked {
-		entries = append(entries, entry{r.LockSpot(), ruleNoLock, scan.High, "there is no " + r.Project.LockPlace.Name + "; run `integrity lock` and commit it", nil})
+		entries = append(entries, entry{review.LocateLock(r), ruleNoLock, scan.High, "there is no " + r.Project.LockPlace.Name + "; run `integrity lock` and commit it", nil})
 	}
-	for _, placed := range r.Placed() {
-		switch f, u := placed.Finding, placed.Unverified; {
-		case placed.Drift != nil:
-			entries = append(entries, driftEntry(placed))
+	for _, located := range review.Locate(r) {
+		switch f, u := located.Finding, located.Unverified; {
+		case located.Drift != nil:
+			entries = append(entries, driftEntry(located))
 		case f != nil && !f.Accepted:
-			entries = append(entries, findingEntry(placed.Spot, *f))
+			entries = append(entries, findingEntry(located.Location, *f))
 		case u != nil && (strict && u.Verifiable() || slices.Contains(r.Unanswered, *u)):
 			message := fmt.Sprintf("%s %s is unverified (%s): %s", u.Kind, u.ID, u.Reason, u.Message)
-			entries = append(entries, entry{placed.Spot, ruleUnverified, scan.Medium, message, []string{string(u.Kind), u.ID, string(u.Reason)}})
+			entries = append(entries, entry{located.Location, ruleUnverified, scan.Medium, message, []string{string(u.Kind), u.ID, string(u.Reason)}})
 		}
 	}
-	return w.write(entries, invocation(r))
+	return w.write(entries, invocation(len(r.Unanswered) == 0, r.Warnings))
 }
 
-// Vetted writes the findings of `scan`, whose paths start from a directory.
-func (w Writer) Vetted(r *audit.Result, directory string) error {
+// Scan writes the findings of `scan`, whose paths start from a directory.
+func (w Writer) Scan(r *audit.Scanned, directory string) error {
 	var entries []entry
-	spotOf := audit.SpotsFrom(directory)
+	locate := review.LocatorFrom(directory)
 	for _, f := range r.Findings {
-		spot := spotOf(f.Path, f.Line)
-		spot.Column = f.Column
-		entries = append(entries, findingEntry(spot, f))
+		at := locate(f.Path, f.Line)
+		at.Column = f.Column
+		entries = append(entries, findingEntry(at, f))
 	}
-	return w.write(entries, invocation(r))
+	return w.write(entries, invocation(true, r.Warnings))
 }
 
 // Failure writes the log of a run that could not tell. It has a result, since a log with none reads as a clean one.
-func (w Writer) Failure(failure error, spot audit.Spot) error {
+func (w Writer) Failure(failure error, at review.Location) error {
 	const exitUnknown = 2
 	run := gosarif.NewInvocation().WithExecutionSuccess(false).WithExitCode(exitUnknown)
 	run.ToolExecutionNotifications = []*gosarif.Notification{{Level: "error", Message: message(failure.Error())}}
-	return w.write([]entry{{spot, ruleFailed, scan.High, "integrity could not tell: " + failure.Error(), nil}}, run)
+	return w.write([]entry{{at, ruleFailed, scan.High, "integrity could not tell: " + failure.Error(), nil}}, run)
 }
 
-func driftEntry(placed audit.Placed) entry {
-	d := placed.Drift
-	e := entry{placed.Spot, driftRule(d.Kind, d.Change), d.Severity, d.Message, []string{d.ID, d.Field}}
-	if file := placed.File; file != nil {
+func driftEntry(located review.Located) entry {
+	d := located.Drift
+	e := entry{located.Location, driftRule(d.Kind, d.Change), d.Severity, d.Message, []string{d.ID, d.Field}}
+	if file := located.File; file != nil {
 		e.message = fmt.Sprintf("%s %s changed: %s", d.Kind, d.ID, file.Phrase())
 		e.identity = append(e.identity, file.Path)
 		for _, use := range d.Gained {
@@ -99,17 +102,17 @@ func driftEntry(placed audit.Placed) entry {
 	return e
 }
 
-func findingEntry(spot audit.Spot, f audit.Finding) entry {
+func findingEntry(at review.Location, f inspect.Finding) entry {
 	text := fmt.Sprintf("%s %s: %s", f.Kind, f.ID, f.Message)
 	if f.Excerpt != "" {
 		text += ". Found: " + f.Excerpt
 	}
-	return entry{spot, f.Rule, f.Severity, text, []string{string(f.Kind), f.ID, f.Fingerprint}}
+	return entry{at, f.Rule, f.Severity, text, []string{string(f.Kind), f.ID, f.Fingerprint}}
 }
 
-func invocation(r *audit.Result) *gosarif.Invocation {
-	run := gosarif.NewInvocation().WithExecutionSuccess(len(r.Unanswered) == 0)
-	for _, warning := range r.Warnings[:min(len(r.Warnings), maxResults)] {
+func invocation(successful bool, warnings []asset.Warning) *gosarif.Invocation {
+	run := gosarif.NewInvocation().WithExecutionSuccess(successful)
+	for _, warning := range warnings[:min(len(warnings), maxResults)] {
 		note := &gosarif.Notification{Level: "warning", Message: message(warning.String())}
 		run.ToolExecutionNotifications = append(run.ToolExecutionNotifications, note)
 	}
@@ -127,7 +130,7 @@ func (w Writer) write(entries []entry, invocation *gosarif.Invocation) error {
 		id := hash.Bytes(fmt.Appendf(nil, "%q", append([]string{e.rule, e.Path}, e.identity...))).Short()
 		seen[id]++
 		run.Results = append(run.Results, gosarif.NewRuleResult(rulePrefix+e.rule).WithRuleIndex(indexes[e.rule]).
-			WithLevel(level(e.severity)).WithMessage(message(e.message)).WithLocations(location(e.Spot)).
+			WithLevel(level(e.severity)).WithMessage(message(e.message)).WithLocations(location(e.Location)).
 			WithPartialFingerPrints(map[string]any{fingerprintKey: fmt.Sprintf("%s:%d", id, seen[id])}))
 	}
 	log, err := gosarif.New(gosarif.Version210RTM5)
@@ -149,7 +152,7 @@ func mostSevere(entries []entry) []entry {
 		return entries
 	}
 	kept, omitted := entries[:maxResults-1], entries[maxResults-1:]
-	return append(kept, entry{omitted[0].Spot, ruleOmitted, scan.Medium, fmt.Sprintf("%d more results are left out; `--json` lists them all", len(omitted)), nil})
+	return append(kept, entry{omitted[0].Location, ruleOmitted, scan.Medium, fmt.Sprintf("%d more results are left out; `--json` lists them all", len(omitted)), nil})
 }
 
 // message keeps hostile text from becoming a link or a placeholder, which SARIF allows even in plain text.
@@ -160,13 +163,13 @@ func message(text string) *gosarif.Message {
 	return gosarif.NewTextMessage(strings.NewReplacer("](", `] (`, "{", "{{", "}", "}}").Replace(report.Safe(text)))
 }
 
-func location(spot audit.Spot) []*gosarif.Location {
-	uri := url.URL{Path: spot.Path}
-	if tree.IsAbsolute(spot.Path) {
-		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(spot.Path, "/")}
+func location(at review.Location) []*gosarif.Location {
+	uri := url.URL{Path: at.Path}
+	if tree.IsAbsolute(at.Path) {
+		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(at.Path, "/")}
 	}
-	start := max(1, spot.Column)
-	region := gosarif.NewSimpleRegion(spot.Line, spot.Line).WithStartColumn(start).WithEndColumn(max(start, spot.Width) + 1)
+	start := max(1, at.Column)
+	region := gosarif.NewSimpleRegion(at.Line, at.Line).WithStartColumn(start).WithEndColumn(max(start, at.Width) + 1)
 	physical := gosarif.NewPhysicalLocation().WithArtifactLocation(gosarif.NewSimpleArtifactLocation(uri.String())).WithRegion(region)
 	return []*gosarif.Location{gosarif.NewLocationWithPhysicalLocation(physical)}
 }

@@ -6,19 +6,19 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"integrity/audit"
+	"integrity/audit/review"
 	"integrity/scan"
 )
 
 func TestLogStaysWithinGitHubsLimits(t *testing.T) {
 	entries := make([]entry, 30_000)
 	for i := range entries {
-		entries[i] = entry{Spot: audit.Spot{Path: "a:b.md", Line: i + 1}, rule: "skill-removed", severity: scan.Low, message: "removed"}
+		entries[i] = entry{Location: review.Location{Path: "a:b.md", Line: i + 1}, rule: "skill-removed", severity: scan.Low, message: "removed"}
 	}
 	last := &entries[len(entries)-1]
 	last.rule, last.severity, last.message = "skill-changed", scan.High, strings.Repeat("é", 100_000)
 	var log strings.Builder
-	if err := (Writer{Out: &log}).write(entries, invocation(&audit.Result{})); err != nil {
+	if err := (Writer{Out: &log}).write(entries, invocation(true, nil)); err != nil {
 		t.Fatal(err)
 	}
 	results := gjson.Get(log.String(), "runs.0.results").Array()

@@ -18,8 +18,8 @@ import (
 	"integrity/scan/secret"
 )
 
-// Risk is something in the way that an item is declared which breaks a rule of package scan.
-type Risk struct {
+// risk is something in the way that an item is declared which breaks a rule of package scan.
+type risk struct {
 	Rule, Path string
 	Line       int
 	// Subject names the field, and never holds its value beyond an origin or a package.
@@ -28,20 +28,20 @@ type Risk struct {
 	Version string
 }
 
-// Risks judges an item's names and declarations.
-func Risks(t *tree.Tree, item *asset.Item, reached reach.Reach) (risks []Risk) {
+// risksOf judges an item's names and declarations.
+func risksOf(t *tree.Tree, item *asset.Item, reached reach.Reach) (risks []risk) {
 	if len(item.Sources) > 0 {
 		source := item.Sources[0]
 		if item.Kind == lockfile.Command && (item.ID == opencode.AdapterID || slices.Contains(item.Names, opencode.AdapterID)) {
-			risks = append(risks, Risk{Rule: scan.CommandShadowed, Path: source.Name, Line: source.Line})
+			risks = append(risks, risk{Rule: scan.CommandShadowed, Path: source.Name, Line: source.Line})
 		}
 		if item.Kind == lockfile.Tool && opencode.IsBuiltInTool(item.ID) {
-			risks = append(risks, Risk{Rule: scan.ToolCollision, Path: source.Name, Subject: item.ID})
+			risks = append(risks, risk{Rule: scan.ToolCollision, Path: source.Name, Subject: item.ID})
 		}
 	}
 	for _, field := range item.Fields {
 		if field.LiteralSecret && isProjects(t, field.Source) && t.Carries(t.Named(field.Source)) {
-			risks = append(risks, Risk{Rule: scan.LiteralSecret, Path: field.Source, Line: field.Line, Subject: field.Name})
+			risks = append(risks, risk{Rule: scan.LiteralSecret, Path: field.Source, Line: field.Line, Subject: field.Name})
 		}
 	}
 	for _, decl := range item.Declarations {
@@ -62,23 +62,23 @@ type judge struct {
 	inProject bool
 	// fetches says that something is left unlockable. What is installed in the project is not fetched.
 	fetches bool
-	risks   []Risk
+	risks   []risk
 }
 
 func (j *judge) report(ruleID string, path []string, offset int, detail string) {
 	name := opencode.FieldName(path)
-	risk := Risk{Rule: ruleID, Path: j.decl.Config.Name, Line: j.decl.Config.Doc.Line(offset), Subject: name}
+	r := risk{Rule: ruleID, Path: j.decl.Config.Name, Line: j.decl.Config.Doc.Line(offset), Subject: name}
 	if detail != "" {
-		risk.Subject += ": " + detail
+		r.Subject += ": " + detail
 	}
 	if ruleID == scan.ProtoKey || ruleID == scan.ProviderOverride { // another value there is another finding
 		for _, field := range j.item.Fields {
-			if field.Source == risk.Path && strings.HasPrefix(field.Name, name) {
-				risk.Version += field.Digest.String()
+			if field.Source == r.Path && strings.HasPrefix(field.Name, name) {
+				r.Version += field.Digest.String()
 			}
 		}
 	}
-	j.risks = append(j.risks, risk)
+	j.risks = append(j.risks, r)
 }
 
 func (j *judge) declaration() {

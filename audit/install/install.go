@@ -12,7 +12,9 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/project"
 	"integrity/audit/settings"
+	"integrity/audit/snapshot"
 	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -54,8 +56,8 @@ type Filled struct {
 
 // wish is one package to install.
 type wish struct {
-	*audit.Asset
-	project *audit.Project
+	*snapshot.Asset
+	project *project.Project
 	folder  string
 }
 
@@ -130,8 +132,10 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 		}
 		folder := opencode.V1Dir(w.Item.Package, opencode.Dirs{})
 		first, shared := byFolder[folder]
-		if shared && (len(locked) > 0 && !o.Update && !sameBytes(first.LockedTree(), locked) || w.Item.Package.Path != first.Item.Package.Path) {
-			return nil, fmt.Errorf("two locks hold different bytes for %s, and OpenCode's cache has room for one; write an exact version into each spec, or lock both again", w.Spec)
+		otherBytes := shared && len(locked) > 0 && !o.Update && !sameBytes(first.LockedTree(), locked)
+		if shared && (otherBytes || w.Item.Package.Path != first.Item.Package.Path) {
+			return nil, fmt.Errorf("two locks hold different bytes for %s, and OpenCode's cache has room for one; "+
+				"write an exact version into each spec, or lock both again", w.Spec)
 		}
 		if !shared || w.Item.Package.Spec != first.Item.Package.Spec {
 			byFolder[folder], wishes = w, append(wishes, w)
@@ -142,5 +146,6 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 
 // sameBytes compares two locked trees, which may have been seen on different platforms.
 func sameBytes(a, b lockfile.Packages) bool {
-	return !a.OtherVersions(b) && !slices.ContainsFunc(lockfile.DiffPackages(a, b), func(c lockfile.PathChange) bool { return c.Change == lockfile.Changed })
+	changed := func(c lockfile.PathChange) bool { return c.Change == lockfile.Changed }
+	return !a.OtherVersions(b) && !slices.ContainsFunc(lockfile.DiffPackages(a, b), changed)
 }

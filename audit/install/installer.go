@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"integrity/audit"
 	"integrity/audit/agent/opencode"
 	"integrity/audit/asset"
+	"integrity/audit/snapshot"
 	"integrity/audit/store"
 	"integrity/lockfile"
 )
@@ -66,7 +66,7 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 }
 
 // source returns a copy of the tree that the caches are to hold: one that a cache has, or else one that it fetched.
-func (in *installer) source(ctx context.Context, w wish) (source *audit.Copy, fetched bool, err error) {
+func (in *installer) source(ctx context.Context, w wish) (source *snapshot.Copy, fetched bool, err error) {
 	pkg, locked := w.Item.Package, w.LockedTree()
 	want := locked
 	if in.Update && store.Floats(pkg) {
@@ -85,7 +85,7 @@ func (in *installer) source(ctx context.Context, w wish) (source *audit.Copy, fe
 		err = in.npm.Fill(ctx, dir, pkg, locked)
 	}
 	if err == nil {
-		source, err = w.project.ReadCopy(opencode.Cache{Dir: dir}, pkg)
+		source, err = snapshot.ReadCopy(w.project.Tree.Layout, opencode.Cache{Dir: dir}, pkg)
 	}
 	if err != nil {
 		return nil, false, err
@@ -99,7 +99,7 @@ func (in *installer) source(ctx context.Context, w wish) (source *audit.Copy, fe
 }
 
 // checkWhole refuses a new tree from which npm has silently left out a package that is not optional.
-func checkWhole(c *audit.Copy) error {
+func checkWhole(c *snapshot.Copy) error {
 	for path, entry := range c.Tree {
 		if entry.Digest.IsZero() && !entry.Optional() {
 			return fmt.Errorf("npm left out %s; run the command again", path)
@@ -120,7 +120,7 @@ func mismatch(differing []lockfile.PathChange) error {
 }
 
 // duplicate stages a verified copy of a wrapper folder for a host.
-func (in *installer) duplicate(w wish, source *audit.Copy, slot opencode.Cache) (string, error) {
+func (in *installer) duplicate(w wish, source *snapshot.Copy, slot opencode.Cache) (string, error) {
 	pkg := w.Item.Package
 	in.step("copying %s for %s", w.Spec, strings.ToUpper(string(slot.Host)))
 	dir, err := in.folder()
@@ -133,7 +133,7 @@ func (in *installer) duplicate(w wish, source *audit.Copy, slot opencode.Cache) 
 	if err != nil {
 		return "", err
 	}
-	staged, err := w.project.ReadCopy(opencode.Cache{Dir: dir, Pin: slot.Pin}, pkg)
+	staged, err := snapshot.ReadCopy(w.project.Tree.Layout, opencode.Cache{Dir: dir, Pin: slot.Pin}, pkg)
 	if err != nil {
 		return "", err
 	}
@@ -141,7 +141,7 @@ func (in *installer) duplicate(w wish, source *audit.Copy, slot opencode.Cache) 
 	return dir, mismatch(differing)
 }
 
-func copyWrapper(dir string, source *audit.Copy, pkg *asset.Package) error {
+func copyWrapper(dir string, source *snapshot.Copy, pkg *asset.Package) error {
 	if source.Linked() {
 		return store.LinkFolder(dir, pkg) // npm's link is relative, and would lead elsewhere from here
 	}
@@ -153,7 +153,7 @@ func copyWrapper(dir string, source *audit.Copy, pkg *asset.Package) error {
 }
 
 // against compares a copy with a tree. unhashed are the optional packages that the tree lists and has no digest for.
-func against(c *audit.Copy, want lockfile.Packages) (differing []lockfile.PathChange, unhashed []string) {
+func against(c *snapshot.Copy, want lockfile.Packages) (differing []lockfile.PathChange, unhashed []string) {
 	c.Tree.Complete(want)
 	awaiting := want.AwaitingDigest()
 	for _, change := range lockfile.DiffPackages(want, c.Tree) {

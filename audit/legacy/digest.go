@@ -27,13 +27,13 @@ const prefix = "sha256:"
 
 func textHash(text []byte) string { return fmt.Sprintf("%s%x", prefix, sha256.Sum256(text)) }
 
-// FileMatches reports whether a file has a digest, as it is or before a checkout gave it CRLF line ends.
-func FileMatches(t *tree.Tree, file tree.Place, digest string) bool {
+// fileMatches reports whether a file has a digest, as it is or before a checkout gave it CRLF line ends.
+func fileMatches(t *tree.Tree, file tree.Place, digest string) bool {
 	return fileHash(t, file, copyFile) == digest || fileHash(t, file, copyAsLF) == digest
 }
 
-// TreeMatches is FileMatches for a folder.
-func TreeMatches(t *tree.Tree, root tree.Place, digest string) bool {
+// treeMatches is fileMatches for a folder.
+func treeMatches(t *tree.Tree, root tree.Place, digest string) bool {
 	return treeHash(t, root, copyFile) == digest || treeHash(t, root, copyAsLF) == digest
 }
 
@@ -109,8 +109,8 @@ func jsonHash(value any) string {
 	return textHash(text)
 }
 
-// ManifestHash is the digest of the package.json in a folder.
-func ManifestHash(t *tree.Tree, folder tree.Place) string {
+// manifestHash is the digest of the package.json in a folder.
+func manifestHash(t *tree.Tree, folder tree.Place) string {
 	text, _ := t.Read(folder.Child("package.json"), jsonc.MaxSize)
 	if doc, err := jsonc.ParseObject(text); err == nil {
 		return jsonHash(doc.Root.Plain())
@@ -118,8 +118,8 @@ func ManifestHash(t *tree.Tree, folder tree.Place) string {
 	return jsonHash(map[string]any{})
 }
 
-// ServerHash is the digest of a server's declaration, less its secrets. expand replaces the references in a string.
-func ServerHash(server *jsonc.Value, expand func(string) string) string {
+// serverHash is the digest of a server's declaration, less its secrets. expand replaces the references in a string.
+func serverHash(server *jsonc.Value, expand func(string) string) string {
 	const redacted = "[redacted]"
 	secretName := regexp.MustCompile(`(?i)token|secret|password|api[-_]?key|authorization|cookie|credential`)
 	secretArgument := regexp.MustCompile(`(?i)((?:token|secret|password|api[-_]?key)=)\S+`)

@@ -9,24 +9,24 @@ import (
 	"integrity/lockfile"
 )
 
-// Entry is what the lock holds of a plugin, a server or a skill.
-type Entry struct {
+// record is what the lock holds of a plugin, a server or a skill.
+type record struct {
 	Source, Path                                        string
 	ContentHash, PackageHash, DirectoryHash, ConfigHash string
 	// Truncated says that the tool stopped reading files.
 	Truncated bool
 }
 
-// Parse reads a lock's entries. Its error wraps lockfile.ErrCorrupt.
-func Parse(text string) (map[lockfile.Key]Entry, error) {
+// parse reads a lock's entries. Its error wraps lockfile.ErrCorrupt.
+func parse(text string) (map[lockfile.Key]record, error) {
 	var lock struct {
-		Assets map[string]map[string]Entry
+		Assets map[string]map[string]record
 	}
 	corrupt := fmt.Errorf("%w: it is not a schemaVersion 1 lock as opencode-integrity writes it", lockfile.ErrCorrupt)
 	if json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &lock) != nil || lock.Assets == nil {
 		return nil, corrupt
 	}
-	entries := map[lockfile.Key]Entry{}
+	entries := map[lockfile.Key]record{}
 	for class, members := range lock.Assets {
 		kind, _ := lockfile.KindOf(class)
 		for id, entry := range members {

@@ -7,13 +7,14 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"integrity/audit"
+	"integrity/audit/compare"
+	"integrity/audit/review"
 	"integrity/lockfile"
 	"integrity/scan/secret"
 )
 
 // byAsset groups the entries that are about one asset, which stand next to each other.
-func byAsset(drift []audit.Drift) (groups [][]audit.Drift) {
+func byAsset(drift []compare.Drift) (groups [][]compare.Drift) {
 	for i, d := range drift {
 		if i == 0 || d.Key() != drift[i-1].Key() || d.Project != drift[i-1].Project {
 			groups = append(groups, nil)
@@ -24,15 +25,15 @@ func byAsset(drift []audit.Drift) (groups [][]audit.Drift) {
 }
 
 // drift prints a block for each asset. With a history it shows the changed lines too, and names every file.
-func (p Printer) drift(drift []audit.Drift, history *audit.History) {
+func (p Printer) drift(drift []compare.Drift, history *review.History) {
 	for _, group := range byAsset(drift) {
 		head := group[0]
 		_, s := changeStyle(head.Change)
 		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, label(head.Kind, head.ID)), p.paint(dim, place(head.Path, head.Line)))
 		var hints []string
 		for _, d := range group {
-			if d.Offer != nil && history != nil {
-				p.offer(d.Offer)
+			if d.Listed != nil && history != nil {
+				p.offer(d.Listed)
 				continue
 			}
 			p.detail(d, head, history)
@@ -61,7 +62,7 @@ func (p Printer) item(change lockfile.Change, text, note string) {
 	p.line("    %s %s%s", p.paint(s, sign), Safe(text), note)
 }
 
-func (p Printer) detail(d, head audit.Drift, history *audit.History) {
+func (p Printer) detail(d, head compare.Drift, history *review.History) {
 	if d.Change != lockfile.Changed && history != nil {
 		for _, field := range history.Fields(d) {
 			p.item(d.Change, field.Name, "")
@@ -81,7 +82,7 @@ func (p Printer) detail(d, head audit.Drift, history *audit.History) {
 	}
 }
 
-func (p Printer) paths(d audit.Drift, history *audit.History) {
+func (p Printer) paths(d compare.Drift, history *review.History) {
 	// Every line of a large asset that came or went whole would bury the rest of the report.
 	const mostNamed, mostShownWhole = 10, 25
 	if history == nil && d.Change != lockfile.Changed {
@@ -104,7 +105,7 @@ func (p Printer) paths(d audit.Drift, history *audit.History) {
 }
 
 // lines prints a unified diff. Secrets are masked first, so that neither side of a line leaks one.
-func (p Printer) lines(texts audit.Texts, numbered bool) {
+func (p Printer) lines(texts review.Texts, numbered bool) {
 	const context = 2
 	before, after, skipped := aroundChange(texts.Old, texts.New)
 	before, after = withFinalNewline(secret.Mask(before)), withFinalNewline(secret.Mask(after))

@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit"
+	"integrity/audit/compare"
+	"integrity/audit/inspect"
+	"integrity/audit/snapshot"
 	"integrity/scan"
 )
 
 var severityStyle = map[scan.Severity]style{scan.High: red, scan.Medium: yellow, scan.Low: dim}
 
 // Findings prints findings in the order given, and then what to do about each rule. Low ones are only counted, unless asked for.
-func (p Printer) Findings(findings []audit.Finding) {
+func (p Printer) Findings(findings []inspect.Finding) {
 	var rules []string
 	low := 0
 	for _, f := range findings {
@@ -52,12 +54,12 @@ func (p Printer) Findings(findings []audit.Finding) {
 }
 
 // capabilities lists where each capability of each asset shows.
-func (p Printer) capabilities(assets []*audit.Asset) {
+func (p Printer) capabilities(assets []*snapshot.Asset, reports inspect.Reports) {
 	var rows [][]cell
 	for _, a := range assets {
 		name := label(a.Kind, a.ID)
-		for _, use := range a.Uses {
-			rows, name = append(rows, []cell{{name, plain}, {use.Capability, cyan}, {Safe(use.Place()), dim}}), ""
+		for _, use := range reports.Uses(a) {
+			rows, name = append(rows, []cell{{name, plain}, {use.Capability, cyan}, {Safe(use.Location()), dim}}), ""
 		}
 	}
 	if len(rows) > 0 {
@@ -68,8 +70,8 @@ func (p Printer) capabilities(assets []*audit.Asset) {
 }
 
 // gains prints the capabilities that came with a change.
-func (p Printer) gains(d audit.Drift, words string) {
+func (p Printer) gains(d compare.Drift, words string) {
 	for _, use := range d.Gained {
-		p.line("    %s", strings.TrimSpace(p.paint(yellow, "! "+words+" "+use.Capability)+"  "+p.paint(dim, Safe(use.Place()))))
+		p.line("    %s", strings.TrimSpace(p.paint(yellow, "! "+words+" "+use.Capability)+"  "+p.paint(dim, Safe(use.Location()))))
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"integrity/audit"
+	"integrity/audit/compare"
 	"integrity/audit/install"
 )
 
@@ -49,7 +49,7 @@ func (p Printer) Install(done []install.Installed) {
 }
 
 func (p Printer) toReview(unlocked []install.Installed) {
-	var drift []audit.Drift
+	var drift []compare.Drift
 	for _, one := range unlocked {
 		name := Safe(strings.TrimSpace(one.ID + " " + one.Version))
 		if len(one.Unhashed) > 0 {
@@ -57,7 +57,7 @@ func (p Printer) toReview(unlocked []install.Installed) {
 		} else {
 			p.line("%s %s is not locked as it stands in the cache; OpenCode would run it", p.paint(yellow, "!"), name)
 		}
-		drift = append(drift, audit.Drift{Kind: one.Kind, ID: one.ID, Project: one.Project, Cached: true})
+		drift = append(drift, compare.Drift{Kind: one.Kind, ID: one.ID, Project: one.Project, Cached: true})
 	}
 	if len(drift) > 0 {
 		p.line("  review:   %s audit", p.Command)

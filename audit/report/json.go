@@ -5,46 +5,47 @@ import (
 	"io"
 
 	"integrity/audit"
+	"integrity/audit/asset"
+	"integrity/audit/compare"
+	"integrity/audit/inspect"
+	"integrity/audit/snapshot"
 	"integrity/hash"
 	"integrity/lockfile"
 )
 
 // document is the JSON report. Its lists are never null.
 type document struct {
-	OK         bool                            `json:"ok"`
-	Locked     bool                            `json:"locked"`
-	Drift      []audit.Drift                   `json:"drift"`
-	Approved   []audit.Drift                   `json:"approved,omitzero"`
-	SinceOlder []audit.Drift                   `json:"sinceSchemaVersion1,omitzero"`
-	Findings   []audit.Finding                 `json:"findings"`
-	Unverified []audit.Unverified              `json:"unverified"`
-	Warnings   []audit.Warning                 `json:"warnings"`
-	NotCovered int                             `json:"notCovered"`
-	Assets     map[string]map[string]jsonAsset `json:"assets"`
+	OK          bool                            `json:"ok"`
+	Locked      bool                            `json:"locked"`
+	Drift       []compare.Drift                 `json:"drift"`
+	Approved    []compare.Drift                 `json:"approved,omitzero"`
+	SinceLegacy []compare.Drift                 `json:"sinceSchemaVersion1,omitzero"`
+	Findings    []inspect.Finding               `json:"findings"`
+	Unverified  []compare.Unverified            `json:"unverified"`
+	Warnings    []asset.Warning                 `json:"warnings"`
+	NotCovered  int                             `json:"notCovered"`
+	Assets      map[string]map[string]jsonAsset `json:"assets"`
 }
 
 type jsonAsset struct {
 	Sum  hash.Digest `json:"digest"`
 	Path string      `json:"path"`
 	Line int         `json:"line"`
-	Uses []audit.Use `json:"uses,omitempty"`
+	Uses []asset.Use `json:"uses,omitempty"`
 	*lockfile.Asset
 }
 
 func list[T any](items []T) []T { return append([]T{}, items...) }
 
-func newDocument(r *audit.Result) document {
-	assets := make([]jsonAsset, len(r.Assets))
-	for i, a := range r.Assets {
-		assets[i] = jsonAsset{Sum: a.Digest(), Uses: a.Uses, Asset: a.Asset}
+func newDocument(all []*snapshot.Asset, reports inspect.Reports, findings inspect.Findings, warnings []asset.Warning) document {
+	assets := make([]jsonAsset, len(all))
+	for i, a := range all {
+		assets[i] = jsonAsset{Sum: a.Digest(), Uses: reports.Uses(a), Asset: a.Asset}
 		assets[i].Path, assets[i].Line = a.Where()
 	}
 	doc := document{
-		OK: r.OK(), Locked: r.Locked, Drift: []audit.Drift{}, Findings: list(r.Findings), Unverified: list(r.Unverified),
-		Warnings: list(r.Warnings), NotCovered: r.NotCovered, Assets: lockfile.ByClass(assets, func(a jsonAsset) lockfile.Key { return a.Key }),
-	}
-	if r.Locked {
-		doc.Drift = list(r.Drift)
+		Drift: []compare.Drift{}, Findings: list(findings), Unverified: []compare.Unverified{}, Warnings: list(warnings),
+		Assets: lockfile.ByClass(assets, func(a jsonAsset) lockfile.Key { return a.Key }),
 	}
 	for _, kind := range lockfile.Kinds {
 		if doc.Assets[kind.Class()] == nil {
@@ -54,14 +55,23 @@ func newDocument(r *audit.Result) document {
 	return doc
 }
 
+func resultDocument(r *audit.Result) document {
+	doc := newDocument(r.Assets, r.Reports, r.Findings, r.Warnings)
+	doc.OK, doc.Locked, doc.Unverified, doc.NotCovered = r.OK(), r.Locked, list(r.Unverified), r.NotCovered
+	if r.Locked {
+		doc.Drift = list(r.Drift)
+	}
+	return doc
+}
+
 // JSON writes a result for programs.
-func JSON(w io.Writer, r *audit.Result) error { return WriteJSON(w, newDocument(r)) }
+func JSON(w io.Writer, r *audit.Result) error { return WriteJSON(w, resultDocument(r)) }
 
 // LockJSON is JSON with what the lock approved.
 func LockJSON(w io.Writer, u *audit.Update) error {
-	doc := newDocument(u.Result)
+	doc := resultDocument(&u.Result)
 	doc.OK, doc.Approved = doc.OK && !u.Refused, list(u.Approved)
-	doc.SinceOlder = u.SinceOlder
+	doc.SinceLegacy = u.SinceLegacy
 	return WriteJSON(w, doc)
 }
 

@@ -6,24 +6,27 @@ import (
 	"strings"
 
 	"integrity/audit"
+	"integrity/audit/approval"
+	"integrity/audit/compare"
+	"integrity/audit/settings"
 	"integrity/lockfile"
 )
 
 // Approval prints what a lock adds to the last one that the user approved, what it leaves unchecked, and its findings.
-func (p Printer) Approval(a *audit.Approval) {
+func (p Printer) Approval(a *approval.Approval) {
 	lock := p.paint(bold, Safe(fromHere(a.Project.LockPlace.Path)))
-	if a.First {
+	if a.Baseline == nil {
 		p.line("you have not approved %s; it lets OpenCode load:\n", lock)
 	} else {
 		p.line("since you approved %s:\n", lock)
 	}
 	var rows [][]cell
-	var others []audit.Drift
+	var others []compare.Drift
 	for _, d := range a.Drift {
-		if asset := a.Find(d.Key()); asset != nil && d.Change == lockfile.Added {
+		if added := a.Assets.Find(d.Key()); added != nil && d.Change == lockfile.Added {
 			rows = append(rows, []cell{
-				{string(d.Change), green}, {label(d.Kind, d.ID), plain}, {Safe(contents(asset)), plain},
-				{Safe(strings.Join(asset.Capabilities, ", ")), cyan}, {where(asset), dim},
+				{string(d.Change), green}, {label(d.Kind, d.ID), plain}, {Safe(contents(added)), plain},
+				{Safe(strings.Join(added.Capabilities, ", ")), cyan}, {where(added), dim},
 			})
 		} else {
 			others = append(others, d)
@@ -37,10 +40,10 @@ func (p Printer) Approval(a *audit.Approval) {
 	if len(a.Drift)+len(a.Hidden) == 0 {
 		p.line("no asset differs, only the text of the lock\n")
 	}
-	settings := a.Project.Locked.Find(audit.SettingsKey)
-	if settings != nil && (len(a.Hidden) > 0 || slices.ContainsFunc(a.Drift, func(d audit.Drift) bool { return d.Key() == audit.SettingsKey })) {
+	locked := a.Project.Locked.Find(settings.Key)
+	if locked != nil && (len(a.Hidden) > 0 || compare.Owners(a.Drift)[settings.Key]) {
 		p.line("%s", p.paint(bold, "the project's settings"))
-		values := settings.SettingValues()
+		values := locked.SettingValues()
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			p.line("    %s", Safe(key+": "+values[key]))
 		}

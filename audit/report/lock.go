@@ -4,20 +4,21 @@ import (
 	"strings"
 
 	"integrity/audit"
+	"integrity/audit/compare"
 	"integrity/lockfile"
 )
 
 // Lock prints what was approved, or why nothing was.
 func (p Printer) Lock(u *audit.Update) {
 	lock := Safe(u.Project.LockPlace.Name)
-	if n := len(byAsset(u.SinceOlder)); n > 0 {
-		p.drift(u.SinceOlder, nil)
+	if n := len(byAsset(u.SinceLegacy)); n > 0 {
+		p.drift(u.SinceLegacy, nil)
 		p.line("%s %s %s from what the schemaVersion 1 lock recorded\n", p.paint(yellow, "!"), count(n, "asset"), verb(n, "differs", "differ"))
-	} else if u.SinceOlder != nil {
+	} else if u.SinceLegacy != nil {
 		p.line("%s all that the schemaVersion 1 lock recorded is unchanged\n", p.paint(green, "✓"))
 	}
 	if u.Refused {
-		n := len(u.Blocking())
+		n := len(u.Findings.Blocking())
 		p.Findings(u.Findings)
 		p.line("%s %s is unchanged: %s %s review", p.paint(red, "✗"), lock, count(n, "new high finding"), verb(n, "needs", "need"))
 		p.line("  to accept %s, run the command again with --accept-findings", verb(n, "it", "them"))
@@ -30,9 +31,9 @@ func (p Printer) Lock(u *audit.Update) {
 	p.Findings(u.Findings)
 	p.unanswered(u.Unanswered)
 	if n := len(u.Project.Locked.Assets); u.Written {
-		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(u.Result))
+		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(&u.Result))
 	} else {
-		p.line("%s %s is up to date with %s%s", p.paint(green, "✓"), lock, count(n, "asset"), p.coverage(u.Result))
+		p.line("%s %s is up to date with %s%s", p.paint(green, "✓"), lock, count(n, "asset"), p.coverage(&u.Result))
 	}
 	if n := len(byAsset(u.Drift)); n > 0 {
 		p.line("")
@@ -43,17 +44,17 @@ func (p Printer) Lock(u *audit.Update) {
 }
 
 // approved gives each asset one line.
-func (p Printer) approved(drift []audit.Drift) {
+func (p Printer) approved(drift []compare.Drift) {
 	var rows [][]cell
 	for _, group := range byAsset(drift) {
 		d := group[0]
 		var details []string
 		for _, d := range group[:min(len(group), 3)] {
-			if detail, ok := d.WhatChanged(); ok && group[0].Change == lockfile.Changed {
-				details = append(details, detail)
+			if d.Change == lockfile.Changed && d.Summary != "" && group[0].Change == lockfile.Changed {
+				details = append(details, d.Summary)
 			}
 		}
-		if d.Field == "prompt" && d.Offer != nil && len(details) == 0 {
+		if d.Field == "prompt" && d.Listed != nil && len(details) == 0 {
 			details = []string{d.Detail}
 		}
 		if len(group) > len(details) && len(details) > 0 {

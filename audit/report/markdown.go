@@ -6,6 +6,10 @@ import (
 	"strings"
 
 	"integrity/audit"
+	"integrity/audit/compare"
+	"integrity/audit/inspect"
+	"integrity/audit/review"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 	"integrity/scan"
 )
@@ -23,7 +27,7 @@ func (p Printer) CheckMarkdown(r *audit.Result, strict bool) {
 func (p Printer) DiffMarkdown(r *audit.Result) {
 	m := p.standing(r)
 	if r.Locked {
-		m.details(r.Drift, r.History())
+		m.details(r.Drift, review.HistoryOf(r))
 	}
 	m.writeTo(p.Out)
 }
@@ -37,9 +41,9 @@ func (p Printer) AuditMarkdown(r *audit.Result) {
 }
 
 // ScanMarkdown is Scan for a comment or a job summary.
-func (p Printer) ScanMarkdown(r *audit.Result) {
+func (p Printer) ScanMarkdown(r *audit.Scanned) {
 	m := &page{}
-	if r.Alarming() {
+	if r.Findings.Alarming() {
 		m.add("## integrity: ✗ there are findings to review")
 	} else {
 		m.add("## integrity: ✓ no medium or high finding")
@@ -50,7 +54,7 @@ func (p Printer) ScanMarkdown(r *audit.Result) {
 }
 
 // ReviewMarkdown is Review for a pull request. What most needs a person comes first, in case the rest is cut.
-func (p Printer) ReviewMarkdown(r *audit.Review) {
+func (p Printer) ReviewMarkdown(r *review.Review) {
 	m := &page{}
 	m.add("## integrity: %s", reviewSummary(r, code))
 	if len(r.Unapproved) > 0 {
@@ -62,8 +66,8 @@ func (p Printer) ReviewMarkdown(r *audit.Review) {
 	}
 	m.section("Loosened settings", loosened)
 	m.findings("Accepted findings", r.Findings, true)
-	m.drift(r.Result)
-	m.details(r.Drift, r.History())
+	m.drift(r.Comparison)
+	m.details(r.Drift, r.History)
 	m.writeTo(p.Out)
 }
 
@@ -78,7 +82,7 @@ func (p Printer) standing(r *audit.Result) *page {
 	case n > 0:
 		m.add("## integrity: ✗ %s %s from %s\n\nUndo each change, or approve it with `integrity lock%s`%s.",
 			count(n, "asset"), verb(n, "differs", "differ"), lock, liveIfNeeded(r.Drift), coverage)
-		m.drift(r)
+		m.drift(r.Comparison)
 	case len(r.Unanswered) > 0:
 		m.add("## integrity: %s did not answer\n\nAll else matches %s%s.", count(len(r.Unanswered), "server"), lock, coverage)
 	default:
@@ -90,7 +94,7 @@ func (p Printer) standing(r *audit.Result) *page {
 
 func named(kind lockfile.Kind, id string) string { return string(kind) + " " + code(id) }
 
-func driftName(d audit.Drift) string {
+func driftName(d compare.Drift) string {
 	if d.Project != "" {
 		return named(d.Kind, d.ID) + " in " + code(d.Project)
 	}
@@ -98,7 +102,7 @@ func driftName(d audit.Drift) string {
 }
 
 // drift gives each asset one line.
-func (m *page) drift(r *audit.Result) {
+func (m *page) drift(r compare.Comparison) {
 	var gains, items []string
 	for _, group := range byAsset(r.Drift) {
 		head := group[0]
@@ -106,12 +110,12 @@ func (m *page) drift(r *audit.Result) {
 			gains = append(gains, driftName(head)+" now uses "+code(use.Capability))
 		}
 		var details []string
-		if a := r.Find(head.Key()); a != nil && head.Change == lockfile.Added && head.Project == "" {
+		if a := r.Assets.Find(head.Key()); a != nil && head.Change == lockfile.Added && head.Project == "" {
 			details = append(details, contents(a))
 		}
 		for _, d := range group {
-			if detail, ok := d.WhatChanged(); ok {
-				details = append(details, detail)
+			if d.Change == lockfile.Changed && d.Summary != "" {
+				details = append(details, d.Summary)
 			}
 		}
 		item := fmt.Sprintf("**%s** %s", head.Change, driftName(head))
@@ -125,7 +129,7 @@ func (m *page) drift(r *audit.Result) {
 }
 
 // details shows what the text report does below each asset.
-func (m *page) details(drift []audit.Drift, history *audit.History) {
+func (m *page) details(drift []compare.Drift, history *review.History) {
 	const mostLines, indent = 60, "    "
 	for _, group := range byAsset(drift) {
 		var text strings.Builder
@@ -138,7 +142,7 @@ func (m *page) details(drift []audit.Drift, history *audit.History) {
 		if len(lines) > mostLines {
 			rest = fmt.Sprintf("\n\n%s not shown.", count(len(lines)-mostLines, "more line"))
 		}
-		isOffer := slices.ContainsFunc(group, func(d audit.Drift) bool { return d.Offer != nil })
+		isOffer := slices.ContainsFunc(group, func(d compare.Drift) bool { return d.Listed != nil })
 		for i, line := range shown {
 			inner, isText := strings.CutPrefix(strings.TrimPrefix(line, indent), indent)
 			switch {
@@ -161,7 +165,7 @@ func (m *page) details(drift []audit.Drift, history *audit.History) {
 	}
 }
 
-func (m *page) findings(title string, findings []audit.Finding, showLow bool) {
+func (m *page) findings(title string, findings []inspect.Finding, showLow bool) {
 	var items []string
 	low := 0
 	for _, f := range findings {
@@ -184,7 +188,7 @@ func (m *page) findings(title string, findings []audit.Finding, showLow bool) {
 	m.section(title, items)
 }
 
-func (m *page) unverified(entries []audit.Unverified) {
+func (m *page) unverified(entries []compare.Unverified) {
 	var items []string
 	for _, u := range entries {
 		items = append(items, fmt.Sprintf("**%s** %s: %s", u.Reason, named(u.Kind, u.ID), code(u.Message)))
@@ -192,7 +196,7 @@ func (m *page) unverified(entries []audit.Unverified) {
 	m.section("Unverified", items)
 }
 
-func (m *page) inventory(assets []*audit.Asset) {
+func (m *page) inventory(assets []*snapshot.Asset) {
 	var items []string
 	for _, a := range assets {
 		item := named(a.Kind, a.ID)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"integrity/audit"
+	"integrity/audit/compare"
 	"integrity/lockfile"
 	"integrity/scan/secret"
 )
@@ -145,7 +145,7 @@ func words(text string) (list []string) {
 }
 
 // unanswered names the servers that could not be asked.
-func (p Printer) unanswered(servers []audit.Unverified) {
+func (p Printer) unanswered(servers []compare.Unverified) {
 	for _, u := range servers {
 		p.line("%s  %s", p.paint(yellow, "no answer"), p.paint(bold, label(u.Kind, u.ID)))
 		p.line("    %s", Safe(u.Message))
@@ -154,8 +154,8 @@ func (p Printer) unanswered(servers []audit.Unverified) {
 }
 
 // liveIfNeeded is the flag that a suggested command needs to see this drift.
-func liveIfNeeded(drift []audit.Drift) string {
-	if slices.ContainsFunc(drift, func(d audit.Drift) bool { return d.Offer != nil }) {
+func liveIfNeeded(drift []compare.Drift) string {
+	if slices.ContainsFunc(drift, func(d compare.Drift) bool { return d.Listed != nil }) {
 		return " --live"
 	}
 	return ""

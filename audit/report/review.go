@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"io"
 
-	"integrity/audit"
+	"integrity/audit/compare"
+	"integrity/audit/review"
 )
 
 // Review prints what a branch approves that its base had not.
-func (p Printer) Review(r *audit.Review) {
-	p.drift(r.Drift, r.History())
+func (p Printer) Review(r *review.Review) {
+	p.drift(r.Drift, r.History)
 	p.ShowLow = true
 	p.Findings(r.Findings)
 	for _, way := range r.Loosened {
@@ -25,7 +26,7 @@ func (p Printer) Review(r *audit.Review) {
 }
 
 // reviewSummary passes each name through quote.
-func reviewSummary(r *audit.Review, quote func(string) string) string {
+func reviewSummary(r *review.Review, quote func(string) string) string {
 	lock, base, n := quote(r.Project.LockPlace.Name), quote(r.Base), len(byAsset(r.Drift))
 	switch {
 	case !r.Locked && !r.BaseLocked && n+len(r.Findings) > 0:
@@ -43,19 +44,19 @@ func reviewSummary(r *audit.Review, quote func(string) string) string {
 	}
 }
 
-func unapprovedSummary(r *audit.Review) string {
+func unapprovedSummary(r *review.Review) string {
 	n := len(byAsset(r.Unapproved))
 	return fmt.Sprintf("%s also %s from the lock, unapproved", count(n, "asset"), verb(n, "differs", "differ"))
 }
 
 // ReviewJSON is JSON with the base, and what was loosened. Its ok says that the two locks approve the same.
-func ReviewJSON(w io.Writer, r *audit.Review) error {
-	doc := newDocument(r.Result)
-	doc.OK, doc.Drift = doc.OK && len(r.Findings)+len(r.Loosened) == 0, list(r.Drift)
+func ReviewJSON(w io.Writer, r *review.Review) error {
+	doc := newDocument(r.Assets, nil, r.Findings, r.Warnings)
+	doc.OK, doc.Locked, doc.Drift = r.Locked && len(r.Drift)+len(r.Findings)+len(r.Loosened) == 0, r.Locked, list(r.Drift)
 	return WriteJSON(w, struct {
 		Base string `json:"base"`
 		document
-		Loosened   []string      `json:"loosened"`
-		Unapproved []audit.Drift `json:"unapproved"`
+		Loosened   []string        `json:"loosened"`
+		Unapproved []compare.Drift `json:"unapproved"`
 	}{r.Base, doc, list(r.Loosened), list(r.Unapproved)})
 }

@@ -7,22 +7,22 @@ import (
 	"integrity/scan"
 )
 
-// Scan prints what was vetted and what was found.
-func (p Printer) Scan(r *audit.Result) {
+// Scan prints what was scanned and what was found.
+func (p Printer) Scan(r *audit.Scanned) {
 	var rows [][]cell
 	for _, a := range r.Assets {
 		what := contents(a)
 		if a.Content == nil {
-			what = count(a.Offered, "tool")
+			what = count(r.Tools[a], "tool")
 		}
 		rows = append(rows, []cell{{label(a.Kind, a.ID), plain}, {Safe(what), plain}, {Safe(a.Sources[0]), dim}})
 	}
 	p.line("%s", p.paint(bold, "scanned"))
 	p.table(rows)
 	p.line("")
-	p.capabilities(r.Assets)
+	p.capabilities(r.Assets, r.Reports)
 	p.Findings(r.Findings)
-	if !r.Alarming() {
+	if !r.Findings.Alarming() {
 		p.line("%s no medium or high finding", p.paint(green, "✓"))
 		return
 	}
@@ -33,9 +33,9 @@ func (p Printer) Scan(r *audit.Result) {
 	p.line("%s %d high, %d medium", p.paint(red, "✗"), counts[scan.High], counts[scan.Medium])
 }
 
-// ScanJSON is JSON for what was vetted, where ok says that no finding is medium or high.
-func ScanJSON(w io.Writer, r *audit.Result) error {
-	doc := newDocument(r)
-	doc.OK = !r.Alarming()
+// ScanJSON is JSON for what was scanned, where ok says that no finding is medium or high.
+func ScanJSON(w io.Writer, r *audit.Scanned) error {
+	doc := newDocument(r.Assets, r.Reports, r.Findings, r.Warnings)
+	doc.OK = !r.Findings.Alarming()
 	return WriteJSON(w, doc)
 }

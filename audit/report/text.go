@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"integrity/audit"
+	"integrity/audit/compare"
+	"integrity/audit/review"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
@@ -16,7 +19,7 @@ func (p Printer) Audit(r *audit.Result) {
 	for _, d := range r.Drift {
 		if r.Locked && d.Project == "" {
 			status[d.Owner()] = d.Change
-			if d.Offer != nil {
+			if d.Listed != nil {
 				status[d.Owner()] = lockfile.Changed
 			}
 		}
@@ -38,13 +41,13 @@ func (p Printer) Audit(r *audit.Result) {
 			p.line("")
 		}
 	}
-	p.capabilities(r.Assets)
+	p.capabilities(r.Assets, r.Reports)
 	p.unverified(r.Unverified)
 	p.verdict(r, nil)
 }
 
 // where is left out when it only repeats the id.
-func where(a *audit.Asset) string {
+func where(a *snapshot.Asset) string {
 	path, line := a.Where()
 	if path == strings.TrimPrefix(a.ID, "./") {
 		return ""
@@ -56,7 +59,7 @@ func where(a *audit.Asset) string {
 }
 
 // contents says in a few words what an asset consists of.
-func contents(a *audit.Asset) string {
+func contents(a *snapshot.Asset) string {
 	parts := []string{cmp.Or(a.Version, strings.TrimPrefix(strings.TrimPrefix(a.Spec, a.ID), "@")), a.Program, a.Origin}
 	add := func(n int, noun string) {
 		if n > 0 {
@@ -80,24 +83,24 @@ func contents(a *audit.Asset) string {
 // Check prints the drift. With strict it also lists what could have been verified and was not.
 func (p Printer) Check(r *audit.Result, strict bool) {
 	if strict && r.Locked {
-		p.unverified(slices.DeleteFunc(slices.Clone(r.Unverified), func(u audit.Unverified) bool { return !u.Verifiable() }))
+		p.unverified(r.Verifiable())
 	}
 	p.verdict(r, nil)
-	if n := r.Unverifiable(); strict && r.Locked && n > 0 {
+	if n := len(r.Verifiable()); strict && r.Locked && n > 0 {
 		p.line("%s --strict: %s could have been verified and %s not", p.paint(red, "✗"), count(n, "item"), verb(n, "was", "were"))
 	}
 }
 
 // Diff is Check with the changed lines.
-func (p Printer) Diff(r *audit.Result) { p.verdict(r, r.History()) }
+func (p Printer) Diff(r *audit.Result) { p.verdict(r, review.HistoryOf(r)) }
 
-var nextStep = map[audit.Reason]string{
-	audit.Absent:      "install or build it; `integrity install` does so for package plugins",
-	audit.NoDigest:    "install or build it, then lock; `integrity install` fetches package plugins without running them",
-	audit.NotCaptured: "`integrity lock --live` starts the servers and lists their tools",
+var nextStep = map[compare.Reason]string{
+	compare.Absent:      "install or build it; `integrity install` does so for package plugins",
+	compare.NoDigest:    "install or build it, then lock; `integrity install` fetches package plugins without running them",
+	compare.NotCaptured: "`integrity lock --live` starts the servers and lists their tools",
 }
 
-func (p Printer) unverified(entries []audit.Unverified) {
+func (p Printer) unverified(entries []compare.Unverified) {
 	if len(entries) == 0 {
 		return
 	}
@@ -118,7 +121,7 @@ func (p Printer) unverified(entries []audit.Unverified) {
 }
 
 // verdict ends a report: the drift, the findings, one line on how things stand, and what to run next.
-func (p Printer) verdict(r *audit.Result, history *audit.History) {
+func (p Printer) verdict(r *audit.Result, history *review.History) {
 	lock := Safe(r.Project.LockPlace.Name)
 	if r.Locked {
 		p.drift(r.Drift, history)
@@ -156,7 +159,7 @@ func total(r *audit.Result) (n int) {
 // coverage counts what the verdict does not speak for.
 func (p Printer) coverage(r *audit.Result) string {
 	var parts []string
-	for _, reason := range []audit.Reason{audit.Absent, audit.NoDigest, audit.NotCaptured, audit.Unlockable} {
+	for _, reason := range []compare.Reason{compare.Absent, compare.NoDigest, compare.NotCaptured, compare.Unlockable} {
 		n := 0
 		for _, u := range r.Unverified {
 			if u.Reason == reason {
@@ -184,7 +187,7 @@ func (p Printer) coverage(r *audit.Result) string {
 }
 
 // approveHints gives one `lock` command for each lock that has drifted.
-func (p Printer) approveHints(drift []audit.Drift) {
+func (p Printer) approveHints(drift []compare.Drift) {
 	const mostNamed = 4
 	var projects []string
 	selectors, byName := map[string][]string{}, map[string][]string{}
@@ -197,7 +200,7 @@ func (p Printer) approveHints(drift []audit.Drift) {
 			projects = append(projects, d.Project)
 		}
 		selectors[d.Project] = slices.Compact(append(selectors[d.Project], ShellWord(d.Owner().String())))
-		if slices.ContainsFunc(group, func(d audit.Drift) bool { return d.Cached }) {
+		if slices.ContainsFunc(group, func(d compare.Drift) bool { return d.Cached }) {
 			byName[d.Project] = append(byName[d.Project], ShellWord(d.Key().String()))
 		}
 	}
@@ -206,7 +209,7 @@ func (p Printer) approveHints(drift []audit.Drift) {
 		if project != "" {
 			command += " -C " + ShellWord(project)
 		}
-		if len(words) > mostNamed || slices.ContainsFunc(drift, func(d audit.Drift) bool { return d.Older && d.Project == project }) {
+		if len(words) > mostNamed || slices.ContainsFunc(drift, func(d compare.Drift) bool { return d.Legacy && d.Project == project }) {
 			// Another version of a package is adopted only when it is selected.
 			words = nil
 			if len(byName[project]) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"integrity/audit/jsonc"
 	"integrity/audit/settings/rule"
+	"integrity/audit/tree"
 )
 
 // FileName is the name of a settings file, in OpenCode's global config folder or a project's .opencode.
@@ -43,7 +44,7 @@ const keys = "lockfile, mode, include, ignore, includeGlobal, trace, allow, deny
 func Parse(name string, text []byte) (Layer, error) {
 	doc, err := jsonc.ParseObject(text)
 	if err != nil {
-		return Layer{}, fmt.Errorf("%s:%w", name, err)
+		return Layer{}, tree.ErrorIn(name, err)
 	}
 	return FromValue(name, doc, doc.Root)
 }
@@ -54,7 +55,7 @@ func FromValue(name string, doc *jsonc.Document, object *jsonc.Value) (Layer, er
 	for _, member := range object.Entries() {
 		if err := l.set(member.Key, member.Value); err != nil {
 			line, column := doc.Position(member.Start)
-			return Layer{}, fmt.Errorf("%s:%d:%d: %w", name, line, column, err)
+			return Layer{}, &tree.Error{Name: name, Line: line, Column: column, Err: err}
 		}
 	}
 	return l, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	adapter "integrity/runtime-adapter"
 )
 
@@ -41,12 +42,12 @@ integrity.json, holds it back, and it adds the command /integrity.
 	}
 }
 
-func (a *app) placeAdapter(act func(*audit.Project) (adapter.Placed, error), done, idle string) cli.ActionFunc {
+func (a *app) placeAdapter(act func(*project.Project) (adapter.Placed, error), done, idle string) cli.ActionFunc {
 	return func(_ context.Context, cmd *cli.Command) error {
 		if err := noArguments(cmd); err != nil {
 			return err
 		}
-		return withProject(a, cmd, act, func(placed adapter.Placed) error {
+		return withProject(a, cmd, func(p *project.Project, _ audit.Options) (adapter.Placed, error) { return act(p) }, func(placed adapter.Placed) error {
 			if !placed.Changed {
 				a.say("%s %s", placed.Name, idle)
 				return nil

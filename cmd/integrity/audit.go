@@ -28,7 +28,7 @@ func (a *app) audit(_ context.Context, cmd *cli.Command) error {
 		formatText: asText(report.Printer.Audit), formatJSON: resultAsJSON, formatMarkdown: asText(report.Printer.AuditMarkdown),
 		formatSARIF: func(p report.Printer, r *audit.Result) error { return sarifTo(p).Project(r, false) },
 	}
-	return a.report(cmd, (*audit.Project).Audit, f, func(r *audit.Result) bool {
-		return cmd.Bool("strict") && (!r.OK() || len(r.Blocking()) > 0)
+	return a.report(cmd, audit.Audit, f, func(r *audit.Result) bool {
+		return cmd.Bool("strict") && (!r.OK() || len(r.Findings.Blocking()) > 0)
 	})
 }

@@ -34,5 +34,5 @@ func (a *app) check(_ context.Context, cmd *cli.Command) error {
 		formatSARIF:    func(p report.Printer, r *audit.Result) error { return sarifTo(p).Project(r, strict) },
 		formatMarkdown: asText(func(p report.Printer, r *audit.Result) { p.CheckMarkdown(r, strict) }),
 	}
-	return a.report(cmd, (*audit.Project).Check, f, func(r *audit.Result) bool { return !r.OK() || strict && r.Unverifiable() > 0 })
+	return a.report(cmd, audit.Check, f, func(r *audit.Result) bool { return !r.OK() || strict && len(r.Verifiable()) > 0 })
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/report"
+	"integrity/audit/review"
 )
 
 func (a *app) diffCommand() *cli.Command {
@@ -32,14 +34,16 @@ func (a *app) diff(_ context.Context, cmd *cli.Command) error {
 	if cmd.IsSet("base") {
 		return a.review(cmd)
 	}
-	f := formats[*audit.Result]{formatText: asText(report.Printer.Diff), formatJSON: resultAsJSON, formatMarkdown: asText(report.Printer.DiffMarkdown)}
-	return a.report(cmd, (*audit.Project).Check, f, func(*audit.Result) bool { return false })
+	f := formats[*audit.Result]{
+		formatText: asText(report.Printer.Diff), formatJSON: resultAsJSON, formatMarkdown: asText(report.Printer.DiffMarkdown),
+	}
+	return a.report(cmd, audit.Check, f, func(*audit.Result) bool { return false })
 }
 
 func (a *app) review(cmd *cli.Command) error {
-	f := formats[*audit.Review]{
+	f := formats[*review.Review]{
 		formatText: asText(report.Printer.Review), formatMarkdown: asText(report.Printer.ReviewMarkdown),
-		formatJSON: func(p report.Printer, r *audit.Review) error { return report.ReviewJSON(p.Out, r) },
+		formatJSON: func(p report.Printer, r *review.Review) error { return report.ReviewJSON(p.Out, r) },
 	}
 	if cmd.Bool("live") {
 		return errors.New("--base compares two locks, so --live has no part in it")
@@ -47,7 +51,10 @@ func (a *app) review(cmd *cli.Command) error {
 	if err := cmp.Or(noArguments(cmd), f.check(cmd)); err != nil {
 		return err
 	}
-	return withProject(a, cmd, func(p *audit.Project) (*audit.Review, error) { return p.Review(cmd.String("base")) }, func(r *audit.Review) error {
+	since := func(p *project.Project, options audit.Options) (*review.Review, error) {
+		return review.Since(cmd.String("base"), p, options)
+	}
+	return withProject(a, cmd, since, func(r *review.Review) error {
 		a.warn(cmd, r.Warnings)
 		return f.write(a, cmd, r)
 	})

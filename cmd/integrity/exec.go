@@ -10,9 +10,10 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"integrity/audit"
+	"integrity/audit/approval"
 	"integrity/audit/install"
 	"integrity/audit/report"
+	"integrity/audit/snapshot"
 )
 
 func (a *app) execCommand() *cli.Command {
@@ -42,15 +43,15 @@ func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
 			return fmt.Errorf("--%s does not go with exec, which checks both locks and writes no report", flag)
 		}
 	}
-	options, err := projectOptions(cmd)
+	where, options, err := projectOptions(cmd)
 	if err != nil {
 		return err
 	}
 	// A question can stay open for long, so everything is checked again after each answer.
 	for {
-		options.Progress = &audit.Progress{}
+		options.Progress = &snapshot.Progress{}
 		stopProgress := a.showProgress(options.Progress)
-		launch, err := audit.PrepareLaunch(options, command)
+		launch, err := approval.PrepareLaunch(where, options, command)
 		stopProgress()
 		if err != nil {
 			return err
@@ -60,13 +61,13 @@ func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
 		if err != nil {
 			return err
 		} else if !asked {
-			return start(launch, options.Home != "", command)
+			return start(launch, where.Home != "", command)
 		}
 	}
 }
 
 // admit refuses a launch, or asks for what it lacks. It reports whether it asked.
-func (a *app) admit(ctx context.Context, cmd *cli.Command, launch *audit.Launch) (asked bool, err error) {
+func (a *app) admit(ctx context.Context, cmd *cli.Command, launch *approval.Launch) (asked bool, err error) {
 	out := printer(cmd, a.stderr, wantsColour(a.stderr))
 	for _, r := range launch.Failed {
 		out.For(r).Check(r, false)
@@ -80,7 +81,7 @@ func (a *app) admit(ctx context.Context, cmd *cli.Command, launch *audit.Launch)
 		return true, a.offerInstall(ctx, out, launch)
 	}
 	for _, r := range launch.Results {
-		if cmd.Bool("strict") && r.Locked && r.Unverifiable() > 0 {
+		if cmd.Bool("strict") && r.Locked && len(r.Verifiable()) > 0 {
 			out.For(r).Check(r, true)
 			return false, a.refuseLaunch("--strict wants everything verified")
 		}
@@ -99,7 +100,7 @@ func (a *app) refuseLaunch(reasons ...string) error {
 }
 
 // offerInstall installs the locked packages that OpenCode's caches lack, if the user agrees.
-func (a *app) offerInstall(ctx context.Context, out report.Printer, launch *audit.Launch) error {
+func (a *app) offerInstall(ctx context.Context, out report.Printer, launch *approval.Launch) error {
 	var ids []string
 	for _, asset := range launch.Missing {
 		ids = append(ids, asset.Key.String())
@@ -116,11 +117,11 @@ func (a *app) offerInstall(ctx context.Context, out report.Printer, launch *audi
 }
 
 // askApproval shows each lock that the user has not approved, and asks. It reports whether there was one.
-func (a *app) askApproval(out report.Printer, launch *audit.Launch) (asked bool, err error) {
+func (a *app) askApproval(out report.Printer, launch *approval.Launch) (asked bool, err error) {
 	approvals, err := launch.Unapproved()
-	for _, approval := range approvals {
-		out.Approval(approval)
-		if approval.First && launch.NotCovered > 0 {
+	for _, pending := range approvals {
+		out.Approval(pending)
+		if pending.Baseline == nil && launch.NotCovered > 0 {
 			a.say("your global assets (%d) are not checked until you run `integrity lock --global`", launch.NotCovered)
 		}
 		if !a.canAsk() {
@@ -129,7 +130,7 @@ func (a *app) askApproval(out report.Printer, launch *audit.Launch) (asked bool,
 		if !a.confirm("Approve this lock?") {
 			return false, a.refuseLaunch("the lock is not approved")
 		}
-		if err := approval.Grant(); err != nil {
+		if err := pending.Grant(); err != nil {
 			return false, err
 		}
 	}
@@ -137,7 +138,7 @@ func (a *app) askApproval(out report.Printer, launch *audit.Launch) (asked bool,
 }
 
 // start launches the command in the folder, and with the home, that were checked.
-func start(launch *audit.Launch, otherHome bool, command []string) error {
+func start(launch *approval.Launch, otherHome bool, command []string) error {
 	err := errors.Join(os.Chdir(launch.Dir), os.Setenv("PWD", launch.Dir))
 	if otherHome {
 		err = errors.Join(err, os.Setenv("HOME", launch.Home), os.Setenv("USERPROFILE", launch.Home))

@@ -9,7 +9,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/settings"
+	"integrity/audit/snapshot"
 	adapter "integrity/runtime-adapter"
 )
 
@@ -33,30 +35,30 @@ func sharedFlags() []cli.Flag {
 }
 
 // projectOptions reads the shared flags.
-func projectOptions(cmd *cli.Command) (audit.Options, error) {
-	options := audit.Options{
+func projectOptions(cmd *cli.Command) (where project.Options, options audit.Options, err error) {
+	where = project.Options{
 		IsAdapter: adapter.IsPlugin,
 		Directory: cmd.String("directory"), Home: cmd.String("home"), Lockfile: cmd.String("lockfile"), Global: cmd.Bool("global"),
-		Narrow: settings.Filter{Ignore: cmd.StringSlice("ignore")},
 	}
+	options.Narrow.Ignore = cmd.StringSlice("ignore")
 	// What runs or installs anything goes by the work tree, so a verdict on the index would say nothing of it.
-	options.Staged = cmd.Bool("staged")
-	if options.Staged && (cmd.Bool("live") || !slices.Contains([]string{cmd.Root().Name, "audit", "check", "diff", "lock"}, cmd.Name)) {
-		return options, errors.New("--staged works with audit, check, diff and lock, and not with --live")
+	where.Staged = cmd.Bool("staged")
+	if where.Staged && (cmd.Bool("live") || !slices.Contains([]string{cmd.Root().Name, "audit", "check", "diff", "lock"}, cmd.Name)) {
+		return where, options, errors.New("--staged works with audit, check, diff and lock, and not with --live")
 	}
 	if cmd.IsSet("include-global") {
-		options.IncludeGlobal = new(cmd.Bool("include-global"))
+		where.IncludeGlobal = new(cmd.Bool("include-global"))
 	}
 	for _, classes := range cmd.StringSlice("include") {
 		for class := range strings.SplitSeq(classes, ",") {
 			class = strings.TrimSpace(class)
 			if err := settings.CheckClass(class); err != nil {
-				return options, fmt.Errorf("--include %s: %w", class, err)
+				return where, options, fmt.Errorf("--include %s: %w", class, err)
 			}
 			options.Narrow.Include = append(options.Narrow.Include, class)
 		}
 	}
-	return options, checkSelectors(options.Narrow.Ignore)
+	return where, options, checkSelectors(options.Narrow.Ignore)
 }
 
 func checkSelectors(selectors []string) error {
@@ -69,20 +71,20 @@ func checkSelectors(selectors []string) error {
 }
 
 // withProject opens the project for some work, and shows a progress bar if that takes long.
-func withProject[T any](a *app, cmd *cli.Command, work func(*audit.Project) (T, error), then func(T) error) error {
-	options, err := projectOptions(cmd)
+func withProject[T any](a *app, cmd *cli.Command, work func(*project.Project, audit.Options) (T, error), then func(T) error) error {
+	where, options, err := projectOptions(cmd)
 	if err != nil {
 		return err
 	}
-	options.Progress, options.Live = &audit.Progress{}, a.live(cmd)
+	options.Progress, options.Live = &snapshot.Progress{}, a.live(cmd)
 	a.stopProgress = a.showProgress(options.Progress)
 	defer a.stopProgress()
-	project, err := audit.Open(options)
+	p, err := project.Open(where)
 	if err != nil {
 		return err
 	}
-	defer project.Close()
-	outcome, err := work(project)
+	defer p.Close()
+	outcome, err := work(p, options)
 	if err != nil {
 		return err
 	}

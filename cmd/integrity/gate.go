@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/report"
 	"integrity/runtime-adapter/gate"
 	"integrity/scan/shell"
@@ -48,7 +49,7 @@ func (a *app) gate(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	judge := func(p *audit.Project) (gate.Verdict, error) {
+	judge := func(p *project.Project, _ audit.Options) (gate.Verdict, error) {
 		if p.SettingsEdited() && p.LockErr == nil {
 			a.say("warning: the project's settings apply as they were locked; run `integrity lock` for your edit to count")
 		}

@@ -44,7 +44,7 @@ func (a *app) install(ctx context.Context, cmd *cli.Command) error {
 	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
 		return err
 	}
-	return withProject(a, cmd, (*audit.Project).Check, func(r *audit.Result) error {
+	return withProject(a, cmd, audit.Check, func(r *audit.Result) error {
 		done, err := a.installPackages(ctx, options, r)
 		if err != nil {
 			return err

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/urfave/cli/v3"
+	"integrity/audit/live"
+	"integrity/audit/snapshot"
 
-	"integrity/audit"
+	"github.com/urfave/cli/v3"
 )
 
 func liveFlag(usage string) cli.Flag {
@@ -18,11 +19,11 @@ func liveFlag(usage string) cli.Flag {
 }
 
 // live says what is about to run, and lets a signal end the servers before it ends us.
-func (a *app) live(cmd *cli.Command) *audit.Live {
+func (a *app) live(cmd *cli.Command) *live.Options {
 	if !cmd.Bool("live") {
 		return nil
 	}
-	return &audit.Live{Begin: func(servers []*audit.Asset) (context.Context, func()) {
+	return &live.Options{Begin: func(servers snapshot.Assets) (context.Context, func()) {
 		a.stopProgress()
 		for _, server := range servers {
 			verb := "starting"

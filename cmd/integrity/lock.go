@@ -7,6 +7,9 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/approval"
+	"integrity/audit/inspect"
+	"integrity/audit/project"
 	"integrity/audit/report"
 )
 
@@ -36,18 +39,24 @@ func (a *app) lock(_ context.Context, cmd *cli.Command) error {
 		formatText: asText(report.Printer.Lock),
 		formatJSON: func(p report.Printer, u *audit.Update) error { return report.LockJSON(p.Out, u) },
 	}
-	options := audit.LockOptions{Selectors: cmd.Args().Slice(), AcceptFindings: cmd.Bool("accept-findings"), Force: cmd.Bool("force"), Prune: cmd.Bool("prune")}
+	options := audit.LockOptions{
+		Selectors: cmd.Args().Slice(), AcceptFindings: cmd.Bool("accept-findings"), Force: cmd.Bool("force"), Prune: cmd.Bool("prune"),
+	}
 	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
 		return err
 	}
 	if a.canAsk() {
-		options.Confirm = func(blocking []audit.Finding) bool {
+		options.Confirm = func(blocking inspect.Findings) bool {
 			a.stopProgress()
 			printer(cmd, a.stderr, wantsColour(a.stderr)).Findings(blocking)
 			return a.confirm("Accept these findings and lock?")
 		}
 	}
-	return withProject(a, cmd, func(p *audit.Project) (*audit.Update, error) { return p.Lock(options) }, func(u *audit.Update) error {
+	lock := func(p *project.Project, shared audit.Options) (*audit.Update, error) {
+		options.Options = shared
+		return approval.Lock(p, options)
+	}
+	return withProject(a, cmd, lock, func(u *audit.Update) error {
 		a.warn(cmd, u.Warnings)
 		return cmp.Or(f.write(a, cmd, u), failIf(u.Refused))
 	})

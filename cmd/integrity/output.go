@@ -14,6 +14,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/asset"
+	"integrity/audit/project"
 	"integrity/audit/report"
 )
 
@@ -84,7 +86,7 @@ func printer(cmd *cli.Command, out io.Writer, colour bool) report.Printer {
 }
 
 // warn prints the warnings, unless the report carries them.
-func (a *app) warn(cmd *cli.Command, warnings []audit.Warning) {
+func (a *app) warn(cmd *cli.Command, warnings []asset.Warning) {
 	if formatOf(cmd) != formatJSON {
 		for _, warning := range warnings {
 			a.say("warning: %s", warning)
@@ -92,8 +94,11 @@ func (a *app) warn(cmd *cli.Command, warnings []audit.Warning) {
 	}
 }
 
+// checker is audit.Check or audit.Audit.
+type checker = func(*project.Project, audit.Options) (*audit.Result, error)
+
 // report is the whole of a command that only looks: check the usage, look, write the report, and give the verdict.
-func (a *app) report(cmd *cli.Command, look func(*audit.Project) (*audit.Result, error), f formats[*audit.Result], fails func(*audit.Result) bool) error {
+func (a *app) report(cmd *cli.Command, look checker, f formats[*audit.Result], fails func(*audit.Result) bool) error {
 	if err := cmp.Or(noArguments(cmd), f.check(cmd)); err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/report"
-	"integrity/audit/settings"
 	"integrity/lockfile"
 	"integrity/policygen"
 )
@@ -37,7 +37,7 @@ what is not locked; only check sees what changed inside. Exits 1 with no lock.
 func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 	asJSON := func(p report.Printer, document any) error { return report.WriteJSON(p.Out, document) }
 	f := formats[any]{formatText: asJSON, formatJSON: asJSON}
-	options, err := projectOptions(cmd)
+	where, options, err := projectOptions(cmd)
 	if err = cmp.Or(noArguments(cmd), f.check(cmd), err); err != nil {
 		return err
 	}
@@ -47,19 +47,18 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 	case host == lockfile.HostV1 && cmd.Bool("write"):
 		return errors.New(`--write is for v2: V1's rules share "permission" with your own and could loosen them, so merge the output by hand`)
 	}
-	// The flags narrow the policy. The look stays whole, to say what the policy blocks.
+	// The flags narrow the policy. The check stays whole, to say what the policy blocks.
 	wanted := policygen.Options{DenyUnlisted: cmd.Bool("deny-unlisted"), Narrow: options.Narrow}
-	options.Narrow = settings.Filter{}
-	project, err := audit.Open(options)
+	p, err := project.Open(where)
 	if err != nil {
 		return err
 	}
-	defer project.Close()
-	if !project.HasLock() {
-		a.say("there is no %s to make a policy from; run `%s lock` first", project.LockPlace.Name, printer(cmd, nil, false).Command)
+	defer p.Close()
+	if !p.HasLock() {
+		a.say("there is no %s to make a policy from; run `%s lock` first", p.LockPlace.Name, printer(cmd, nil, false).Command)
 		return exitCode(exitFailed)
 	}
-	r, err := project.Check()
+	r, err := audit.Check(p, audit.Options{})
 	if err != nil {
 		return err
 	}
@@ -67,7 +66,7 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	document, err := a.applyPolicy(cmd, policy, options)
+	document, err := a.applyPolicy(cmd, policy)
 	for _, note := range policy.Notes {
 		a.say("warning: %s", note)
 	}
@@ -78,7 +77,7 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 }
 
 // applyPolicy returns the JSON document that the flags ask for.
-func (a *app) applyPolicy(cmd *cli.Command, policy *policygen.Policy, options audit.Options) (any, error) {
+func (a *app) applyPolicy(cmd *cli.Command, policy *policygen.Policy) (any, error) {
 	if lockfile.Host(cmd.String("host")) == lockfile.HostV1 {
 		rules, err := policy.Permission()
 		return map[string]any{"permission": rules}, err
@@ -96,7 +95,7 @@ func (a *app) applyPolicy(cmd *cli.Command, policy *policygen.Policy, options au
 	} else {
 		a.say("the policy in %s is up to date", written.File)
 	}
-	locked, err := policy.Relock(options)
+	locked, err := policy.Relock()
 	if locked {
 		a.say("locked %s again", policygen.Key)
 	}

@@ -5,8 +5,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/report"
+	"integrity/audit/review"
 	"integrity/sarif"
 )
 
@@ -20,8 +21,8 @@ func (a *app) reportFailure(root *cli.Command, failure error) {
 	if formatOf(root) != formatSARIF || !slices.Contains([]string{"", "audit", "check", "scan"}, root.Args().First()) {
 		return
 	}
-	spot := audit.FailureSpot(audit.Options{Directory: root.String("directory"), Lockfile: root.String("lockfile")}, failure)
-	f := formats[error]{formatSARIF: func(p report.Printer, failure error) error { return sarifTo(p).Failure(failure, spot) }}
+	at := review.LocateFailure(project.Options{Directory: root.String("directory"), Lockfile: root.String("lockfile")}, failure)
+	f := formats[error]{formatSARIF: func(p report.Printer, failure error) error { return sarifTo(p).Failure(failure, at) }}
 	if err := f.write(a, root, failure); err != nil && err.Error() != failure.Error() {
 		a.say("%s", err)
 	}

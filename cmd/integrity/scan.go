@@ -24,10 +24,10 @@ func (a *app) scanCommand() *cli.Command {
 }
 
 func (a *app) scan(_ context.Context, cmd *cli.Command) error {
-	f := formats[*audit.Result]{
+	f := formats[*audit.Scanned]{
 		formatText:     asText(report.Printer.Scan),
-		formatJSON:     func(p report.Printer, r *audit.Result) error { return report.ScanJSON(p.Out, r) },
-		formatSARIF:    func(p report.Printer, r *audit.Result) error { return sarifTo(p).Vetted(r, cmd.String("directory")) },
+		formatJSON:     func(p report.Printer, r *audit.Scanned) error { return report.ScanJSON(p.Out, r) },
+		formatSARIF:    func(p report.Printer, r *audit.Scanned) error { return sarifTo(p).Scan(r, cmd.String("directory")) },
 		formatMarkdown: asText(report.Printer.ScanMarkdown),
 	}
 	if err := f.check(cmd); err != nil {
@@ -36,11 +36,11 @@ func (a *app) scan(_ context.Context, cmd *cli.Command) error {
 	if !cmd.Args().Present() {
 		return errors.New("scan needs a path: a skill folder, a plugin or a saved tools/list reply; `integrity audit` scans the project")
 	}
-	options, err := projectOptions(cmd)
+	where, options, err := projectOptions(cmd)
 	if err != nil {
 		return err
 	}
-	r, err := audit.Vet(cmd.Args().Slice(), options)
+	r, err := audit.Scan(cmd.Args().Slice(), where, options)
 	if err != nil {
 		return err
 	}
@@ -48,5 +48,5 @@ func (a *app) scan(_ context.Context, cmd *cli.Command) error {
 	if err := f.write(a, cmd, r); err != nil {
 		return err
 	}
-	return failIf(r.Alarming())
+	return failIf(r.Findings.Alarming())
 }

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"integrity/audit/snapshot"
+
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
-
-	"integrity/audit"
 )
 
 func isTerminal(stream any) bool {
@@ -24,7 +24,7 @@ func wantsColour(stream any) bool {
 }
 
 // showProgress draws a bar on a terminal once the work has lasted a second. The function that it returns removes the bar.
-func (a *app) showProgress(progress *audit.Progress) (stop func()) {
+func (a *app) showProgress(progress *snapshot.Progress) (stop func()) {
 	if !isTerminal(a.stderr) {
 		return func() {}
 	}

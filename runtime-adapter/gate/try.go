@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit"
+	"integrity/audit/project"
 	"integrity/audit/settings/rule"
 )
 
@@ -16,7 +16,7 @@ func NeedsResource(action string) bool {
 }
 
 // Try judges a request by a project's settings, as if the allowlist and the guard were both on.
-func Try(ctx context.Context, p *audit.Project, request Request, log func(string)) (Verdict, error) {
+func Try(ctx context.Context, p *project.Project, request Request, log func(string)) (Verdict, error) {
 	if p.LockErr != nil { // The project's rules are in the lock.
 		return Verdict{}, p.LockErr
 	}

@@ -53,7 +53,7 @@ func (d *discovery) parse(place tree.Place, terminal bool, text []byte) *asset.C
 			d.warn(place.Name, syntax.Line, "%s, so it is locked as bytes", syntax.Reason)
 			d.found(lockfile.Config, place.Name, place).Private = []string{place.Name}
 		} else {
-			d.Fail(fmt.Errorf("%s:%w", place.Name, err))
+			d.Fail(tree.ErrorIn(place.Name, err))
 		}
 		return nil
 	}

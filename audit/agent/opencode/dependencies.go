@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,8 +20,13 @@ const sdk = "@opencode-ai/plugin"
 // broughtAlong are the packages that come with the SDK, or that V2 and the terminal hand to a plugin.
 var broughtAlong = []string{sdk, "@opencode-ai/sdk", "@opencode/plugin", "effect", "zod", "solid-js", "@opentui/core", "@opentui/solid", "@opentui/keymap"}
 
-// WrittenByOpenCode are the entries that V1 creates in a config folder.
-var WrittenByOpenCode = []string{".gitignore", "node_modules", "package.json", "package-lock.json", "bun.lock"}
+// OwnFiles are the paths that V1 creates in the config folder of a project.
+func OwnFiles(root string) (paths []string) {
+	for _, name := range []string{".gitignore", "node_modules", "package.json", "package-lock.json", "bun.lock"} {
+		paths = append(paths, filepath.Join(root, ".opencode", name))
+	}
+	return paths
+}
 
 // installKeys are the parts of a manifest that decide what V1 installs beside it.
 var installKeys = []string{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies", "overrides", "workspaces"}

@@ -1,0 +1,119 @@
+package inspect
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
+	"integrity/audit/parallel"
+	"integrity/audit/reach"
+	"integrity/audit/reach/imports"
+	"integrity/audit/snapshot"
+	"integrity/audit/store"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+	"integrity/scan"
+	"integrity/scan/capability"
+)
+
+// reading is what one file of code holds.
+type reading struct {
+	capability.Report
+	hits []scan.Hit
+}
+
+// code reads all that the asset's entry points reach, in the project and in each of OpenCode's caches that differs.
+func (in *inspection) code() {
+	t, resolver := in.Tree, in.Resolver
+	in.reached(in.a.Reach.Entries, "")
+	for i, c := range in.a.Copies {
+		same := func(earlier *snapshot.Copy) bool { return len(lockfile.DiffPackages(earlier.Tree, c.Tree)) == 0 }
+		if !slices.ContainsFunc(in.a.Copies[:i], same) {
+			wrapper := t.Real(tree.Place{Name: ".", Path: c.Dir})
+			in.reached(opencode.EntryPoints(t, resolver, t.Join(wrapper, c.Root), nil), wrapper.Path)
+		}
+	}
+	slices.SortFunc(in.Uses, func(a, b asset.Use) int { return strings.Compare(a.Capability, b.Capability) })
+	var names []string
+	for _, use := range in.Uses {
+		names = append(names, use.Capability)
+	}
+	if in.a.PartlyAbsent() { // what is absent keeps what the lock says of it
+		names = slices.Compact(slices.Sorted(slices.Values(append(names, in.a.Capabilities...))))
+	}
+	in.Capabilities = names
+}
+
+// reached reads the code behind some entries. cache is the folder that they are in, if they are not the project's.
+func (in *inspection) reached(entries []tree.Place, cache string) {
+	cached := cache != ""
+	options := reach.ImportOptions(in.a.Item, in.Supplied)
+	options.IntoPackages = true
+	closure := in.Resolver.Closure(entries, options)
+	files := closure.Code
+	if !cached {
+		// A server's script may be Python or shell, whose imports discovery has followed.
+		for _, file := range in.a.Content.Files {
+			if !imports.IsCode(file.Name) && in.runs(file.Place) && !slices.Contains(closure.Code, file.Place) {
+				files = append(files, file.Place)
+			}
+		}
+	}
+	readings := make([]reading, len(files))
+	parallel.Batches(len(files), 1, func() func(int) {
+		return func(i int) {
+			if data, whole := in.Tree.Read(files[i], scan.MaxSize); whole {
+				readings[i] = reading{capability.Of(files[i].Name, data), scan.Program(files[i].Name, data)}
+			}
+		}
+	})
+	for i, file := range files {
+		if name, err := filepath.Rel(cache, file.Path); cached && err == nil {
+			file.Name = filepath.ToSlash(name)
+		}
+		for _, use := range readings[i].Uses {
+			if !slices.ContainsFunc(in.Uses, func(u asset.Use) bool { return u.Capability == use.Capability }) {
+				in.Uses = append(in.Uses, asset.Use{Capability: use.Capability, Path: file.Name, Line: use.Line, Cached: cached})
+			}
+		}
+		hits := append(readings[i].hits, in.reservedIDs(file, readings[i].PluginIDs)...)
+		if cached {
+			in.addCached(file.Name, hits)
+		} else {
+			in.add(file.Name, hits...)
+		}
+	}
+}
+
+// runs reports whether a file that is not JavaScript is one that the asset executes.
+func (in *inspection) runs(file tree.Place) bool {
+	return slices.Contains(in.a.Reach.Entries, file) ||
+		in.a.Kind == lockfile.MCP && !slices.Contains(in.a.Item.Private, file.Name) && strings.HasSuffix(file.Name, ".py")
+}
+
+func (in *inspection) reservedIDs(file tree.Place, ids []capability.PluginID) (hits []scan.Hit) {
+	for _, id := range ids {
+		if in.a.Kind == lockfile.Plugin && opencode.IsReservedID(id.Value) && (id.Value != opencode.AdapterID || !in.isAdapter(file)) {
+			hit := scan.NewHit(scan.ReservedPluginID, id.Value)
+			hit.Line = id.Line
+			hits = append(hits, hit)
+		}
+	}
+	return hits
+}
+
+// isAdapter reports whether a file is integrity's own plugin: from its package, as this
+// program would install it, or as an earlier version did when it was locked.
+func (in *inspection) isAdapter(file tree.Place) bool {
+	if pkg := in.a.Item.Package; pkg != nil {
+		_, version := store.SplitSpec(pkg.Spec)
+		return pkg.Name == opencode.AdapterPackage && !strings.ContainsAny(version, ":/")
+	}
+	tookReservedID := func(a lockfile.Accepted) bool { return a.Rule == scan.ReservedPluginID }
+	if in.a.Old != nil && !slices.ContainsFunc(in.a.Old.Accepted, tookReservedID) && len(lockfile.Diff(in.a.Old, in.a.Asset).Files) == 0 {
+		return true
+	}
+	return in.IsAdapter(file)
+}

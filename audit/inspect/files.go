@@ -1,0 +1,74 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"integrity/audit/parallel"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+	"integrity/scan"
+)
+
+// files scans the files that a model or a person, rather than an import, would open.
+func (in *inspection) files() {
+	var wanted []tree.ContentFile
+	for _, file := range in.a.Content.Files {
+		if in.scannerFor(file) != nil {
+			wanted = append(wanted, file)
+		}
+	}
+	found := make([][]scan.Hit, len(wanted))
+	const batch = 8
+	parallel.Batches(len(wanted), batch, func() func(int) { return func(i int) { found[i] = in.scanFile(wanted[i]) } })
+	for i, file := range wanted {
+		in.add(file.Name, found[i]...)
+	}
+	if len(in.a.Copies) > 0 {
+		for _, file := range in.a.Copies[0].Content.Files {
+			if file.Package == in.a.Copies[0].Root && file.Base() == skillDocument {
+				in.addCached(file.Name, in.scanFile(file))
+			}
+		}
+	}
+}
+
+const skillDocument = "SKILL.md"
+
+func (in *inspection) scanFile(file tree.ContentFile) []scan.Hit {
+	data, whole := in.Tree.Read(file.Place, scan.MaxSize)
+	if !whole {
+		hit := scan.NewHit(scan.TooLarge, "")
+		hit.Fingerprint = file.Digest.Short()
+		return []scan.Hit{hit}
+	}
+	// A lock must not approve one content on the findings of another.
+	if in.Approving && !file.Shared && hash.Content(file.Path, data) != file.Digest {
+		in.Tree.Fail(fmt.Errorf("%s changed while it was read; run the command again", file.Name))
+	}
+	return in.scannerFor(file)(file.Name, data)
+}
+
+// scannerFor says how a file of the asset is read, or nil if only an import of it matters.
+func (in *inspection) scannerFor(file tree.ContentFile) func(name string, data []byte) []scan.Hit {
+	item := in.a.Item
+	isFile := func(place tree.Place) bool { return place.Name == file.Name }
+	switch {
+	case file.Base() == skillDocument, slices.ContainsFunc(item.Documents, isFile):
+		return scan.Document
+	case slices.Contains(item.Private, file.Name):
+		return nil
+	case item.Kind == lockfile.Skill && file.Package != "":
+		return scan.Program
+	case item.Kind == lockfile.Skill:
+		return scan.File
+	case item.Kind == lockfile.Agent, item.Kind == lockfile.Command, item.Kind == lockfile.Instruction:
+		return scan.Instructions
+	case item.Kind == lockfile.Plugin && file.Package == "" && file.Base() == "package.json" && !strings.Contains(file.Name, "node_modules/"):
+		return scan.Program
+	default:
+		return nil
+	}
+}

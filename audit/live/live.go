@@ -1,0 +1,135 @@
+// Package live asks MCP servers for their tools, prompts and instructions. That runs them.
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"integrity/audit/asset"
+	"integrity/audit/compare"
+	"integrity/audit/mcp"
+	"integrity/audit/snapshot"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// Options say how servers are asked.
+type Options struct {
+	// Begin is told which servers are about to be started or contacted. They are ended when its
+	// context is, and end is called once they all have.
+	Begin func(servers snapshot.Assets) (ctx context.Context, end func())
+	// Seen holds, by server, what a running OpenCode was told. It joins what our own client
+	// gets, and stands in for that when our client fails, as it does without OpenCode's OAuth token.
+	Seen map[string][]mcp.Offer
+	// Opened is the folder of that OpenCode.
+	Opened string
+}
+
+// errInterrupted is returned when the context of Options.Begin ends.
+var errInterrupted = errors.New("interrupted; the servers were ended and the lock is as it was")
+
+// answer is what one server listed, or why that is not known.
+type answer struct {
+	capture  *lockfile.Capture
+	warnings []string
+	err      error
+}
+
+// Outcome is what some servers said.
+type Outcome struct {
+	// Captures has what the lock would hold of each server that answered.
+	Captures   map[*snapshot.Asset]*lockfile.Capture
+	Unanswered []compare.Unverified
+	Warnings   []asset.Warning
+}
+
+// Ask runs the servers at the same time. Of the entries that takes refuses, a capture keeps what the asset had.
+func Ask(t *tree.Tree, servers snapshot.Assets, options *Options, takes func(lockfile.Key) bool) (Outcome, error) {
+	outcome := Outcome{Captures: map[*snapshot.Asset]*lockfile.Capture{}}
+	ctx, end := options.Begin(servers)
+	defer end()
+	answers := make([]answer, len(servers))
+	group, asking := errgroup.WithContext(ctx)
+	for i, a := range servers {
+		group.Go(func() error {
+			if answers[i] = askOne(asking, t, a, options); errors.Is(answers[i].err, mcp.ErrLimit) {
+				return fmt.Errorf("mcp %s: %w", a.ID, answers[i].err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); ctx.Err() != nil {
+		return outcome, errInterrupted
+	} else if err != nil {
+		return outcome, err
+	}
+	for i, a := range servers {
+		if err := answers[i].err; err != nil {
+			outcome.Unanswered = append(outcome.Unanswered, compare.Because(a, compare.NotCaptured, "%v", err))
+			continue
+		}
+		for _, warning := range answers[i].warnings {
+			outcome.Warnings = append(outcome.Warnings, a.Warning(warning))
+		}
+		outcome.Captures[a] = a.Captured.With(answers[i].capture, func(part lockfile.Part, name string) bool {
+			return takes(compare.EntryKey(a.ID, part, name))
+		})
+	}
+	return outcome, nil
+}
+
+func askOne(ctx context.Context, t *tree.Tree, a *snapshot.Asset, options *Options) answer {
+	var offers []mcp.Offer
+	var failure error
+	// One after another, since they are one program, which may not run twice.
+	for _, start := range a.Item.Servers {
+		got, err := mcp.AskAll(ctx, start.Server, start.Hosts...)
+		offers = append(offers, got...)
+		if err != nil {
+			offers, failure = nil, err
+			break
+		}
+	}
+	seen := options.Seen[a.ID]
+	if failure != nil && len(seen) == 0 {
+		return answer{err: failure}
+	}
+	capture, warnings, err := Placeholders(t, a, options.Opened).Store(append(offers, seen...)...)
+	if failure != nil && err == nil && a.Captured != nil {
+		// OpenCode shows its plugins little but tools, and what was out of sight is not gone.
+		if len(capture.Prompts) == 0 {
+			capture.Prompts = a.Captured.Prompts
+		}
+		if len(capture.Instructions) == 0 {
+			capture.Instructions = a.Captured.Instructions
+		}
+	}
+	return answer{capture, warnings, err}
+}
+
+// Collisions names the tools that OpenCode would offer under one id, where one hides the other.
+func Collisions(assets snapshot.Assets) (warnings []asset.Warning) {
+	holders := map[string]string{}
+	for _, a := range assets {
+		for _, tool := range a.Captured.List(lockfile.PartTool) {
+			id, name := mcp.ToolID(a.ID, tool.Name), compare.EntryKey(a.ID, lockfile.PartTool, tool.Name).ID
+			if holder, taken := holders[id]; taken && holder != name {
+				message := fmt.Sprintf("the tools %s and %s are both %s to OpenCode, so one hides the other", holder, name, id)
+				warnings = append(warnings, a.Warning(message))
+			}
+			holders[id] = name
+		}
+	}
+	return warnings
+}
+
+// Startable reports whether the lock vouches for what a server's declaration runs.
+func Startable(a *snapshot.Asset, drift []compare.Drift) bool {
+	return !slices.ContainsFunc(drift, func(d compare.Drift) bool {
+		return d.Key() == a.Key || d.Unapprovable && slices.Contains(a.Sources, d.Path)
+	})
+}

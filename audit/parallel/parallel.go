@@ -1,0 +1,32 @@
+// Package parallel spreads independent work over the cores.
+package parallel
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Batches calls a worker's function for each index below n, with one worker per core.
+// Workers take `batch` indices at a time.
+func Batches(n, batch int, newWorker func() func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), (n+batch-1)/batch) {
+		workers.Go(func() {
+			work := newWorker()
+			for start := 0; start < n; {
+				start = int(next.Add(int64(batch))) - batch
+				for i := start; i < min(start+batch, n); i++ {
+					work(i)
+				}
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// Each calls work for every element of a list.
+func Each[T any](list []T, work func(i int, element T)) {
+	Batches(len(list), 1, func() func(int) { return func(i int) { work(i, list[i]) } })
+}

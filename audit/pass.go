@@ -1,0 +1,106 @@
+// Package audit wires the stages into Check and Lock: discover what OpenCode would load, follow what that reaches,
+// take a snapshot, compare it with the lock, and inspect what needs it. Every command, and the adapter, renders its Result.
+package audit
+
+import (
+	"slices"
+	"sync"
+
+	"integrity/audit/asset"
+	"integrity/audit/compare"
+	"integrity/audit/inspect"
+	"integrity/audit/live"
+	"integrity/audit/project"
+	"integrity/audit/reach"
+	"integrity/audit/reach/imports"
+	"integrity/audit/settings"
+	"integrity/audit/snapshot"
+	"integrity/lockfile"
+)
+
+// Options are the choices of one run.
+type Options struct {
+	// Narrow leaves assets and files out of this run. Lock leaves them as they were.
+	Narrow settings.Filter
+	// Live, if set, has the MCP servers asked for their tools.
+	Live *live.Options
+	snapshot.Hashing
+}
+
+// pass is one way through the stages.
+type pass struct {
+	project *project.Project
+	// layer holds the settings that say what belongs in the lock.
+	layer settings.Layer
+	snapshot.Options
+	// resolver keeps what it parsed for the stages that follow.
+	resolver *imports.Resolver
+}
+
+func newPass(p *project.Project, layer settings.Layer, options Options) pass {
+	scope := settings.Scope{Covered: layer.Filter(), Narrow: []settings.Filter{options.Narrow}}
+	return pass{p, layer, snapshot.Options{Hashing: options.Hashing, Scope: scope}, imports.NewResolver(p.Tree)}
+}
+
+// compare runs the stages up to that one.
+func (ps pass) compare() (Result, error) {
+	p, t := ps.project, ps.project.Tree
+	notCovered := countGlobal(p, ps.layer)
+
+	inventory := p.Discover(ps.resolver, ps.layer)
+	ps.Lock, ps.Skip = snapshot.Baseline(p.Locked, inventory), p.OwnFiles(inventory)
+	selection := snapshot.Select(inventory.Items, ps.Lock, ps.Scope, ps.Approving)
+	reached := reach.All(t, ps.resolver, selection.Items, inventory.Supplied)
+	assets := snapshot.Take(t, ps.resolver, selection, reached, ps.Options)
+	count, globalWarnings := notCovered()
+	if err := t.Err(); err != nil {
+		return Result{}, err
+	}
+
+	r := Result{
+		Project: p, Scope: ps.Scope, Inventory: inventory, LeftOut: selection.LeftOut, Locked: p.Locked != nil, NotCovered: count,
+		Comparison: compare.Comparison{Baseline: ps.Lock, Assets: assets},
+		Unverified: compare.Unverifiable(assets, ps.Scope),
+		Warnings:   slices.Concat(p.Layers.Warnings, inventory.Warnings, assets.OddFiles(), globalWarnings),
+	}
+	r.Drift = driftFrom(ps.Lock, r)
+	r.Warnings = slices.DeleteFunc(r.Warnings, func(w asset.Warning) bool { return ps.Scope.IgnoresPath(w.Path) })
+	return r, nil
+}
+
+func driftFrom(lock *lockfile.Lock, r Result) []compare.Drift {
+	return append(compare.Assets(lock, r.Assets, r.LeftOut), compare.Injections(r.Inventory.Injections, r.Scope)...)
+}
+
+// countGlobal starts counting the global assets that the lock leaves out, and returns a way to wait for the number.
+func countGlobal(p *project.Project, layer settings.Layer) func() (int, []asset.Warning) {
+	count := sync.OnceValues(func() (int, []asset.Warning) {
+		if p.Tree.Personal || p.IsNested || p.IncludesGlobal(layer) {
+			return 0, nil
+		}
+		items, t := p.GlobalItems()
+		if err := t.Err(); err != nil {
+			return len(items), []asset.Warning{{Message: "global assets could not all be counted: " + err.Error()}}
+		}
+		return len(items), nil
+	})
+	go count()
+	return count
+}
+
+// inspect scans the wanted assets of a comparison, gives them their capabilities, and returns the drift with those that were gained.
+func (ps pass) inspect(inventory *asset.Inventory, c compare.Comparison, wanted func(*snapshot.Asset) bool) (inspect.Reports, []compare.Drift) {
+	inspector := inspect.Inspector{
+		Tree: ps.project.Tree, Resolver: ps.resolver, Supplied: inventory.Supplied, IsAdapter: ps.project.IsAdapter, Approving: ps.Approving,
+	}
+	reports := inspector.Assets(c.Assets, wanted)
+	for a, report := range reports {
+		a.Capabilities = report.Capabilities
+	}
+	return reports, compare.WithGains(c.Drift, c.Assets, reports.Uses)
+}
+
+// Inspect runs that stage for another comparison of a result's assets. Errors are kept by the project's tree.
+func Inspect(r *Result, c compare.Comparison, wanted func(*snapshot.Asset) bool) (inspect.Reports, []compare.Drift) {
+	return newPass(r.Project, settings.Layer{}, Options{}).inspect(r.Inventory, c, wanted)
+}

@@ -1,0 +1,216 @@
+package review
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"integrity/audit"
+	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
+	"integrity/audit/compare"
+	"integrity/audit/project"
+	"integrity/audit/settings"
+	"integrity/audit/snapshot"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// maxShownSize is the largest file whose lines a diff shows.
+const maxShownSize = 1 << 20
+
+// Texts is both sides of a changed file or field.
+type Texts struct {
+	Old, New string
+	// Withheld says why there are no texts, if there are none.
+	Withheld string
+}
+
+// History finds in git the text that the lock has only a digest of.
+type History struct {
+	project *project.Project
+	compare.Comparison
+	// revisions are the places to look first: the index, HEAD, and the commit that last changed the lock.
+	revisions func() []string
+	// searches is how many more files may have their own history searched, at a git process each.
+	searches int
+	shown    map[string]map[hash.Digest]string
+	nested   map[string]*History
+}
+
+// HistoryOf returns the source of texts for a result's drift.
+func HistoryOf(r *audit.Result) *History {
+	h := newHistory(r.Project, r.Comparison, ":0")
+	for _, nested := range r.Nested {
+		h.nested[r.Project.FolderOf(nested.Project)] = HistoryOf(nested)
+	}
+	return h
+}
+
+// newHistory takes the revision that is likeliest to have the baseline's texts.
+func newHistory(p *project.Project, comparison compare.Comparison, likeliest string) *History {
+	h := &History{project: p, Comparison: comparison, searches: 50, shown: map[string]map[hash.Digest]string{}, nested: map[string]*History{}}
+	h.revisions = sync.OnceValue(func() []string {
+		lock, _ := p.Tree.GitPath(p.LockPlace)
+		return append([]string{likeliest, "HEAD"}, h.commitsOf(lock, "1")...)
+	})
+	return h
+}
+
+func (h *History) commitsOf(gitPath, count string) []string {
+	// A repository with no commit has no history, which is no error.
+	commits, _ := h.project.Tree.Repo.Output("--literal-pathspecs", "rev-list", "--max-count="+count, "HEAD", "--", gitPath)
+	return strings.Fields(commits)
+}
+
+// search offers the versions that git has of a file, likeliest first, until found accepts one.
+func (h *History) search(name string, found func(text []byte) bool) bool {
+	t := h.project.Tree
+	gitPath, ok := t.GitPath(t.Named(name))
+	try := func(revision string) bool {
+		text, there, _ := t.Repo.Blob(revision+":"+gitPath, maxShownSize) // without the text, the diff names the file
+		return there && found(text)
+	}
+	if !ok || slices.ContainsFunc(h.revisions(), try) {
+		return ok
+	}
+	h.searches--
+	return h.searches >= 0 && slices.ContainsFunc(h.commitsOf(gitPath, "50"), try)
+}
+
+// within hands drift of a nested project to that project's own history, with the name as it knows it.
+func (h *History) within(d compare.Drift, name string) (*History, compare.Drift, string) {
+	for folder, nested := range h.nested {
+		if d.Project != "" && lockfile.Within(d.Project, folder) {
+			d.Project = strings.TrimPrefix(d.Project[len(folder):], "/")
+			return nested.within(d, strings.TrimPrefix(name, folder+"/"))
+		}
+	}
+	return h, d, name
+}
+
+// mayHoldSecrets goes by name, for the files that an asset merely contains.
+func mayHoldSecrets(name string) bool {
+	base := path.Base(name)
+	return strings.HasPrefix(base, ".env") || strings.HasSuffix(base, ".env") || strings.HasPrefix(base, "opencode.json") ||
+		slices.Contains([]string{".npmrc", ".netrc", ".pypirc", ".mcp.json", "mcp.json", "credentials.json"}, base) ||
+		slices.Contains([]string{".pem", ".key"}, path.Ext(base))
+}
+
+// File returns both sides of one of a drift's Paths. Secrets in them are not masked yet.
+func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
+	h, d, name := h.within(d, change.Path)
+	old, now, private := &lockfile.Asset{}, &lockfile.Asset{}, mayHoldSecrets(name)
+	if locked := h.Baseline.Find(d.Key()); locked != nil {
+		old = locked
+	}
+	if a := h.Assets.Find(d.Key()); a != nil {
+		now, private = a.Asset, private || a.Item == nil || slices.Contains(a.Item.Private, name)
+	}
+	was, wasFile := old.Files.Find(name)
+	is, isFile := now.Files.Find(name)
+	// A file that a config no longer names may have been a value of its environment.
+	private = private || !isFile && (d.Kind == lockfile.MCP || d.Kind == lockfile.Config)
+	switch {
+	case old.Links[name] != now.Links[name]:
+		return Texts{Old: linkText(old.Links[name]), New: linkText(now.Links[name])}
+	case d.Cached || !wasFile && !isFile:
+		return versions(old, now, name)
+	case private:
+		return Texts{Withheld: "not shown, as it may hold secrets"}
+	case old.IsInstalled(name) || now.IsInstalled(name):
+		return Texts{Withheld: "git does not carry it"}
+	}
+	var oldText, newText []byte
+	if wasFile && !h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) {
+		return Texts{Withheld: "git does not have the locked text"}
+	}
+	if t := h.project.Tree; isFile {
+		var whole bool
+		if newText, whole = t.Read(t.Named(name), maxShownSize); !whole {
+			return Texts{Withheld: "too large to show"}
+		} else if hash.Content(name, newText) != is {
+			return Texts{Withheld: "the file has changed again"}
+		}
+	}
+	if bytes.IndexByte(oldText, 0) >= 0 || bytes.IndexByte(newText, 0) >= 0 {
+		return Texts{Withheld: "binary"}
+	}
+	return Texts{Old: asHashed(oldText), New: asHashed(newText)}
+}
+
+// asHashed drops the CRs that are not drift, so that a checkout's line ends do not fill the diff.
+func asHashed(text []byte) string {
+	if !bytes.Contains(text, []byte("\r\n")) {
+		return string(text)
+	}
+	if plain := strings.ReplaceAll(string(text), "\r\n", "\n"); hash.Bytes([]byte(plain)) == hash.Content("", text) {
+		return plain
+	}
+	return string(text)
+}
+
+func linkText(target string) string {
+	if target == "" || target == tree.SpecialTarget {
+		return target
+	}
+	return "a link to " + target + "\n"
+}
+
+func versions(old, now *lockfile.Asset, name string) Texts {
+	was, is := old.Packages[name].Version()+old.Tree[name].Version(), now.Packages[name].Version()+now.Tree[name].Version()
+	if was == "" || is == "" || was == is {
+		return Texts{Withheld: strings.TrimSpace("a package " + max(was, is))}
+	}
+	return Texts{Withheld: was + " → " + is}
+}
+
+// Field returns both values of a drift's Field, where a report may show them.
+func (h *History) Field(d compare.Drift) Texts {
+	h, d, source := h.within(d, d.Path)
+	a := cmp.Or(h.Assets.Find(d.Key()), &snapshot.Asset{Asset: &lockfile.Asset{}})
+	old, item := cmp.Or(h.Baseline.Find(d.Key()), &lockfile.Asset{}), cmp.Or(a.Item, &asset.Item{})
+	if d.Key() == settings.Key {
+		return Texts{Old: old.SettingValues()[d.Field], New: a.SettingValues()[d.Field]}
+	}
+	var texts Texts
+	if i := slices.IndexFunc(item.Fields, func(f asset.Field) bool { return f.Source == source && f.Name == d.Field }); i >= 0 {
+		if texts.New = item.Fields[i].Shown; texts.New == "" || item.Fields[i].Digest != a.Fields[source][d.Field] {
+			return Texts{}
+		}
+	}
+	if was, ok := old.Fields[source][d.Field]; ok {
+		if _, known := h.shown[source][was]; !known {
+			h.search(source, func(text []byte) bool {
+				h.shown[source] = opencode.ShownValues(text)
+				return h.shown[source][was] != ""
+			})
+		}
+		texts.Old = h.shown[source][was]
+	}
+	return texts
+}
+
+// FieldTexts is one field of an asset that was added or removed whole.
+type FieldTexts struct {
+	Name string
+	Texts
+}
+
+// Fields returns the fields of an asset that was added or removed.
+func (h *History) Fields(d compare.Drift) (fields []FieldTexts) {
+	h, d, _ = h.within(d, "")
+	var now *lockfile.Asset
+	if a := h.Assets.Find(d.Key()); a != nil {
+		now = a.Asset
+	}
+	for _, field := range lockfile.Diff(h.Baseline.Find(d.Key()), now).Fields {
+		d.Path, d.Field = field.Source, field.Name
+		fields = append(fields, FieldTexts{field.Name, h.Field(d)})
+	}
+	return fields
+}
