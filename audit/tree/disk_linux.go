@@ -7,43 +7,29 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// Most of a check's time goes into the system calls for each file, so on Linux they are made directly:
-// os.File would add calls of its own, and hand the thread back to the scheduler around each one.
+// Most of a check's time goes into the system calls for each file. On Linux, os.File would add
+// several of its own, to find out that a regular file cannot be polled.
 
-func openPath(path string, flags int) (int, error) {
-	var stack [512]byte
-	name, here := append(append(stack[:0], path...), 0), unix.AT_FDCWD
+// uninterrupted repeats a system call that a signal cut short.
+func uninterrupted(call func() (int, error)) (int, error) {
 	for {
-		fd, _, errno := syscall.RawSyscall6(unix.SYS_OPENAT, uintptr(here), uintptr(unsafe.Pointer(&name[0])), uintptr(flags|unix.O_CLOEXEC|unix.O_LARGEFILE), 0, 0, 0)
-		if errno == 0 {
-			return int(fd), nil
-		} else if errno != syscall.EINTR {
-			return 0, errno
+		if n, err := call(); err != unix.EINTR { //nolint:errorlint // a bare errno
+			return max(n, 0), err
 		}
 	}
 }
 
-// readInto makes a call that fills a buffer from a descriptor.
-func readInto(call uintptr, fd int, buf []byte) (int, error) {
-	for {
-		n, _, errno := syscall.RawSyscall(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(buf))), uintptr(len(buf)))
-		if errno == 0 {
-			return int(n), nil
-		} else if errno != syscall.EINTR {
-			return 0, errno
-		}
-	}
+func open(path string, flags int) (int, error) {
+	return uninterrupted(func() (int, error) { return unix.Open(path, flags|unix.O_RDONLY|unix.O_CLOEXEC, 0) })
 }
 
 // Open implements Source.
 func (*Disk) Open(path string) (io.ReadCloser, error) {
-	fd, err := openPath(path, unix.O_RDONLY|unix.O_NOFOLLOW)
+	fd, err := open(path, unix.O_NOFOLLOW)
 	if err != nil {
 		return nil, err
 	}
@@ -52,38 +38,33 @@ func (*Disk) Open(path string) (io.ReadCloser, error) {
 
 type descriptor int
 
-// Read saves the call that would only confirm the end. A regular file gives less than was asked for
-// when it ends, or when an error or a signal stops the read, and those stop it between two blocks.
+// Read takes only an empty read for the end: /proc, FUSE and network file systems give short ones before it.
 func (fd descriptor) Read(buf []byte) (int, error) {
-	const block = 512
-	n, err := readInto(unix.SYS_READ, int(fd), buf)
-	if err == nil && n < len(buf) && (n == 0 || n%block != 0 && len(buf)%block == 0) {
-		return n, io.EOF
+	n, err := uninterrupted(func() (int, error) { return unix.Read(int(fd), buf) })
+	if n == 0 && err == nil && len(buf) > 0 {
+		return 0, io.EOF
 	}
 	return n, err
 }
 
-func (fd descriptor) Close() error {
-	_, _, _ = syscall.RawSyscall(unix.SYS_CLOSE, uintptr(fd), 0, 0) // nothing was written
-	return nil
-}
+func (fd descriptor) Close() error { return unix.Close(int(fd)) }
 
 var direntModes = [...]fs.FileMode{
-	unix.DT_DIR: fs.ModeDir, unix.DT_LNK: fs.ModeSymlink,
-	unix.DT_FIFO: fs.ModeNamedPipe, unix.DT_CHR: fs.ModeDevice, unix.DT_BLK: fs.ModeDevice, unix.DT_SOCK: fs.ModeSocket, unix.DT_WHT: fs.ModeDevice,
+	unix.DT_DIR: fs.ModeDir, unix.DT_LNK: fs.ModeSymlink, unix.DT_FIFO: fs.ModeNamedPipe, unix.DT_SOCK: fs.ModeSocket,
+	unix.DT_CHR: fs.ModeDevice, unix.DT_BLK: fs.ModeDevice, unix.DT_WHT: fs.ModeDevice,
 }
 
 // List implements Source.
 func (d *Disk) List(dir string) ([]Entry, error) {
-	fd, err := openPath(dir, unix.O_RDONLY|unix.O_DIRECTORY)
+	fd, err := open(dir, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
-	defer descriptor(fd).Close() //nolint:errcheck // it returns none
+	defer unix.Close(fd) //nolint:errcheck // nothing was written
 	var buf [16 << 10]byte
 	entries := make([]Entry, 0, 64)
 	for {
-		n, err := readInto(unix.SYS_GETDENTS64, fd, buf[:])
+		n, err := uninterrupted(func() (int, error) { return unix.Getdents(fd, buf[:]) })
 		if err != nil {
 			return nil, err
 		} else if n == 0 {
