@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -19,7 +18,6 @@ import (
 
 	"integrity/audit/program"
 	"integrity/audit/tree"
-	"integrity/lockfile"
 )
 
 // How long a server gets to end after its input is closed, and then after it is told to end.
@@ -39,7 +37,7 @@ type process struct {
 	exited chan struct{}
 }
 
-func startLocal(server Server, host lockfile.Host) (link, error) {
+func startLocal(server Server, as client) (link, error) {
 	dir := server.Cwd
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(server.Dir, dir)
@@ -47,7 +45,7 @@ func startLocal(server Server, host lockfile.Host) (link, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, errors.New(`its "cwd" is not a folder`)
 	}
-	env := environment(server, host)
+	env := environment(server, as)
 	path, err := findProgram(server.Command[0], dir, env)
 	if err != nil {
 		return nil, err
@@ -85,11 +83,8 @@ func (p *process) start() error {
 }
 
 // environment is ours with OpenCode's additions. Of two equal names, exec takes the later.
-func environment(server Server, host lockfile.Host) []string {
-	env := os.Environ()
-	if host == lockfile.HostV1 {
-		env = append(env, "OPENCODE=1", "AGENT=1", "OPENCODE_PID="+strconv.Itoa(os.Getpid()))
-	}
+func environment(server Server, as client) []string {
+	env := append(os.Environ(), as.environment...)
 	if server.Command[0] == "opencode" {
 		env = append(env, "BUN_BE_BUN=1")
 	}

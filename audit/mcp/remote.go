@@ -14,13 +14,11 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"integrity/lockfile"
 )
 
-// remoteWays lists Streamable HTTP and then SSE. V2 has no SSE, but a server that speaks nothing
-// else must not fail the capture, so it is tried for both hosts.
-func remoteWays(server Server, host lockfile.Host) []way {
+// remoteWays lists Streamable HTTP and then SSE. Not every host has SSE, but a server that speaks nothing
+// else must not fail the capture, so it is tried for all.
+func remoteWays(server Server, as client) []way {
 	address, err := url.Parse(strings.TrimSpace(server.URL))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		return []way{{dial: func(context.Context) (link, error) {
@@ -29,7 +27,7 @@ func remoteWays(server Server, host lockfile.Host) []way {
 	}
 	via := func(transport func(*http.Client) sdk.Transport) way {
 		return way{dial: func(ctx context.Context) (link, error) {
-			r := &remote{origin: address, headers: server.Headers, host: host}
+			r := &remote{origin: address, headers: server.Headers, userAgent: as.userAgent}
 			connection, err := transport(&http.Client{Transport: r}).Connect(ctx)
 			if err != nil && ctx.Err() != nil {
 				return nil, context.Cause(ctx)
@@ -46,7 +44,7 @@ func remoteWays(server Server, host lockfile.Host) []way {
 		})
 	}
 	var ways []way
-	if direct := withoutCodeMode(*address); host == lockfile.HostV2 && !server.NoCodeMode && direct != nil {
+	if direct := withoutCodeMode(*address); as.hasCodeMode && !server.NoCodeMode && direct != nil {
 		ways = append(ways, streamable(direct))
 	}
 	return append(ways, streamable(address), via(func(client *http.Client) sdk.Transport {
@@ -54,8 +52,7 @@ func remoteWays(server Server, host lockfile.Host) []way {
 	}))
 }
 
-// withoutCodeMode adds the parameter with which V2 asks a server for its plain tools, as V2 has a
-// code mode of its own. It returns nil for an address that V2 leaves alone.
+// withoutCodeMode adds the parameter that asks a server for its plain tools. It returns nil for an address that OpenCode leaves alone.
 func withoutCodeMode(address url.URL) *url.URL {
 	name := strings.ToLower(address.Hostname())
 	if address.Query().Has("codemode") || name == "localhost" || net.ParseIP(name).IsLoopback() ||
@@ -70,12 +67,12 @@ func withoutCodeMode(address url.URL) *url.URL {
 // request failed, which the SDK passes on only as text with the URL in it.
 type remote struct {
 	sdk.Connection
-	origin  *url.URL
-	headers map[string]string
-	host    lockfile.Host
-	version atomic.Pointer[string]
-	fault   atomic.Pointer[error]
-	total   atomic.Int64
+	origin    *url.URL
+	headers   map[string]string
+	userAgent string
+	version   atomic.Pointer[string]
+	fault     atomic.Pointer[error]
+	total     atomic.Int64
 }
 
 // connections are our own: others in the process may close the default transport's while a request is taking one.
@@ -87,10 +84,7 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, r.note(errors.New("it pointed to another origin, which must not get its headers; put that address in its \"url\""))
 	}
 	request = request.Clone(request.Context())
-	request.Header.Set("User-Agent", "opencode/"+v1Version)
-	if r.host == lockfile.HostV2 {
-		request.Header.Set("User-Agent", "opencode/latest/"+v2Version+"/cli")
-	}
+	request.Header.Set("User-Agent", r.userAgent)
 	if version := r.version.Load(); version != nil {
 		request.Header.Set("Mcp-Protocol-Version", *version)
 	}

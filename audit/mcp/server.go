@@ -50,7 +50,7 @@ type Server struct {
 	Dir string
 	// Timeout bounds the start and then the listing. Zero means DefaultTimeout.
 	Timeout time.Duration
-	// Protocol is V2's setting of that name: "" or "legacy", "auto", or a protocol version.
+	// Protocol is the setting of that name: "" or "legacy", "auto", or a protocol version.
 	Protocol string
 
 	// Command starts a local server in Cwd, which is relative to Dir, with Environment added to ours.
@@ -79,7 +79,7 @@ type Offer struct {
 // When it returns, for whatever reason, the processes that it started have ended.
 func Ask(ctx context.Context, server Server, host lockfile.Host) (Offer, error) {
 	var first error
-	for _, way := range server.ways(host) {
+	for _, way := range server.ways(clientOf(host)) {
 		offer, err := converse(ctx, server, host, way)
 		var refused handshakeError
 		if !errors.As(err, &refused) || isFinal(err) {
@@ -128,12 +128,12 @@ type way struct {
 }
 
 // ways lists the attempts in the order that OpenCode makes them.
-func (s Server) ways(host lockfile.Host) []way {
-	ways := []way{{dial: func(context.Context) (link, error) { return startLocal(s, host) }}}
+func (s Server) ways(as client) []way {
+	ways := []way{{dial: func(context.Context) (link, error) { return startLocal(s, as) }}}
 	if len(s.Command) == 0 {
-		ways = remoteWays(s, host)
+		ways = remoteWays(s, as)
 	}
-	if host != lockfile.HostV2 || s.Protocol == "" || s.Protocol == "legacy" {
+	if !as.readsProtocol || s.Protocol == "" || s.Protocol == "legacy" {
 		return ways
 	}
 	discovering := slices.Clone(ways)

@@ -20,12 +20,10 @@ import (
 	"integrity/lockfile"
 )
 
-// What OpenCode announces. A server may answer each client differently, so we say the same.
+// The protocol versions that OpenCode announces.
 const (
 	initializeVersion = "2025-11-25"
 	discoverVersion   = "2026-07-28"
-	v1Version         = "1.19.5"
-	v2Version         = "2.2.5"
 )
 
 // settleTime is how long a server that announces list_changed gets to send one after it was listed.
@@ -101,13 +99,13 @@ func converse(ctx context.Context, server Server, host lockfile.Host, way way) (
 
 	s := &session{link: link, root: fileURL(server.Dir), responses: make(chan *jsonrpc.Response), broken: make(chan error, 1)}
 	go s.receive(ctx)
-	hello, err := s.handshake(starting, host, way.version)
+	hello, err := s.handshake(starting, clientOf(host), way.version)
 	if err != nil {
 		return Offer{}, handshakeError{err}
 	}
-	listing, cancel := server.deadline(ctx)
+	asking, cancel := server.deadline(ctx)
 	defer cancel()
-	offer, err := s.listUntilSettled(listing, hello.object("capabilities"))
+	offer, err := s.listUntilSettled(asking, hello.object("capabilities"))
 	offer.Host, offer.Instructions = host, hello.text("instructions")
 	return offer, err
 }
@@ -116,18 +114,14 @@ func fileURL(path string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
-func (s *session) handshake(ctx context.Context, host lockfile.Host, version string) (members, error) {
-	client := map[string]string{"name": "opencode", "version": v1Version}
-	capabilities := json.RawMessage(`{"roots":{}}`)
-	if host == lockfile.HostV2 {
-		client["version"] = v2Version
-		capabilities = json.RawMessage(`{"elicitation":{"form":{},"url":{}},"roots":{}}`)
-	}
+func (s *session) handshake(ctx context.Context, as client, version string) (members, error) {
+	info := map[string]string{"name": "opencode", "version": as.version}
 	if version != "" {
-		s.meta = map[string]any{sdk.MetaKeyProtocolVersion: version, sdk.MetaKeyClientInfo: client, sdk.MetaKeyClientCapabilities: capabilities}
+		s.meta = map[string]any{sdk.MetaKeyProtocolVersion: version, sdk.MetaKeyClientInfo: info, sdk.MetaKeyClientCapabilities: as.capabilities}
 		return s.call(ctx, "server/discover", nil)
 	}
-	hello, err := s.call(ctx, "initialize", map[string]any{"protocolVersion": initializeVersion, "capabilities": capabilities, "clientInfo": client})
+	params := map[string]any{"protocolVersion": initializeVersion, "capabilities": as.capabilities, "clientInfo": info}
+	hello, err := s.call(ctx, "initialize", params)
 	if err != nil {
 		return nil, err
 	}
