@@ -80,7 +80,7 @@ func (d *discovery) declare(config *asset.Config) {
 			continue
 		}
 		item := d.item(key.Kind, key.ID)
-		d.attach(item, decl, fieldsOf(decl))
+		d.attach(item, decl, schema.Fields(decl))
 		switch name := decl.Path[len(decl.Path)-1]; {
 		case key.Kind == lockfile.MCP:
 			d.server(item, decl)

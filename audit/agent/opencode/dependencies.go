@@ -76,13 +76,10 @@ func (d *discovery) manifestFile(place tree.Place) *asset.Config {
 }
 
 func (d *discovery) manifestPart(config *asset.Config, offset int, value *jsonc.Value, path ...string) {
-	at, line := position{inAddress: true}, config.Doc.Line(offset)
-	for _, key := range path {
-		at = at.named(key)
-	}
+	line := config.Doc.Line(offset)
 	item := d.item(lockfile.Config, config.Name)
 	item.AddSource(asset.Source{Place: config.Place, Line: line})
-	item.Fields = append(item.Fields, newField(config, at, line, value))
+	item.Fields = append(item.Fields, schema.AddressField(config, asset.FieldName(path), path[len(path)-1], line, value))
 }
 
 // npmLock locks the entries of the user's own dependencies, and any entry of the SDK's that is not a registry's tarball.
@@ -124,14 +121,15 @@ func (d *discovery) npmrc(place tree.Place) {
 		}
 		key, value, _ := strings.Cut(line, "=")
 		key = strings.TrimSpace(key)
-		at := position{inHolder: true}.named(npmrcName(key))
-		at.key = strings.Replace(key[strings.LastIndex(key, ":")+1:], "_auth", "auth_token", 1)
+		name := asset.FieldName([]string{npmrcName(key)})
+		setting := strings.Replace(key[strings.LastIndex(key, ":")+1:], "_auth", "auth_token", 1)
 		if repeats[key]++; repeats[key] > 1 {
-			at.name += strings.Repeat("+", min(repeats[key]-1, 99))
+			name += strings.Repeat("+", min(repeats[key]-1, 99))
 		}
 		item := d.item(lockfile.Config, place.Name)
 		item.AddSource(asset.Source{Place: place, Line: i + 1})
-		item.Fields = append(item.Fields, newField(config, at, i+1, &jsonc.Value{Kind: jsonc.String, Text: strings.TrimSpace(value)}))
+		text := &jsonc.Value{Kind: jsonc.String, Text: strings.TrimSpace(value)}
+		item.Fields = append(item.Fields, schema.ValueField(config, name, setting, i+1, text))
 	}
 }
 

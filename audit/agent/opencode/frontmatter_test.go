@@ -1,6 +1,9 @@
 package opencode
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestFrontmatterName(t *testing.T) {
 	for text, want := range map[string]string{
@@ -26,11 +29,18 @@ func TestFrontmatterName(t *testing.T) {
 	}
 }
 
+// Neither the way that an editor saves a document nor its body may change its name.
 func FuzzFrontmatterName(f *testing.F) {
-	f.Add("---\nname: a\ndescription: b: c\nx: &y [*y]\n---\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		if name, ok := frontmatterName(text); !ok && name != "" {
-			t.Fatalf("a name, %q, from broken frontmatter", name)
+	f.Add("name: a\ndescription: b: c\nx: &y [*y]")
+	f.Add("name: a")
+	f.Add("name: [a")
+	f.Fuzz(func(t *testing.T, header string) {
+		document := "---\n" + header + "\n---\n"
+		want, wantOK := frontmatterName(document)
+		for _, variant := range []string{"\ufeff" + document, strings.ReplaceAll(document, "\n", "\r\n"), document + "name: body\n---\n"} {
+			if got, ok := frontmatterName(variant); got != want || ok != wantOK {
+				t.Fatalf("%q gives %q, %t, but %q gives %q, %t", document, want, wantOK, variant, got, ok)
+			}
 		}
 	})
 }

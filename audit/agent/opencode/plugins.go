@@ -191,9 +191,9 @@ func pluginFields(decl asset.Declaration, name string, options *jsonc.Value) []a
 	rest := *decl.Value
 	rest.Items = slices.DeleteFunc(slices.Clone(rest.Items), func(v *jsonc.Value) bool { return v == options })
 	rest.Members = slices.DeleteFunc(slices.Clone(rest.Members), func(m jsonc.Member) bool { return m.Value == options })
-	fields := []asset.Field{newField(decl.Config, position{name: name, inAddress: true}, decl.Line, &rest)}
+	fields := []asset.Field{schema.AddressField(decl.Config, name, "", decl.Line, &rest)}
 	if options != nil {
-		fields = split(fields, decl.Config, position{name: name}.below("options"), decl.Config.Doc.Line(options.Start), options)
+		fields = append(fields, schema.FieldsBelow(decl.Config, name, "options", options)...)
 	}
 	return fields
 }

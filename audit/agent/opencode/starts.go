@@ -44,7 +44,7 @@ type entry = map[string]any
 // effectiveEntry combines the declarations that apply in a folder: V1 merges them, and V2 takes the last that is whole.
 func effectiveEntry(item *asset.Item, folder tree.Place, host lockfile.Host) entry {
 	declarations := slices.DeleteFunc(slices.Clone(item.Declarations), func(decl asset.Declaration) bool {
-		return !lockfile.Within(filepath.ToSlash(folder.Path), filepath.ToSlash(decl.Config.Folder.Path)) || decl.Path[0] != "mcp"
+		return !decl.Config.Folder.Contains(folder) || decl.Path[0] != "mcp"
 	})
 	slices.SortStableFunc(declarations, func(a, b asset.Declaration) int { return slices.Compare(loadRank(a, host), loadRank(b, host)) })
 	effective := entry{}
