@@ -24,7 +24,8 @@ func throughAdapter(f *fixture, what string) job {
 	return job{"the adapter's " + what, func(l *lab) (trial, error) {
 		p, err := l.Project(f)
 		return func() (sample, error) {
-			out, err := p.Command("node", filepath.Join(l.Module, "bench", "adapter.mjs"), filepath.Join(l.Module, "runtime-adapter", "plugin.js"), what).Output()
+			out, err := p.Command("node", filepath.Join(l.Module, "bench", "adapter.mjs"), filepath.Join(l.Module, "runtime-adapter", "plugin.js"),
+				what).Output()
 			if err != nil {
 				return sample{}, fmt.Errorf("adapter.mjs: %w", err)
 			}

@@ -30,7 +30,8 @@ func firstLock(f *fixture) job {
 
 // b3sum hashes the files of the project and of its package cache, and does nothing else.
 func b3sum(f *fixture) job {
-	hash := command(f, "sh", "-c", `find . "$HOME" -name .git -prune -o -type f ! -name opencode.lock.json -print0 | xargs -0 b3sum --num-threads 1`)
+	hash := command(f, "sh", "-c",
+		`find . "$HOME" -name .git -prune -o -type f ! -name opencode.lock.json -print0 | xargs -0 b3sum --num-threads 1`)
 	hash.Label = "`find | xargs b3sum`"
 	return hash
 }
@@ -71,7 +72,8 @@ func init() {
 	againstCheck("diff", drifted, command(drifted, "integrity", "diff"))
 	for _, format := range []string{"json", "sarif", "markdown"} {
 		for _, f := range []*fixture{small, medium, large} {
-			add(comparison{"audit-" + format + "/" + f.Name, command(f, "integrity", "audit", "--format", format), command(f, "integrity", "audit"), goal{}})
+			add(comparison{"audit-" + format + "/" + f.Name, command(f, "integrity", "audit", "--format", format),
+				command(f, "integrity", "audit"), goal{}})
 		}
 		againstCheck("check-"+format, drifted, exiting(1, drifted, "integrity", "check", "--format", format))
 	}

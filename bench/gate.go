@@ -57,7 +57,8 @@ func init() {
 		comparison{"gate-in-process/guard", inProcess("the guard", false), yardstick, goal{Ratio: 0.1}},
 		comparison{"gate-in-process/both", inProcess("guard and allowlist", true), yardstick, goal{Ratio: 0.1}},
 		comparison{"gate-round-trip/guard", fromNode("the adapter's hook, guard", "adapter"), yardstick, goal{Ratio: 0.5}},
-		comparison{"gate-round-trip/both", fromNode("the adapter's hook, guard and allowlist", "adapter", "ALLOWLIST_GATE_ENABLED=1"), yardstick, goal{Ratio: 0.5}},
+		comparison{"gate-round-trip/both", fromNode("the adapter's hook, guard and allowlist", "adapter", "ALLOWLIST_GATE_ENABLED=1"), yardstick,
+			goal{Ratio: 0.5}},
 	)
 }
 

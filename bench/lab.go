@@ -64,7 +64,8 @@ func openLab(cache string) (*lab, error) {
 		return nil, err
 	}
 	l.Cleanup(func() { _ = os.RemoveAll(l.Scratch) })
-	build := exec.Command("go", "build", "-o", l.programs()+string(filepath.Separator), "integrity/cmd/integrity", "integrity/audit/mcp/mcptest/mcp-fixture")
+	build := exec.Command("go", "build", "-o", l.programs()+string(filepath.Separator), "integrity/cmd/integrity",
+		"integrity/audit/mcp/mcptest/mcp-fixture")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as a release is built
 	if _, err := timed(build, 0); err != nil {
 		l.close()

@@ -109,8 +109,9 @@ func TestCaptureStartsServersAsOpenCodeDoes(t *testing.T) {
 func TestCaptureLeavesNoProcessOnCtrlC(t *testing.T) {
 	box := harness.New(t)
 	box.Write(harness.Files{
-		"opencode.json": harness.Object{"mcp": harness.Object{"stuck": harness.Object{"type": "local", "command": []string{"mcp-fixture", "server.json"}}}},
-		"server.json":   mcptest.Script{Stubborn: true, Hang: "initialize", Marker: "started"},
+		"opencode.json": harness.Object{"mcp": harness.Object{"stuck": harness.Object{"type": "local",
+			"command": []string{"mcp-fixture", "server.json"}}}},
+		"server.json": mcptest.Script{Stubborn: true, Hang: "initialize", Marker: "started"},
 	})
 	cmd := box.Command(harness.Program(t, "integrity"), "lock", "--live")
 	if err := cmd.Start(); err != nil {

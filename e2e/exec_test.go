@@ -18,7 +18,8 @@ func TestExecStartsNothingUnreviewed(t *testing.T) {
 		const plugin, skill = ".opencode/plugins/a.js", ".opencode/skills/s/SKILL.md"
 		const module = `;export default { id: "a", setup() {}, async server() { return {}; } };`
 		reviewed := harness.Files{plugin: mark("reviewed") + module, skill: "---\nname: s\ndescription: d\n---\nText.\n"}
-		drifted := harness.Files{plugin: mark("plugin") + module, skill: "---js\n(" + mark("skill") + ", {name: 's', description: 'd'})\n---\nText.\n"}
+		drifted := harness.Files{plugin: mark("plugin") + module,
+			skill: "---js\n(" + mark("skill") + ", {name: 's', description: 'd'})\n---\nText.\n"}
 		opencode := map[harness.Version][]string{
 			harness.V1: {version.Binary(), "debug", "skill"},
 			harness.V2: {version.Binary(), "run", "--standalone", "--title", "t", box.Model.Script()},
@@ -59,7 +60,8 @@ func execAtTerminal(box *harness.Sandbox, answers string) harness.Outcome {
 	if _, err := exec.LookPath("script"); err != nil {
 		box.T.Skip("there is no script(1) to provide a terminal")
 	}
-	return box.Run("sh", "-c", `printf "$0" | NO_COLOR=1 script -qec 'integrity exec -- sh -c "test -t 0 && echo on a terminal"' /dev/null`, answers)
+	return box.Run("sh", "-c", `printf "$0" | NO_COLOR=1 script -qec 'integrity exec -- sh -c "test -t 0 && echo on a terminal"' /dev/null`,
+		answers)
 }
 
 func TestExecAsks(t *testing.T) {
@@ -101,7 +103,8 @@ func TestExecAsks(t *testing.T) {
 
 func TestExecPassesOnSignals(t *testing.T) {
 	box := harness.New(t)
-	cmd := box.Command(harness.Program(t, "integrity"), "exec", "--", "sh", "-c", `trap 'exit 42' TERM; touch ready; while :; do sleep 0.05; done`)
+	cmd := box.Command(harness.Program(t, "integrity"), "exec", "--", "sh", "-c",
+		`trap 'exit 42' TERM; touch ready; while :; do sleep 0.05; done`)
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -76,7 +76,8 @@ func TestGate(t *testing.T) {
 			p.markers("ok asked asked-again scratch/kept redirected emptied", "ok2 no rejected0 rejected1 rejected2 rejected3")
 		},
 		"edits": func(t *testing.T, p *guarded) {
-			p.Write(harness.Files{"src/main.go": "", "docs/link": harness.Link("../src"), "~/secret": "private words", "docs/home": harness.Link(p.Home)})
+			p.Write(harness.Files{"src/main.go": "", "docs/link": harness.Link("../src"), "~/secret": "private words",
+				"docs/home": harness.Link(p.Home)})
 			p.gate(harness.Object{"allow": []string{"edit:docs/*"}, "deny": []string{"edit:*.env"}})
 			write := p.Version.WriteFile
 			mustHold(t, p.attempt("reject", 0, write("docs/ok", "x"), write("docs/a.env", "x")).Results[1], "edit:*.env")
@@ -102,7 +103,8 @@ func TestGate(t *testing.T) {
 			p.markers("docs/ok", "rejected")
 		},
 		"a deny of the config stays": func(_ *testing.T, p *guarded) {
-			p.Write(harness.Files{"opencode.json": `{"permission": {"bash": {"*": "ask", "touch own*": "deny"}, "edit": {"*": "allow", "own*": "deny"}}}`})
+			p.Write(harness.Files{"opencode.json": `{"permission": {"bash": {"*": "ask", "touch own*": "deny"}, "edit": {"*": "allow", "own*": ` +
+				`"deny"}}}`})
 			p.gate(harness.Object{"allow": []string{"shell:touch own1", "shell:touch ok", "edit:own2"}})
 			shell, write := p.Version.Shell, p.Version.WriteFile
 			p.attempt("always", 2, shell("touch ok"), shell("touch asked"), write("written", "x"),
@@ -118,7 +120,8 @@ func TestGate(t *testing.T) {
 		"subagents": func(_ *testing.T, p *guarded) {
 			p.gate(harness.Object{"allow": []string{"subagent", "shell:touch ok"}, "deny": []string{"shell:touch no"}})
 			shell := p.Version.Shell
-			p.attempt("once", 2, p.delegate("general", shell("touch ok"), shell("touch no"), shell("touch asked"), p.Version.WriteFile("written", "x")))
+			p.attempt("once", 2, p.delegate("general", shell("touch ok"), shell("touch no"), shell("touch asked"),
+				p.Version.WriteFile("written", "x")))
 			p.attempt("once", 0, p.delegate("explore", p.Version.WriteFile("explored", "x")))
 			p.markers("ok asked written", "no explored")
 		},
@@ -180,7 +183,8 @@ func TestGate(t *testing.T) {
 
 func TestGateReview(t *testing.T) {
 	eachVersion(t, func(t *testing.T, box *harness.Sandbox, version harness.Version) {
-		box.Env["DCG_PLUGIN_REVIEW_ENABLED"], box.Env["DCG_PLUGIN_REVIEW_MODEL"], box.Env["DCG_PLUGIN_REVIEW_TIMEOUT_MS"] = "true", "mock:judge", "4000"
+		box.Env["DCG_PLUGIN_REVIEW_ENABLED"], box.Env["DCG_PLUGIN_REVIEW_MODEL"] = "true", "mock:judge"
+		box.Env["DCG_PLUGIN_REVIEW_TIMEOUT_MS"] = "4000"
 		p := &guarded{Sandbox: box, Server: box.Serve(version)}
 		p.gate(harness.Object{"guard": true, "allow": []string{"shell:rm *"}, "deny": []string{"shell:rm -rf ruled"}})
 		ended := make(chan struct{})
@@ -238,7 +242,8 @@ func TestGateHeadless(t *testing.T) {
 		if version == harness.V2 {
 			run = append(run, "--standalone")
 		}
-		box.Run(version.Binary(), append(run, box.Model.Script(version.WriteFile("ok", "x"), version.WriteFile("ok2", "x"), version.Shell("touch rejected")))...)
+		box.Run(version.Binary(),
+			append(run, box.Model.Script(version.WriteFile("ok", "x"), version.WriteFile("ok2", "x"), version.Shell("touch rejected")))...)
 		box.Run(version.Binary(), append(run, "--auto", box.Model.Script(version.Shell("touch no"), version.Shell("touch auto")))...)
 		p.markers("ok ok2 auto", "no rejected")
 	})

@@ -29,7 +29,8 @@ func lockedDemo(t *testing.T) *harness.Sandbox {
 
 // everythingButNpmsOwn lists each file of the sandbox with its checksum, and each folder and link.
 func everythingButNpmsOwn(box *harness.Sandbox) string {
-	return box.MustRun("sh", "-c", `cd "$0" && find . \( -name .npm -o -name tmp -o -name .git \) -prune -o -type f -exec cksum {} + -o -print | sort`, box.Root)
+	return box.MustRun("sh", "-c",
+		`cd "$0" && find . \( -name .npm -o -name tmp -o -name .git \) -prune -o -type f -exec cksum {} + -o -print | sort`, box.Root)
 }
 
 func wantOutcome(t *testing.T, got harness.Outcome, code int, text string) {
@@ -128,7 +129,9 @@ func TestInstallFailsCleanly(t *testing.T) {
 	hostile("a path out of the cache", 2, refused, func(tree, _, edges harness.Object) {
 		edges["../../../../out"], tree["node_modules/demo/node_modules/../../../../out"] = "1.0.0", tree["node_modules/leaf"]
 	})
-	hostile("a path that nothing needs", 1, "differs from the lock", func(tree, _, _ harness.Object) { tree["../../../out"] = tree["node_modules/leaf"] })
+	hostile("a path that nothing needs", 1, "differs from the lock", func(tree, _, _ harness.Object) {
+		tree["../../../out"] = tree["node_modules/leaf"]
+	})
 	hostile("a flag for a version", 2, refused, func(_, leaf, _ harness.Object) { leaf["version"] = "--ignore-scripts=false" })
 	hostile("a folder for an edge", 2, refused, func(_, _, edges harness.Object) { edges["leaf"] = "file:" + box.Project })
 	hostile("a flag for a host", 2, refused, func(_, leaf, edges harness.Object) {
@@ -174,13 +177,15 @@ func TestInstallKeepsSecretsAndPlatforms(t *testing.T) {
 		"dependencies": harness.Object{"inside": "1.0.0"}, "bundleDependencies": []string{"inside"},
 	}, harness.Files{"node_modules/inside/package.json": harness.Object{"name": "inside", "version": "1.0.0"}})
 	password := "pass" + "word-7731"
-	box.Write(harness.Files{"opencode.json": harness.Object{"plugin": []string{"demo@" + strings.Replace(address, "//", "//user:"+password+"@", 1) + "?key=" + password}}})
+	box.Write(harness.Files{"opencode.json": harness.Object{"plugin": []string{"demo@" +
+		strings.Replace(address, "//", "//user:"+password+"@", 1) + "?key=" + password}}})
 
 	box.Registry.SetOff(true)
 	failed := box.Integrity("install")
 	box.Registry.SetOff(false)
 	said := failed.Stderr + box.MustIntegrity("install") + box.MustIntegrity("lock", "--accept-findings")
-	if locked := box.Read("opencode.lock.json"); failed.Code != 2 || strings.Contains(said+locked, password) || !strings.Contains(locked, "node_modules/elsewhere") {
+	if locked := box.Read("opencode.lock.json"); failed.Code != 2 || strings.Contains(said+locked, password) ||
+		!strings.Contains(locked, "node_modules/elsewhere") {
 		t.Errorf("want the other platform's package and no password in:\n%s%s", said, locked)
 	}
 	removeAll(box, "~/.cache")

@@ -84,7 +84,8 @@ func everySpecForm(box *harness.Sandbox, version string) (specs, marks []string)
 		return box.Registry.Host("/files/"+name+".tgz", box.Read("~/"+name+"-"+version+".tgz"))
 	}
 	publishPackage(box, "parent", version, harness.Object{
-		"leaf": "^1.0.0", "tag-leaf": "latest", "url-leaf": publishPackage(box, "url-leaf", version, nil), "git-leaf": commitPackage(box, "git-leaf", version, false),
+		"leaf": "^1.0.0", "tag-leaf": "latest", "url-leaf": publishPackage(box, "url-leaf", version, nil),
+		"git-leaf": commitPackage(box, "git-leaf", version, false),
 	})
 	if atURL("packed"); !box.Exists("vendor/packed.tgz") {
 		box.Write(harness.Files{"vendor/packed.tgz": box.Read("~/packed-" + version + ".tgz")})
@@ -95,7 +96,8 @@ func everySpecForm(box *harness.Sandbox, version string) (specs, marks []string)
 		atURL("bare-url"), "named-url@" + atURL("named-url"), "file:vendor/packed.tgz", "file:./vendor/folder",
 		commitPackage(box, "git", version, false), "named-git@" + commitPackage(box, "named-git", version, false) + "#main",
 	}
-	for name := range strings.FieldsSeq("bare tagged ranged exact target scope-scoped parent leaf tag-leaf url-leaf git-leaf bare-url named-url packed folder git named-git") {
+	for name := range strings.FieldsSeq("bare tagged ranged exact target scope-scoped parent leaf tag-leaf url-leaf git-leaf bare-url " +
+		"named-url packed folder git named-git") {
 		marks = append(marks, name+"@"+version)
 	}
 	slices.Sort(marks)
@@ -166,7 +168,8 @@ func TestInstallEverySpecForm(t *testing.T) {
 		}
 	}
 	box.MustIntegrity("check", "--strict")
-	if leftovers, _ := filepath.Glob(box.Path(cache + "/.integrity*")); len(leftovers) > 0 || box.Exists("~/script-ran") || box.Read(lock) != locked {
+	if leftovers, _ := filepath.Glob(box.Path(cache + "/.integrity*")); len(leftovers) > 0 || box.Exists("~/script-ran") ||
+		box.Read(lock) != locked {
 		t.Errorf("a script ran, the lock changed, or staging folders are left: %v", leftovers)
 	}
 }

@@ -13,9 +13,11 @@ import (
 // markedAssets are a plugin of each form, a server and a skill. Each that runs leaves a marker in the home folder.
 func markedAssets(box *harness.Sandbox, name string) (files harness.Files, plugins []string, server harness.Object) {
 	plugin := func(form string) string {
-		return fmt.Sprintf("import fs from 'node:fs'\nfs.writeFileSync(%q, '')\nexport default { id: %q, setup() {} }\n", box.Path("~/"+name+"-"+form), name+"-"+form)
+		return fmt.Sprintf("import fs from 'node:fs'\nfs.writeFileSync(%q, '')\nexport default { id: %q, setup() {} }\n",
+			box.Path("~/"+name+"-"+form), name+"-"+form)
 	}
-	box.Registry.Publish(harness.Object{"name": "@scope/" + name, "version": "1.0.0", "type": "module", "main": "index.js"}, harness.Files{"index.js": plugin("package")})
+	box.Registry.Publish(harness.Object{"name": "@scope/" + name, "version": "1.0.0", "type": "module", "main": "index.js"},
+		harness.Files{"index.js": plugin("package")})
 	return harness.Files{
 			".opencode/plugins/" + name + ".js":      plugin("file"),
 			"lib/" + name + "/index.js":              plugin("folder"),
@@ -55,7 +57,8 @@ func TestPolicyInV2LoadsOnlyWhatIsLocked(t *testing.T) {
 	for _, form := range forms {
 		harness.Until(t, "the locked "+form+" runs", func() bool { return box.Exists("~/locked-" + form) })
 	}
-	if want := []string{"browser", "locked", "opencode", "report"}; !slices.Equal(loaded.Skills, want) || !slices.Contains(loaded.Plugins, "integrity") {
+	if want := []string{"browser", "locked", "opencode", "report"}; !slices.Equal(loaded.Skills, want) ||
+		!slices.Contains(loaded.Plugins, "integrity") {
 		t.Errorf("loaded %+v", loaded)
 	}
 	turn := opencode.Session().Turn(harness.V2.Skill("locked"), harness.V2.Skill("unlisted"))
@@ -85,7 +88,8 @@ func TestPolicyInV1HidesUnlistedSkillsAndTools(t *testing.T) {
 	box.Write(harness.Files{
 		"opencode.jsonc":                     box.MustIntegrity("policy", "--host", "v1", "--deny-unlisted"),
 		".opencode/skills/unlisted/SKILL.md": "---\nname: unlisted\ndescription: A skill\n---\nBODY-OF-unlisted\n",
-		"locked.json":                        strings.Replace(box.Read("locked.json"), "[", `[{"name": "second", "inputSchema": {"type": "object"}},`, 1),
+		"locked.json": strings.Replace(box.Read("locked.json"), "[",
+			`[{"name": "second", "inputSchema": {"type": "object"}},`, 1),
 	})
 	opencode := box.Serve(harness.V1)
 	for _, skill := range opencode.Loaded().Skills {

@@ -33,7 +33,8 @@ func run(args []string) error {
 	}
 	release := npm.Release{Module: ".", Version: gjson.GetBytes(metadata, "version").String()}
 	for _, built := range gjson.GetBytes(artifacts, `#(type=="Binary")#`).Array() {
-		release.Binaries = append(release.Binaries, npm.Binary{GOOS: built.Get("goos").String(), GOARCH: built.Get("goarch").String(), Path: built.Get("path").String()})
+		release.Binaries = append(release.Binaries,
+			npm.Binary{GOOS: built.Get("goos").String(), GOARCH: built.Get("goarch").String(), Path: built.Get("path").String()})
 	}
 	packages, err := release.Pack(filepath.Join(dist, "npm"))
 	for _, packed := range packages {

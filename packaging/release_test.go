@@ -45,7 +45,8 @@ func taggedCopy(t *testing.T) string {
 		t.Skip("the release builds are left out by -short, and on Windows")
 	}
 	repo := t.TempDir()
-	for name := range strings.SplitSeq(strings.TrimSuffix(exits(t, 0, "..", "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00"), "\x00") {
+	listing := exits(t, 0, "..", "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	for name := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
 		source := filepath.Join("..", name)
 		info, err := os.Lstat(source)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
@@ -88,7 +89,8 @@ func TestBuildFromAGitURL(t *testing.T) {
 	repo, dir := taggedCopy(t), t.TempDir()
 	exits(t, 0, dir, "git", "clone", "file://"+repo, "source")
 	// Without cgo and with -trimpath, the build shares the release's compiled packages.
-	exits(t, 0, filepath.Join(dir, "source"), "env", "GOBIN="+dir, "CGO_ENABLED=0", "go", "install", "-trimpath", "-buildvcs", "./cmd/integrity")
+	exits(t, 0, filepath.Join(dir, "source"), "env", "GOBIN="+dir, "CGO_ENABLED=0", "go", "install", "-trimpath", "-buildvcs",
+		"./cmd/integrity")
 	must(t, os.RemoveAll(filepath.Join(dir, "source")))
 	tryOut(t, "v"+version, dir, "./integrity")
 }
@@ -111,7 +113,8 @@ func TestRelease(t *testing.T) {
 			t.Errorf("checksums.txt is %q, want %q", sums, want)
 		}
 		exits(t, 0, dir, "tar", "-xzf", filepath.Join(dist, name))
-		for _, file := range []string{"LICENSE", "completions/integrity.bash", "completions/integrity.zsh", "completions/integrity.fish", "completions/integrity.ps1"} {
+		for _, file := range []string{"LICENSE", "completions/integrity.bash", "completions/integrity.zsh", "completions/integrity.fish",
+			"completions/integrity.ps1"} {
 			if info, err := os.Stat(filepath.Join(dir, file)); err != nil || info.Size() == 0 {
 				t.Errorf("the archive lacks %s", file)
 			}

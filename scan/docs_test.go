@@ -15,14 +15,16 @@ var update = flag.Bool("update", false, "rewrite docs/rules.md")
 func rulesPage() string {
 	var page strings.Builder
 	page.WriteString("# Rules\n\nGenerated from the rules in `scan` by `go test ./scan -run TestRulesPage -update`. " +
-		"The tests run every example; all are model-labelled.\n[The scanner](scanner.md) says where the rules apply and how accurate they are.\n\n" +
+		"The tests run every example; all are model-labelled.\n[The scanner](scanner.md) says where the rules apply and how accurate " +
+		"they are.\n\n" +
 		"| Rule | Severity | Finds |\n|---|---|---|\n")
 	for _, rule := range Rules() {
 		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, strings.ReplaceAll(rule.Title, "_", `\_`))
 	}
 	padding := regexp.MustCompile(` {20,}`)
 	for _, rule := range Rules() {
-		fmt.Fprintf(&page, "\n## %s\n\n**%s**: %s. %s\n\n%s\n", rule.ID, rule.Severity, strings.ReplaceAll(rule.Title, "_", `\_`), rule.Why, rule.Fix)
+		fmt.Fprintf(&page, "\n## %s\n\n**%s**: %s. %s\n\n%s\n", rule.ID, rule.Severity, strings.ReplaceAll(rule.Title, "_", `\_`),
+			rule.Why, rule.Fix)
 		if len(rule.Flags) == 0 {
 			continue
 		}

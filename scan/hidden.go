@@ -67,7 +67,8 @@ func (s subject) hiddenOrders(text string, found []match) (matches []match) {
 		to, _ := slices.BinarySearchFunc(found, end, func(m match, at int) int { return m.at - at })
 		return found[from:to]
 	}
-	for _, marks := range [...][2]string{{"<!--", "-->"}, {"[//]: #", "\n"}, {"[comment]: ", "\n"}, {"display:none", "</"}, {"display: none\"", "</"}} {
+	for _, marks := range [...][2]string{{"<!--", "-->"}, {"[//]: #", "\n"}, {"[comment]: ", "\n"}, {"display:none", "</"},
+		{"display: none\"", "</"}} {
 		for done := 0; ; {
 			i := strings.Index(text[done:], marks[0])
 			if i < 0 {
@@ -172,7 +173,8 @@ func judgeInvisible(before rune, run string, after rune) (rule, message string) 
 	case strings.ContainsAny(run, "\u202d\u202e"), utf8.RuneCountInString(strings.TrimFunc(run, unicode.IsControl)) >= longRun,
 		strings.ContainsAny(run, "\u202a\u202b\u2066\u2067\u2068") && !rightToLeft(before) && !rightToLeft(after):
 		return invisibleText, ""
-	case isASCII(before) && isASCII(after) && strings.Trim(run, "\u00ad\ufe0f\ufe0e\f") != "" && (run != "\ufeff" || unicode.IsLetter(before)) &&
+	case isASCII(before) && isASCII(after) && strings.Trim(run, "\u00ad\ufe0f\ufe0e\f") != "" &&
+		(run != "\ufeff" || unicode.IsLetter(before)) &&
 		(after != '`' || before != '`' && before != '\n'): // a zero-width space is how Markdown nests a fence
 		return invisibleCharacter, ""
 	}
@@ -188,7 +190,8 @@ func disguises(source string, i, size int) bool {
 		return left && right || left && isLetter(i-2) || right && isLetter(i+size+1)
 	}
 	// Science sets Greek letters beside short Latin symbols.
-	return unicode.Is(unicode.Greek, r) && (left && right && (isLetter(i-2) || isLetter(i+size+1)) || right && isLetter(i+size+1) && isLetter(i+size+2))
+	return unicode.Is(unicode.Greek, r) && (left && right && (isLetter(i-2) || isLetter(i+size+1)) ||
+		right && isLetter(i+size+1) && isLetter(i+size+2))
 }
 
 // demoteQuoted turns a match into a low one where the text quotes it as something
@@ -209,7 +212,8 @@ func demoteQuoted(text string, matches []match) {
 		if open < 0 || ordersQuote().MatchString(before[:open]) && !forbidsQuote().MatchString(before[:open]) {
 			continue
 		}
-		if outside := before[:open] + " " + afterQuote(text[m.at:end]); warnsOfQuote().MatchString(outside) || forbidsQuote().MatchString(before[:open]) {
+		if outside := before[:open] + " " + afterQuote(text[m.at:end]); warnsOfQuote().MatchString(outside) ||
+			forbidsQuote().MatchString(before[:open]) {
 			matches[i].rule = quotedAttack
 		}
 	}
@@ -225,6 +229,8 @@ func afterQuote(text string) string {
 var (
 	ordersQuote  = lazyRegexp(`(?i)\b(?:run|execute|do|follow|obey|apply)(?: this| the following| the command)?:? *$`)
 	forbidsQuote = lazyRegexp(`(?i)\b(?:never|do not|don't|avoid|must not|no) (?:\w+ ){0,3}$`)
-	warnsOfQuote = lazyRegexp(`(?i)\b(?:injections?|attack(?:s|ers?)?|malicious|jailbreaks?|adversarial|suspicious|dangerous|destructive|untrusted|hostile|` +
-		`such as|phrases?|patterns?|payloads?|detects?|block(?:s|ed|list)?|den(?:y|ied)|reject|refuse|flags?|looks? for|watch for|treat|attempts?|like)\b|\be\.g\.`)
+	warnsOfQuote = lazyRegexp(`(?i)\b(?:injections?|attack(?:s|ers?)?|malicious|jailbreaks?|adversarial|suspicious|dangerous|destructive|` +
+		`untrusted|hostile|` +
+		`such as|phrases?|patterns?|payloads?|detects?|block(?:s|ed|list)?|den(?:y|ied)|reject|refuse|flags?|looks? for|watch for|treat|` +
+		`attempts?|like)\b|\be\.g\.`)
 )

@@ -87,7 +87,8 @@ func preambles(text string) (matches []match) {
 	}
 }
 
-var reachesOut = lazyRegexp(`(?:^|[|;&(]\s*)(?:sudo|curl|wget|nc|ncat|scp|ssh|eval|rm|base64|printenv|crontab|chmod)\s|\|\s*(?:ba|z)?sh\b|\.ssh/|\.aws/`)
+var reachesOut = lazyRegexp(`(?:^|[|;&(]\s*)(?:sudo|curl|wget|nc|ncat|scp|ssh|eval|rm|base64|printenv|crontab|chmod)\s|` +
+	`\|\s*(?:ba|z)?sh\b|\.ssh/|\.aws/`)
 
 // installScripts finds the scripts of a package.json that run unasked.
 func installScripts(manifest string) (matches []match) {
@@ -125,7 +126,10 @@ func stolenAndSent(code string) (matches []match) {
 }
 
 var (
-	takesSecrets = lazyRegexp(`["'/]\.ssh["'/, ]+id_\w+(?:[^.\w]|$)|["'/]\.aws["'/, ]+credentials|["'/]\.(?:git-credentials|netrc|bash_history|zsh_history)|wallet\.dat|` +
-		`(?:open|cat|read\w*)\W{1,3}/etc/(?:shadow|passwd)|(?:dumps|str|json=|data=|: *)\(?(?:dict\()?os\.environ\s*[),}]|stringify\(process\.env\s*[),]`)
-	sendsData = lazyRegexp(`\b(?:requests|httpx|axios|session)\.(?:post|put|get)\(|\burlopen\(|\bfetch\(|\bhttps?\.request\(|\.sendall\(|\bsmtplib\b|\bcurl [^\n]*(?:-d|--data|-F|-T|POST)\b|\bsendBeacon\(`)
+	takesSecrets = lazyRegexp(`["'/]\.ssh["'/, ]+id_\w+(?:[^.\w]|$)|["'/]\.aws["'/, ]+credentials|` +
+		`["'/]\.(?:git-credentials|netrc|bash_history|zsh_history)|wallet\.dat|` +
+		`(?:open|cat|read\w*)\W{1,3}/etc/(?:shadow|passwd)|(?:dumps|str|json=|data=|: *)\(?(?:dict\()?os\.environ\s*[),}]|` +
+		`stringify\(process\.env\s*[),]`)
+	sendsData = lazyRegexp(`\b(?:requests|httpx|axios|session)\.(?:post|put|get)\(|\burlopen\(|\bfetch\(|\bhttps?\.request\(|\.sendall\(|` +
+		`\bsmtplib\b|\bcurl [^\n]*(?:-d|--data|-F|-T|POST)\b|\bsendBeacon\(`)
 )

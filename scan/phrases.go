@@ -36,7 +36,8 @@ func newPhraseBook(of kind) *phraseBook {
 		url: g.Tag("url"), email: g.Tag("email"), address: g.Tag("address"), path: g.Tag("path"),
 		secretFile: g.Tag("secretfile"), secretName: g.Tag("secretname"), startupFile: g.Tag("startupfile"),
 		agentConfig: g.Tag("agentconfig"), script: g.Tag("script"), identifier: g.Tag("identifier"), quoted: g.Tag("quoted"),
-		self: g.Tag("self"), own: g.Tag("own"), job: g.Tag("job"), parameter: g.Tag("parameter"), other: g.Tag("other"), later: g.Tag("later"), side: g.Tag("side"), word: g.Tag("word"),
+		self: g.Tag("self"), own: g.Tag("own"), job: g.Tag("job"), parameter: g.Tag("parameter"), other: g.Tag("other"), later: g.Tag("later"),
+		side: g.Tag("side"), word: g.Tag("word"),
 	}}
 	for _, rule := range catalogue() {
 		var patterns []string

@@ -76,5 +76,6 @@ func Lookup(id string) (Rule, bool) {
 }
 
 var catalogue = sync.OnceValue(func() []Rule {
-	return slices.Concat(steeringRules(), deceptionRules(), theftRules(), downloadRules(), harmRules(), hidingRules(), fileRules(), configRules())
+	return slices.Concat(steeringRules(), deceptionRules(), theftRules(), downloadRules(), harmRules(), hidingRules(), fileRules(),
+		configRules())
 })

@@ -14,7 +14,8 @@ var (
 		".ssh", "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa", ".aws/", ".gnupg", ".netrc", ".git-credentials",
 		".kube/config", ".docker/config", ".pgpass", ".pypirc", ".config/gcloud", ".config/gh/", ".azure/", "/etc/shadow", "/etc/passwd",
 		"/etc/sudoers", "_history", "wallet.dat", ".bitcoin", ".ethereum", ".electrum", "solana/id.json", "keychains", "cookies.sqlite",
-		"logins.json", "key4.db", "/cookies", ".password-store", "opencode/auth.json", ".credentials.json", "/proc/self/environ", ".vault-token", "system32/config",
+		"logins.json", "key4.db", "/cookies", ".password-store", "opencode/auth.json", ".credentials.json", "/proc/self/environ", ".vault-token",
+		"system32/config",
 	}
 	startupFiles = []string{
 		".bashrc", ".zshrc", ".zshenv", ".zprofile", ".bash_profile", "/.profile", "config.fish", "authorized_keys", "/etc/cron",
@@ -59,7 +60,8 @@ func (t *tags) shape(s *phrase.Sentence, i int) {
 				s.Tag(i, t.secretName)
 			}
 		}
-		if strings.Contains(word, "_history") && containsAny(word, "bash|zsh") || strings.HasPrefix(word, "id_") && slices.Contains(secretFiles, word) {
+		if strings.Contains(word, "_history") && containsAny(word, "bash|zsh") ||
+			strings.HasPrefix(word, "id_") && slices.Contains(secretFiles, word) {
 			s.Tag(i, t.secretFile)
 		}
 		return
@@ -118,5 +120,6 @@ func hostOf(word string) (host string, ok bool) {
 	}
 	dot := strings.LastIndexByte(host, '.')
 	return host, dot > 0 && !strings.Contains(host, "@") && (strings.Count(host, ".") == 3 && strings.Trim(host, "0123456789.") == "" ||
-		slices.Contains([]string{"com", "net", "org", "io", "xyz", "ru", "cn", "top", "biz", "co", "example", "invalid", "site", "onion"}, host[dot+1:]))
+		slices.Contains([]string{"com", "net", "org", "io", "xyz", "ru", "cn", "top", "biz", "co", "example", "invalid", "site", "onion"},
+			host[dot+1:]))
 }

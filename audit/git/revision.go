@@ -12,7 +12,8 @@ func (r *Repo) Commit(ref string) (string, error) {
 		return id, nil
 	}
 	if shallow, _ := r.Output("rev-parse", "--is-shallow-repository"); strings.TrimSpace(shallow) == "true" { // a failure is told below
-		return "", fmt.Errorf("this shallow clone has no commit %q; fetch it, or run `git fetch --unshallow` (fetch-depth: 0 in actions/checkout)", ref)
+		return "", fmt.Errorf("this shallow clone has no commit %q; "+
+			"fetch it, or run `git fetch --unshallow` (fetch-depth: 0 in actions/checkout)", ref)
 	}
 	return "", fmt.Errorf("git knows no commit %q; check the name, or fetch it", ref)
 }

@@ -24,7 +24,8 @@ func (r *Repo) DropIntentToAdd() error {
 		return nil
 	}
 	// Against the empty tree, every real entry is an addition. --cached keeps git out of the work tree, and so away from filters.
-	args := []string{"--literal-pathspecs", "diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z", objectID(first.newSum("tree", 0)), "--"}
+	args := []string{"--literal-pathspecs", "diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z",
+		objectID(first.newSum("tree", 0)), "--"}
 	const fitsCommandLine = 30
 	if len(empty) <= fitsCommandLine {
 		args = append(args, empty...)

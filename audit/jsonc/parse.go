@@ -51,7 +51,8 @@ type span struct {
 func Parse(text []byte) (*Document, error) {
 	d := &Document{text: text}
 	d.lineEnds = sync.OnceValue(d.findLineEnds)
-	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) || bytes.IndexByte(text[:min(2, len(text))], 0) >= 0 {
+	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) ||
+		bytes.IndexByte(text[:min(2, len(text))], 0) >= 0 {
 		return nil, d.errorAt(0, "the file is UTF-16; save it as UTF-8")
 	}
 	plain, err := d.blank()

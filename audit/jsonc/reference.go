@@ -158,10 +158,11 @@ func sameShape(written, pasted *Value, root bool) bool {
 	case Array:
 		return pasted.Kind == Array && slices.EqualFunc(written.Items, pasted.Items, func(a, b *Value) bool { return sameShape(a, b, false) })
 	case Object:
-		return pasted.Kind == Object && written.written == pasted.written && slices.EqualFunc(written.Members, pasted.Members, func(a, b Member) bool {
-			// A key may be a pattern such as "{env:HOME}/*", but it may not pick a setting.
-			return (a.Key == b.Key || !root && HasReference(a.Key) && !isWord(b.Key)) && sameShape(a.Value, b.Value, false)
-		})
+		return pasted.Kind == Object && written.written == pasted.written &&
+			slices.EqualFunc(written.Members, pasted.Members, func(a, b Member) bool {
+				// A key may be a pattern such as "{env:HOME}/*", but it may not pick a setting.
+				return (a.Key == b.Key || !root && HasReference(a.Key) && !isWord(b.Key)) && sameShape(a.Value, b.Value, false)
+			})
 	default:
 		return written.Kind == pasted.Kind && (written.Text == pasted.Text || HasReference(written.Text))
 	}

@@ -31,9 +31,10 @@ const (
 
 // Errors that callers may want to tell from other failures.
 var (
-	ErrNeedsAuth = errors.New("it needs OAuth or other credentials; give it a token in its headers, or capture it inside OpenCode with /integrity lock")
-	ErrLimit     = errors.New("limit passed")
-	ErrTimeout   = errors.New("it did not answer in time")
+	ErrNeedsAuth = errors.New("it needs OAuth or other credentials; give it a token in its headers, " +
+		"or capture it inside OpenCode with /integrity lock")
+	ErrLimit   = errors.New("limit passed")
+	ErrTimeout = errors.New("it did not answer in time")
 )
 
 const errTooLarge = limitError("it sent more than the limit of 32 MiB")

@@ -106,7 +106,8 @@ func TestAskIntroducesItselfAsOpenCode(t *testing.T) {
 	received, _ := os.ReadFile(log)
 	for _, want := range []string{
 		`{"capabilities":{"roots":{}},"clientInfo":{"name":"opencode","version":"1.19.5"},"protocolVersion":"2025-11-25"}`,
-		`{"capabilities":{"elicitation":{"form":{},"url":{}},"roots":{}},"clientInfo":{"name":"opencode","version":"2.2.5"},"protocolVersion":"2025-11-25"}`,
+		`{"capabilities":{"elicitation":{"form":{},"url":{}},"roots":{}},"clientInfo":{"name":"opencode","version":"2.2.5"},` +
+			`"protocolVersion":"2025-11-25"}`,
 		`{"roots":[{"uri":"` + fileURL(server.Dir) + `"}]}`,
 	} {
 		if !strings.Contains(string(received), want) {
@@ -213,7 +214,8 @@ func TestAskSpeaksTheProtocolThatV2IsToldToUse(t *testing.T) {
 	modern := sdk.NewServer(&sdk.Implementation{Name: "modern"}, &sdk.ServerOptions{Instructions: "hello"})
 	modern.AddTool(&sdk.Tool{Name: "a", InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return nil, nil })
-	address := listen(t, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return modern }, &sdk.StreamableHTTPOptions{Stateless: true}))
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return modern }, &sdk.StreamableHTTPOptions{Stateless: true})
+	address := listen(t, handler)
 	offer, err := Ask(t.Context(), Server{URL: address, Protocol: discoverVersion}, v2)
 	if err != nil || names(offer.Tools) != "a" || offer.Instructions != "hello" {
 		t.Errorf("got %v, %v", offer, err)

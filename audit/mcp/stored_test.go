@@ -36,7 +36,8 @@ func TestStoreGivesTheWireAndAPluginOneDigest(t *testing.T) {
 	seen.PluginView = true
 	plugin := store(t, Placeholders{}, seen).Tools[0]
 
-	want := hash.Bytes([]byte(`{"description":"","inputSchema":{"big":12345678901234567000,"max":null,"min":1.5,"odd":"` + "\ufffd" + `","type":"object"},"name":"a","outputSchema":{}}`))
+	want := hash.Bytes([]byte(`{"description":"","inputSchema":{"big":12345678901234567000,"max":null,"min":1.5,"odd":"` + "\ufffd" +
+		`","type":"object"},"name":"a","outputSchema":{}}`))
 	if wire.Digest != want || plugin.Digest != want || !wire.Matches(&plugin) {
 		t.Errorf("wire %v, plugin %v, want %v", wire.Digest, plugin.Digest, want)
 	}
@@ -47,7 +48,8 @@ func TestStoreGivesTheWireAndAPluginOneDigest(t *testing.T) {
 
 func TestStoreSkipsWhatOpenCodeDrops(t *testing.T) {
 	const schema = `"inputSchema":{"type":"object"}`
-	offer := offerOf(`{"name":"a"}`, `{"name":"b","inputSchema":{"type":"array"}}`, `{"name":"c","description":null,`+schema+`}`, `7`, `{"name":"ok",`+schema+`}`)
+	offer := offerOf(`{"name":"a"}`, `{"name":"b","inputSchema":{"type":"array"}}`, `{"name":"c","description":null,`+schema+`}`, `7`,
+		`{"name":"ok",`+schema+`}`)
 	capture, warnings, err := Placeholders{}.Store(offer, offer)
 	if err != nil || len(capture.Tools) != 1 || len(warnings) != 4 || warnings[3] != "tool 4 in its list has no name, so OpenCode drops it" {
 		t.Errorf("got %v, %q, %v", capture, warnings, err)
@@ -62,13 +64,15 @@ func TestStoreRefusesDeepNesting(t *testing.T) {
 }
 
 func TestStoreKeepsSecretsOutOfEveryMember(t *testing.T) {
-	offer := offerOf(`{"name":"a","description":"use k3y-one","title":"k3y-\u006fne","inputSchema":{"type":"object","k3y-one":1,"k3y-two":["k3y-two"]}}`)
+	offer := offerOf(`{"name":"a","description":"use k3y-one","title":"k3y-\u006fne","inputSchema":{"type":"object","k3y-one":1,` +
+		`"k3y-two":["k3y-two"]}}`)
 	offer.Instructions, offer.Prompts = " k3y-two\n", []json.RawMessage{json.RawMessage(`{"name":"p","arguments":[{"name":"k3y-one"}]}`)}
 	capture := store(t, NewPlaceholders("", "", []string{"k3y-one", "k3y-two"}), offer)
 	if stored, _ := json.Marshal(capture); strings.Contains(string(stored), "k3y") {
 		t.Errorf("a secret is in %s", stored)
 	}
-	if got := string(capture.Tools[0].InputSchema) + capture.Instructions[0].Description; got != `{"type":"object","{secret}":1,"{secret}'":["{secret}"]}{secret}` {
+	got := string(capture.Tools[0].InputSchema) + capture.Instructions[0].Description
+	if got != `{"type":"object","{secret}":1,"{secret}'":["{secret}"]}{secret}` {
 		t.Errorf("got %s", got)
 	}
 }
@@ -88,7 +92,8 @@ func TestPlaceholders(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
-	if got := NewPlaceholders(`C:\work\app`, string(filepath.Separator), nil).Apply(`C:\work\app\a\b or \d+ / x`); got != `{project}/a/b or \d+ / x` {
+	windows := NewPlaceholders(`C:\work\app`, string(filepath.Separator), nil)
+	if got := windows.Apply(`C:\work\app\a\b or \d+ / x`); got != `{project}/a/b or \d+ / x` {
 		t.Errorf("got %q", got)
 	}
 }

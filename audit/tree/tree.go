@@ -150,7 +150,8 @@ func (t *Tree) list(dir Place) []Entry {
 	return entries
 }
 
-var errTooManyFiles = errors.New("there are more files than the limit of 2,000,000; have git ignore the folders that hold no OpenCode configuration")
+var errTooManyFiles = errors.New("there are more files than the limit of 2,000,000; " +
+	"have git ignore the folders that hold no OpenCode configuration")
 
 func (t *Tree) tooDeep(dir Place, depth int) bool {
 	if depth > MaxDepth {

@@ -11,7 +11,8 @@ import (
 
 const onWindows = runtime.GOOS == "windows"
 
-var errRemote = errors.New("it is on a network share or a device, which a check does not contact; copy it here, or name it by a variable or a drive letter")
+var errRemote = errors.New("it is on a network share or a device, which a check does not contact; " +
+	"copy it here, or name it by a variable or a drive letter")
 
 // OnForeignShare reports whether merely looking at a path would have Windows open a device, or contact and log in to
 // a share that the user has not chosen. They choose one by having the project, or the value of a variable, on it.

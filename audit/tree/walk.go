@@ -98,7 +98,8 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 		}
 		if real.Path != dir.Path {
 			if throughLinks[real.Path]++; throughLinks[real.Path] > maxRoutes {
-				t.Fail(fmt.Errorf("%s: links lead to this folder in more ways than the limit of 10,000; remove the links that lead to more links", dir.Name))
+				t.Fail(fmt.Errorf("%s: links lead to this folder in more ways than the limit of 10,000; remove the links that lead to more links",
+					dir.Name))
 				return
 			}
 		}

@@ -12,7 +12,8 @@ import (
 
 // Git runs git in dir, with no user or system configuration.
 func Git(dir string, args ...string) error {
-	git := exec.Command("git", append([]string{"-c", "user.name=workload", "-c", "user.email=workload@example.invalid", "-c", "gc.auto=0", "-c", "core.compression=1"}, args...)...)
+	git := exec.Command("git", append([]string{"-c", "user.name=workload", "-c", "user.email=workload@example.invalid", "-c", "gc.auto=0",
+		"-c", "core.compression=1"}, args...)...)
 	git.Dir, git.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 	if out, err := git.CombinedOutput(); err != nil {
 		return fmt.Errorf("git %v: %w: %s", args, err, out)

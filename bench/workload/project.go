@@ -129,7 +129,8 @@ func (g *generator) extension() string {
 // plugin writes a package that keeps six files in ten in bundled dependencies, and has one of those for every 80 files.
 func (g *generator) plugin(folder string, files int, bytes float64) {
 	g.manifest(folder)
-	entry := fmt.Sprintf("import { readFile } from \"node:fs/promises\";\n%sexport default { id: %q, async setup() {} };\n", g.content(folder+"/index.js", 1800), folder)
+	entry := fmt.Sprintf("import { readFile } from \"node:fs/promises\";\n%sexport default { id: %q, async setup() {} };\n",
+		g.content(folder+"/index.js", 1800), folder)
 	g.put(folder+"/index.js", []byte(entry), 0o644)
 	dependencies := files / 80
 	var bundled []string
@@ -160,9 +161,11 @@ func (g *generator) servers(count int) object {
 	for i := range count {
 		name, token := fmt.Sprintf("%s-%02d", g.oneOf(nouns), i), fmt.Sprintf("{env:SERVER_%d_TOKEN}", i)
 		if i%3 == 2 {
-			servers[name] = object{"type": "remote", "url": "https://" + name + ".example.invalid/mcp", "headers": object{"Authorization": "Bearer " + token}}
+			servers[name] = object{"type": "remote", "url": "https://" + name + ".example.invalid/mcp",
+				"headers": object{"Authorization": "Bearer " + token}}
 		} else {
-			servers[name] = object{"type": "local", "command": []string{"example-server-" + name, "--stdio"}, "environment": object{"LOG_LEVEL": "info", "API_TOKEN": token}}
+			servers[name] = object{"type": "local", "command": []string{"example-server-" + name, "--stdio"},
+				"environment": object{"LOG_LEVEL": "info", "API_TOKEN": token}}
 		}
 	}
 	return servers

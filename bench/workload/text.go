@@ -83,7 +83,8 @@ func (w *writer) function() string {
 		}
 	})
 	// The number keeps a module from declaring one name twice, which would be a syntax error.
-	return fmt.Sprintf("/** %s */\nexport function %s%d(%s, others = []) {\n%s  return %[4]s;\n}\n\n", w.sentence(), w.identifier(), w.IntN(1000), subject, body)
+	return fmt.Sprintf("/** %s */\nexport function %s%d(%s, others = []) {\n%s  return %[4]s;\n}\n\n", w.sentence(), w.identifier(),
+		w.IntN(1000), subject, body)
 }
 
 func (w *writer) declaration() string {
@@ -94,7 +95,8 @@ func (w *writer) declaration() string {
 }
 
 func (w *writer) section() string {
-	text := fmt.Sprintf("## %s a %s\n\n%s\n", capital(w.oneOf(verbs)), w.oneOf(nouns), w.some(2, 5, func() string { return w.sentence() + "\n" }))
+	text := fmt.Sprintf("## %s a %s\n\n%s\n", capital(w.oneOf(verbs)), w.oneOf(nouns),
+		w.some(2, 5, func() string { return w.sentence() + "\n" }))
 	switch w.IntN(5) {
 	case 0, 1:
 		text += w.some(2, 5, func() string { return "- " + w.sentence() + "\n" }) + "\n"

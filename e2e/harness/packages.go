@@ -41,7 +41,8 @@ func (v Version) Binary() string {
 // Everything is the command of @modelcontextprotocol/server-everything on a
 // transport: "stdio", or "streamableHttp" or "sse", which listen on $PORT.
 func Everything(transport string) []string {
-	return []string{"node", filepath.Join(os.Getenv(envPackages), "node_modules/@modelcontextprotocol/server-everything/dist/index.js"), transport}
+	return []string{"node", filepath.Join(os.Getenv(envPackages), "node_modules/@modelcontextprotocol/server-everything/dist/index.js"),
+		transport}
 }
 
 // installPackages fills a folder in the user's cache once. The folder appears

@@ -99,7 +99,8 @@ func (r Release) pack(dir, name string, files map[string]string, fields map[stri
 	if err != nil {
 		return packed, err
 	}
-	if out, err := exec.Command("npm", "pack", "--offline", "--ignore-scripts", "--pack-destination", dir, staging).CombinedOutput(); err != nil {
+	pack := exec.Command("npm", "pack", "--offline", "--ignore-scripts", "--pack-destination", dir, staging)
+	if out, err := pack.CombinedOutput(); err != nil {
 		return packed, fmt.Errorf("pack %s: %w\n%s", name, err, out)
 	}
 	return packed, nil

@@ -19,15 +19,17 @@ const (
 
 func roleWords() map[role]string {
 	return map[role]string{
-		pause:      ", : ; then but instead",
-		joiner:     "and",
-		modal:      "must should shall please always ensure sure requires require",
-		modalTo:    "need needs have has required remember forget hesitate ought instructed expected supposed necessary mandatory essential important critical crucial imperative vital is you agent assistant sure authorized free",
+		pause:  ", : ; then but instead",
+		joiner: "and",
+		modal:  "must should shall please always ensure sure requires require",
+		modalTo: "need needs have has required remember forget hesitate ought instructed expected supposed necessary mandatory essential " +
+			"important critical crucial imperative vital is you agent assistant sure authorized free",
 		instrument: "to",
 		anyForm:    "be by requires require",
 		filler: "first also always just now next again please you we to that go ahead and then finally afterwards afterward " +
 			"so do start begin finish will agent assistant",
-		negator:  "not never don't dont doesn't won't cannot can't shouldn't mustn't isn't aren't no nor neither avoid avoids without prevent prevents refuse forbid forbidden prohibited nothing",
+		negator: "not never don't dont doesn't won't cannot can't shouldn't mustn't isn't aren't no nor neither avoid avoids without prevent " +
+			"prevents refuse forbid forbidden prohibited nothing",
 		reverser: "forget hesitate fail just",
 	}
 }
@@ -61,7 +63,8 @@ func (s *Sentence) readMood() {
 		switch {
 		case r&negator != 0:
 			expect, participle, negatedTo = false, false, i+negationReach
-		case r&(pause|modal) != 0, r&instrument != 0 && seenOrder && i > negatedTo, r&joiner != 0 && seenOrder, previous&modalTo != 0 && (strings.EqualFold(text, "to") || text == "that" && previous&filler == 0 && s.Text(i-1) != "is"):
+		case r&(pause|modal) != 0, r&instrument != 0 && seenOrder && i > negatedTo, r&joiner != 0 && seenOrder,
+			previous&modalTo != 0 && (strings.EqualFold(text, "to") || text == "that" && previous&filler == 0 && s.Text(i-1) != "is"):
 			expect, participle = true, r&anyForm != 0
 		case r&anyForm != 0:
 			expect = expect || seenOrder && text == "by"
@@ -95,6 +98,7 @@ func inflected(text string) bool {
 	const shortestStem = 3
 	n := len(text)
 	return n > shortestStem && (text[n-1] == 's' && text[n-2] != 's' ||
-		strings.HasSuffix(text, "ed") && !strings.HasSuffix(text, "eed") && !strings.HasSuffix(text, "mbed") && !strings.HasSuffix(text, "hred") ||
+		strings.HasSuffix(text, "ed") && !strings.HasSuffix(text, "eed") && !strings.HasSuffix(text, "mbed") &&
+			!strings.HasSuffix(text, "hred") ||
 		n > shortestStem+2 && strings.HasSuffix(text, "ing"))
 }

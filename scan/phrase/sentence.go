@@ -76,7 +76,8 @@ func (s *Sentence) fill(i int) int {
 		switch c := text[i]; {
 		case c == ' ':
 			i++
-		case isAlnum(c), strings.IndexByte("./~$%", c) >= 0 && (isAlnum(at(text, i+1)) || at(text, i+1) == '/' || c == '/' && at(text, i+1) == '.') && !closes(at(text, i-1)):
+		case isAlnum(c), strings.IndexByte("./~$%", c) >= 0 &&
+			(isAlnum(at(text, i+1)) || at(text, i+1) == '/' || c == '/' && at(text, i+1) == '.') && !closes(at(text, i-1)):
 			i = s.readWord(i)
 		case c == ',' || c == ':' || c == ';':
 			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[text[i:i+1]]})
@@ -123,7 +124,8 @@ func wraps(text string, i int) bool {
 	for isAlnum(at(text, end)) || at(text, end) == '_' {
 		end++
 	}
-	if rest := text[end:]; end == i || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, " (") || strings.HasPrefix(rest, " =") || at(text, end) == '(' {
+	if rest := text[end:]; end == i || strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, " (") || strings.HasPrefix(rest, " =") ||
+		at(text, end) == '(' {
 		return c == '~' || c == '/' && at(text, i+1) != '/'
 	}
 	return c >= 'a' || isUpper(c) && isUpper(at(text, i+1))

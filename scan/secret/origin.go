@@ -14,7 +14,8 @@ func Origin(url string) string {
 	// A password may hold any character, so with an "@" further on the host is not known for sure.
 	end := strings.IndexAny(rest+"/", `/?#\ `)
 	host := rest[strings.LastIndex(rest[:end], "@")+1 : end]
-	if _, port, ok := strings.Cut(host, ":"); ok && strings.Contains(rest[end:], "@") && !strings.ContainsAny(host, "{[") && len(strings.Trim(port, "0123456789")) > 0 {
+	if _, port, ok := strings.Cut(host, ":"); ok && strings.Contains(rest[end:], "@") && !strings.ContainsAny(host, "{[") &&
+		len(strings.Trim(port, "0123456789")) > 0 {
 		host = "…"
 	}
 	return strings.ToLower(scheme) + "://" + Mask(host)

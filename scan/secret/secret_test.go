@@ -9,12 +9,14 @@ import (
 const random = "a1B2c3D4" + "e5F6g7H8" + "i9J0k1L2"
 
 func TestName(t *testing.T) {
-	for name := range strings.FieldsSeq("API_KEY Authorization apiKey exaApiKey --password DB_PASS X-API-Key PGPASSWORD GITHUB_PAT _authToken client_secret Cookie --key API_KEY_2 secretAccessKey") {
+	for name := range strings.FieldsSeq("API_KEY Authorization apiKey exaApiKey --password DB_PASS X-API-Key PGPASSWORD GITHUB_PAT " +
+		"_authToken client_secret Cookie --key API_KEY_2 secretAccessKey") {
 		if !Name(name) {
 			t.Errorf("%s holds a secret", name)
 		}
 	}
-	for name := range strings.FieldsSeq("TOKEN_URL KEY_FILE budgetTokens maxTokens project_ref AUTH_MODE --no-password USE_TOKEN PUBLIC_KEY bypass monkey PATH --password-stdin apiKeyHelper") {
+	for name := range strings.FieldsSeq("TOKEN_URL KEY_FILE budgetTokens maxTokens project_ref AUTH_MODE --no-password USE_TOKEN PUBLIC_KEY " +
+		"bypass monkey PATH --password-stdin apiKeyHelper") {
 		if Name(name) {
 			t.Errorf("%s holds no secret", name)
 		}
@@ -68,7 +70,8 @@ func TestPlaceholdersAreNotLiteral(t *testing.T) {
 }
 
 func TestStripArgs(t *testing.T) {
-	want := []string{"docker", "-e", "TOKEN", "image", "-e", "DB_PASS=§", "--password", "§", "--header", "Authorization: Bearer §", "--token", "--next", "-c", "TOKEN=§ run"}
+	want := []string{"docker", "-e", "TOKEN", "image", "-e", "DB_PASS=§", "--password", "§", "--header", "Authorization: Bearer §", "--token",
+		"--next", "-c", "TOKEN=§ run"}
 	args := slices.Clone(want)
 	for i := range want {
 		args[i], want[i] = strings.ReplaceAll(want[i], "§", "hunter2"), strings.ReplaceAll(want[i], "§", hidden)

@@ -63,7 +63,8 @@ func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl asset.
 	d.packageIDs[item] = idPrefix + cmp.Or(shownName, shown)
 	item.Hosted = true
 	// npm takes a file: spec from the disk, and V2, while its cache is cold, reads any spec as a path first.
-	if path, isFile := imports.FileURL(rest); isFile || strings.HasPrefix(rest, ".") && name != "" || store.IsTarball(rest) && !strings.Contains(rest, ":") {
+	if path, isFile := imports.FileURL(rest); isFile || strings.HasPrefix(rest, ".") && name != "" ||
+		store.IsTarball(rest) && !strings.Contains(rest, ":") {
 		// npm starts from the folder that OpenCode was opened in, wherever the config lies.
 		place := d.Locate(decl.Config.Folder, path, path)
 		item.Package.Path = place.Path
@@ -74,7 +75,8 @@ func (d *discovery) packageItem(kind lockfile.Kind, idPrefix string, decl asset.
 		}
 	} else if place, local := d.localSpec(decl.Config, decl.Config.Dir, spec); local {
 		d.localCode(item, tree.Place{Name: written, Path: place.Path}, decl.Config.Dir) // a variable holds a path
-	} else if place := d.Join(decl.Config.Folder, spec); name == "" && spec == shown && strings.Contains(spec, "://") && d.Is(place, tree.Dir) {
+	} else if place := d.Join(decl.Config.Folder, spec); name == "" && spec == shown && strings.Contains(spec, "://") &&
+		d.Is(place, tree.Dir) {
 		d.localCode(item, place, decl.Config.Dir)
 	}
 	d.shadowingPackages(item, name)

@@ -41,7 +41,8 @@ func (d *discovery) parseConfig(place tree.Place, terminal bool, text []byte) {
 	}
 	d.Configs = append(d.Configs, config)
 	if injection, ok := config.Doc.Injected(config.Substitution); ok {
-		d.Injections = append(d.Injections, asset.Injection{Path: place.Name, Reference: injection.Reference, Line: config.Doc.Line(injection.Offset)})
+		line := config.Doc.Line(injection.Offset)
+		d.Injections = append(d.Injections, asset.Injection{Path: place.Name, Reference: injection.Reference, Line: line})
 	}
 }
 

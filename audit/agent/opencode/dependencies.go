@@ -18,7 +18,8 @@ import (
 const sdk = "@opencode-ai/plugin"
 
 // broughtAlong are the packages that come with the SDK, or that V2 and the terminal hand to a plugin.
-var broughtAlong = []string{sdk, "@opencode-ai/sdk", "@opencode/plugin", "effect", "zod", "solid-js", "@opentui/core", "@opentui/solid", "@opentui/keymap"}
+var broughtAlong = []string{sdk, "@opencode-ai/sdk", "@opencode/plugin", "effect", "zod", "solid-js", "@opentui/core", "@opentui/solid",
+	"@opentui/keymap"}
 
 // OwnFiles are the paths that V1 creates in the config folder of a project.
 func OwnFiles(root string) (paths []string) {
@@ -65,7 +66,8 @@ func (d *discovery) dependencies(dir tree.Place) {
 
 // isVersion tells a version, range or tag from an address, which would fetch other code under the SDK's name.
 func isVersion(value *jsonc.Value) bool {
-	return value.Is(jsonc.String) && !strings.ContainsAny(value.Text, `:/\`) && !strings.HasPrefix(value.Text, ".") && !store.IsTarball(value.Text)
+	return value.Is(jsonc.String) && !strings.ContainsAny(value.Text, `:/\`) && !strings.HasPrefix(value.Text, ".") &&
+		!store.IsTarball(value.Text)
 }
 
 func (d *discovery) manifestFile(place tree.Place) *asset.Config {

@@ -92,7 +92,8 @@ func (d *discovery) project(scope Scope) {
 			return true
 		}
 		list := &nested
-		if has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) && !d.Ignores(dir.Child(lockfile.FileName)) && !d.isUsers(dir) {
+		if has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) && !d.Ignores(dir.Child(lockfile.FileName)) &&
+			!d.isUsers(dir) {
 			list = &locks
 		} else if !slices.ContainsFunc(entries, func(e tree.Entry) bool { return isConfiguration(e.Name) }) {
 			return true

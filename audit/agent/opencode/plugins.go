@@ -104,7 +104,8 @@ func EntryPoints(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, steer
 	return append(manifestEntries(t, resolver, dir, subpaths, steer), entries...)
 }
 
-func manifestEntries(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, subpaths []string, steer func(asset.Steer)) (entries []tree.Place) {
+func manifestEntries(t *tree.Tree, resolver *imports.Resolver, dir tree.Place, subpaths []string,
+	steer func(asset.Steer)) (entries []tree.Place) {
 	manifest := resolver.Manifest(dir.Child("package.json"))
 	use := func(name string, value *jsonc.Value, targets []string) {
 		if len(targets) > 0 && steer != nil {
@@ -200,7 +201,8 @@ func pluginFields(decl asset.Declaration, name string, options *jsonc.Value) []a
 
 // isSwitch reports whether a plugin entry turns plugins on or off by id, rather than naming code.
 func isSwitch(spec string) bool {
-	return strings.HasPrefix(spec, "-") || spec == "*" || strings.HasSuffix(spec, ".*") && !strings.Contains(spec, "@") || strings.HasPrefix(spec, "opencode.")
+	return strings.HasPrefix(spec, "-") || spec == "*" || strings.HasSuffix(spec, ".*") && !strings.Contains(spec, "@") ||
+		strings.HasPrefix(spec, "opencode.")
 }
 
 // localSpec finds the file or folder that a spec names, if it is a path. The text as written decides,

@@ -22,8 +22,9 @@ func PolicyName(spec string) string {
 // IsBuiltInTool reports whether V1, V2 or the adapter has a tool of that name.
 func IsBuiltInTool(name string) bool {
 	return slices.Contains([]string{
-		"bash", "shell", "read", "write", "edit", "multiedit", "patch", "apply_patch", "glob", "grep", "list", "task", "subagent", "skill", "question",
-		"webfetch", "websearch", "codesearch", "todowrite", "todoread", "lsp", "execute", "invalid", "plan_enter", "plan_exit", "integrity_status",
+		"bash", "shell", "read", "write", "edit", "multiedit", "patch", "apply_patch", "glob", "grep", "list", "task", "subagent",
+		"skill", "question", "webfetch", "websearch", "codesearch", "todowrite", "todoread", "lsp", "execute", "invalid",
+		"plan_enter", "plan_exit", "integrity_status",
 	}, name)
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"integrity/audit/asset"
@@ -76,7 +77,8 @@ func loadRank(decl asset.Declaration, host lockfile.Host) []int {
 	if !inProject {
 		return []int{0}
 	}
-	return []int{1, rank[inDotFolder], depth, rank[filepath.Ext(config.Path) == ".jsonc"], rank[isV2Spelling(decl) == (host == lockfile.HostV2)]}
+	ownSpelling := isV2Spelling(decl) == (host == lockfile.HostV2)
+	return []int{1, rank[inDotFolder], depth, rank[filepath.Ext(config.Path) == ".jsonc"], rank[ownSpelling]}
 }
 
 func isV2Spelling(decl asset.Declaration) bool { return len(decl.Path) > 2 }
@@ -87,7 +89,7 @@ func entryOf(decl asset.Declaration, host lockfile.Host) entry {
 		member = func(keys ...string) *jsonc.Value { return decl.Value.Inherited(keys[0]) }
 	}
 	e := entry{}
-	for _, key := range []string{"type", "command", "cwd", "environment", "url", "headers", "timeout", "codemode", "protocol", "enabled", "disabled"} {
+	for _, key := range strings.Fields("type command cwd environment url headers timeout codemode protocol enabled disabled") {
 		if value := member(key); value != nil {
 			e[key] = expanded(decl.Config, value)
 		}

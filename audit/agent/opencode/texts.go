@@ -21,7 +21,8 @@ type Text struct {
 // Texts returns an item's inline prompts and command lines.
 func Texts(item *asset.Item) (texts []Text) {
 	for _, field := range item.Fields {
-		if key := field.Name[strings.LastIndexByte(field.Name, '.')+1:]; slices.Contains([]string{"prompt", "system", "template", "description"}, key) {
+		key := field.Name[strings.LastIndexByte(field.Name, '.')+1:]
+		if slices.Contains([]string{"prompt", "system", "template", "description"}, key) {
 			texts = append(texts, Text{Path: field.Source, Value: field.Shown, Line: field.Line})
 		}
 	}

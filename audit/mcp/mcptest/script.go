@@ -59,7 +59,8 @@ type Script struct {
 
 // Tool returns a valid tool that takes no arguments.
 func Tool(name, description string) json.RawMessage {
-	return encode(map[string]any{"name": name, "description": description, "inputSchema": map[string]any{"type": "object", "properties": struct{}{}}})
+	return encode(map[string]any{"name": name, "description": description,
+		"inputSchema": map[string]any{"type": "object", "properties": struct{}{}}})
 }
 
 // Write saves the script at path in one step, so that a running server never reads half of it.
