@@ -45,7 +45,7 @@ func risksOf(t *tree.Tree, item *asset.Item, reached reach.Reach) (risks []risk)
 		}
 	}
 	for _, decl := range item.Declarations {
-		j := judge{item: item, fetches: len(reached.Unlockable) > 0, decl: decl, inProject: isProjects(t, decl.Config.Name)}
+		j := judge{item: item, fetches: reached.Fetches, decl: decl, inProject: isProjects(t, decl.Config.Name)}
 		j.declaration()
 		risks = append(risks, j.risks...)
 	}
@@ -60,9 +60,8 @@ type judge struct {
 	item      *asset.Item
 	decl      asset.Declaration
 	inProject bool
-	// fetches says that something is left unlockable. What is installed in the project is not fetched.
-	fetches bool
-	risks   []risk
+	fetches   []reach.Fetch
+	risks     []risk
 }
 
 func (j *judge) report(ruleID string, path []string, offset int, detail string) {
@@ -116,7 +115,8 @@ func (j *judge) values(path []string, value *jsonc.Value) {
 	if text == "" {
 		return
 	}
-	if _, address, ok := strings.Cut(strings.ToLower(text), "http://"); ok && opencode.IsAddressKey(key) && j.item.Kind != lockfile.Command {
+	if _, address, ok := strings.Cut(strings.ToLower(text), "http://"); ok && opencode.IsAddressKey(key) &&
+		j.item.Kind != lockfile.Command {
 		if origin := secret.Origin("http://" + address); !isLocalOrigin(origin) {
 			j.report(scan.PlainHTTP, path, value.Start, origin)
 		}
@@ -149,7 +149,7 @@ func (j *judge) plugin() {
 	switch pkg := j.item.Package; {
 	case disables && j.inProject && (pattern == "" || rule.Match(pattern, opencode.AdapterID) || pattern == opencode.AdapterPackage):
 		j.report(scan.AdapterDisabled, j.decl.Path, j.decl.Value.Start, secret.Mask(written))
-	case pkg != nil && len(j.item.Content) == 0 && store.SpecFloats(written):
+	case pkg != nil && len(j.item.Content) == 0 && store.Floats(written) && !store.IsTarball(written):
 		j.report(scan.FloatingVersion, j.decl.Path, j.decl.Value.Start, pkg.Shown)
 	}
 }
@@ -162,7 +162,11 @@ func (j *judge) server() {
 	} else if !isV2 && saysDisabled && !saysNotEnabled {
 		j.report(scan.IgnoredSwitch, append(slices.Clip(path), "disabled"), entry.Inherited("disabled").Start, "")
 	}
-	if command := entry.Inherited("command"); j.fetches && reach.FetchesLatest(opencode.CommandWords(command)) {
+	command := entry.Inherited("command")
+	if slices.ContainsFunc(j.fetches, func(fetch reach.Fetch) bool {
+		return fetch.Floats && !store.IsTarball(fetch.Spec) && fetch.Command != nil &&
+			slices.Equal(fetch.Command, opencode.CommandWords(command))
+	}) {
 		j.report(scan.FloatingVersion, append(slices.Clip(path), "command"), command.Start, "")
 	}
 }
@@ -177,7 +181,8 @@ func (j *judge) policies(list *jsonc.Value) {
 		}
 		isAdapter := func(name string) bool { return rule.Match(resource, name) }
 		if action != "plugin.use" || !strings.HasSuffix(resource, "/"+opencode.AdapterID+".js") &&
-			!slices.ContainsFunc([]string{opencode.AdapterPackage, "/a/.opencode/" + opencode.AdapterFile, "/a/.config/opencode/" + opencode.AdapterFile}, isAdapter) {
+			!slices.ContainsFunc([]string{opencode.AdapterPackage, "/a/.opencode/" + opencode.AdapterFile, "/a/.config/opencode/" +
+				opencode.AdapterFile}, isAdapter) {
 			continue
 		}
 		switch statement.Inherited("effect").Str() {

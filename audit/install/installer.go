@@ -69,7 +69,7 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 func (in *installer) source(ctx context.Context, w wish) (source *snapshot.Copy, fetched bool, err error) {
 	pkg, locked := w.Item.Package, w.LockedTree()
 	want := locked
-	if in.Update && store.Floats(pkg) {
+	if in.Update && store.Floats(pkg.Spec) {
 		want, locked = nil, nil
 	} else if len(locked) == 0 {
 		want = w.Tree // what OpenCode has installed is what `lock` would adopt
@@ -115,7 +115,8 @@ func mismatch(differing []lockfile.PathChange) error {
 	case 1:
 		return fmt.Errorf("%w: %s %s; find out why before you lock it again", store.ErrDiffers, differing[0].Path, differing[0].Change)
 	default:
-		return fmt.Errorf("%w: %s %s, and %d more; find out why before you lock it again", store.ErrDiffers, differing[0].Path, differing[0].Change, n-1)
+		return fmt.Errorf("%w: %s %s, and %d more; find out why before you lock it again", store.ErrDiffers, differing[0].Path,
+			differing[0].Change, n-1)
 	}
 }
 

@@ -6,18 +6,19 @@ import (
 	"strings"
 
 	"integrity/audit/asset"
+	"integrity/audit/store"
 	"integrity/audit/tree"
+	"integrity/scan/capability"
 )
 
-func (l *launcher) python(dir tree.Place, args []string) {
-	rest := scriptOperands(args)
-	switch options := args[:len(args)-len(rest)]; {
-	case len(rest) == 0 || slices.Contains(options, "-c"):
-	case slices.Contains(options, "-m"):
-		l.pythonModule(rest[0], l.pythonPath(dir))
+func (l *launcher) python(c invocation) {
+	switch {
+	case len(c.Operands) == 0 || c.has("-c"):
+	case c.has("-m"):
+		l.pythonModule(c.target(), l.pythonPath(c.dir))
 	default:
-		l.script(dir, rest[0])
-		l.runs(dir, l.locate(dir, rest[0]).Child("__main__.py"), false)
+		l.script(c.dir, c.target())
+		l.runs(c.dir, l.locate(c.dir, c.target()).Child("__main__.py"), false)
 	}
 }
 
@@ -26,27 +27,48 @@ func (l *launcher) pythonPath(dir tree.Place) []tree.Place {
 	return append(l.searchPath(dir, "PYTHONPATH"), dir, dir.Child("src"))
 }
 
-// pythonRunner reads `uv run` and its kin, which take a script, a command, or a program that pyproject.toml defines.
-func (l *launcher) pythonRunner(dir tree.Place, args []string) {
-	rest := operands(args, "run")
-	options := args[:len(args)-len(rest)]
-	dir = l.within(dir, options, "--directory", "-C")
+// pythonProject reads `uv run` and its kin, which take a script, a command, or a program that pyproject.toml defines.
+func (l *launcher) pythonProject(c invocation) {
 	switch {
-	case len(rest) == 0:
-	case rest[0] == "tool":
-		l.unlockable("what uv fetches")
-	case path.Ext(rest[0]) == ".py" || slices.Contains(options, "-m"):
-		l.python(dir, args[slices.Index(args, "run")+1:])
-	default:
-		project := l.within(dir, options, "--project", "--from")
-		text := l.readScript(project.Child("pyproject.toml"))
-		for line := range strings.Lines(string(text)) {
-			name, target, _ := strings.Cut(line, "=")
-			if module, _, ok := strings.Cut(target, ":"); ok && strings.Trim(name, "\"' \t") == rest[0] {
-				l.pythonModule(strings.Trim(module, "\"' \t"), l.pythonPath(project))
-			}
+	case len(c.Operands) == 0:
+	case c.target() == "tool":
+		l.unknown("what uv fetches")
+		if c = runnerOf("uvx").read(c, c.Operands[1:]); slices.Contains(c.subcommands, "run") {
+			l.fetches(c, "--from", store.PythonSpecFloats)
 		}
-		l.command(dir, rest)
+	case path.Ext(c.target()) == ".py" || c.has("-m"):
+		l.python(c)
+	default:
+		project := l.within(c.dir, c.Arguments, "--project --from")
+		settings := l.readTOML(project.Child("pyproject.toml"))
+		for _, table := range []string{"project.scripts", "project.gui-scripts", "project.entry-points.console_scripts",
+			"tool.poetry.scripts"} {
+			programs := settings
+			for key := range strings.SplitSeq(table, ".") {
+				programs, _ = programs[key].(map[string]any)
+			}
+			entryPoint, _ := programs[c.target()].(string)
+			module, _, _ := strings.Cut(entryPoint, ":")
+			l.pythonModule(strings.TrimSpace(module), l.pythonPath(project))
+		}
+		l.command(c.dir, c.Operands)
+	}
+}
+
+// pythonTool reads uvx and pipx, which fetch a program unless they are pointed at a project.
+func (l *launcher) pythonTool(c invocation) {
+	if slices.ContainsFunc(values(c.Arguments, "--from"), isLocalPath) {
+		l.pythonProject(c)
+		return
+	}
+	l.builder(c)
+	if c.name == "uvx" || len(c.subcommands) > 0 {
+		l.fetches(c, "--from --spec", store.PythonSpecFloats)
+	}
+	if len(c.Operands) > 0 {
+		// The program itself may be a runner, as in uvx python s.py, or be given a script.
+		l.run(otherProgram(), c.name, c.dir, c.words)
+		l.run(otherProgram(), c.target(), c.dir, c.Operands)
 	}
 }
 
@@ -62,7 +84,8 @@ func (l *launcher) pythonModuleIn(dir tree.Place, name string, roots []tree.Plac
 		if segment == "" || strings.ContainsAny(segment, `/\`) || !l.Is(dir, tree.Dir) {
 			return
 		}
-		for _, file := range []tree.Place{dir.Child(segment + ".py"), dir.Child(segment).Child("__init__.py"), dir.Child(segment).Child("__main__.py")} {
+		for _, file := range []tree.Place{dir.Child(segment + ".py"), dir.Child(segment).Child("__init__.py"),
+			dir.Child(segment).Child("__main__.py")} {
 			if !l.visited[file.Path] && l.Is(file, tree.File) {
 				l.visited[file.Path] = true
 				asset.AddNew(&l.found.Files, file)
@@ -73,35 +96,15 @@ func (l *launcher) pythonModuleIn(dir tree.Place, name string, roots []tree.Plac
 	}
 }
 
-// pythonImports follows the import statements of a file, read line by line, to modules of the project.
+// pythonImports follows the import statements of a file to modules of the project.
 func (l *launcher) pythonImports(file tree.Place, roots []tree.Place) {
-	text := l.readScript(file)
-	lines := strings.Split(string(text), "\n")
-	for i, line := range lines {
-		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "import ") && !strings.HasPrefix(line, "from ") {
-			continue
-		}
-		for rest := lines[i+1:]; strings.Contains(line, "(") && !strings.Contains(line, ")") && len(rest) > 0 && len(line) < 4096; rest = rest[1:] {
-			line += " " + rest[0]
-		}
-		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r,();", r) })
-		if len(words) < 2 {
-			continue
-		}
-		if words[0] == "import" {
-			for _, name := range words[1:] {
-				l.pythonModule(name, roots)
-			}
-			continue
-		}
-		module := strings.TrimLeft(words[1], ".")
-		for _, member := range words[min(3, len(words)):] {
-			name := strings.TrimPrefix(module+"."+member, ".")
-			if dots := len(words[1]) - len(module); dots > 0 {
-				l.pythonModuleIn(l.Join(file, strings.Repeat("../", dots)), name, roots)
-			} else {
-				l.pythonModule(name, roots)
-			}
+	for _, imported := range capability.PythonImports(l.readScript(file)) {
+		module := strings.TrimLeft(imported.Module, ".")
+		name := strings.Trim(module+"."+imported.Member, ".") // a member may be a module too
+		if dots := len(imported.Module) - len(module); dots > 0 {
+			l.pythonModuleIn(l.Join(file, strings.Repeat("../", dots)), name, roots)
+		} else {
+			l.pythonModule(name, roots)
 		}
 	}
 }

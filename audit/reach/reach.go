@@ -16,13 +16,35 @@ type Reach struct {
 	Entries []tree.Place
 	// Closure takes in what the item and its command lines name, as well as what the entries import.
 	imports.Closure
+	// Fetches are the packages that its launchers would download.
+	Fetches []Fetch
+	// Unlockable is the What of each of the Unknowns.
+	Unlockable []string
+}
+
+// Fetch is a package or an image that a launcher such as npx, uvx or docker would download and run.
+type Fetch struct {
+	// Spec is as the command line has it, and may hold a secret.
+	Launcher, Spec string
+	// Floats says that the spec may stand for other bytes tomorrow.
+	Floats bool
+	// Command is the config's command line if the spec is among its words, and nil if the spec is in a script.
+	Command []string
 }
 
 // Of follows an item's command lines and imports. Errors are kept by the tree.
 func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options imports.Options) Reach {
 	r := Reach{Entries: slices.Clone(item.Entries)}
+	for _, what := range item.Unlockable {
+		r.Unknowns = append(r.Unknowns, imports.Unknown{What: what})
+	}
 	for _, command := range item.Commands {
-		follow(t, resolver, command, &r)
+		l := launcher{Tree: t, resolver: resolver, found: &r, declared: command, visited: map[string]bool{}}
+		l.at.file = command.Config.Place
+		if i := slices.IndexFunc(item.Declarations, func(decl asset.Declaration) bool { return decl.Config == command.Config }); i >= 0 {
+			l.at.line = item.Declarations[i].Line
+		}
+		l.follow()
 	}
 	found := resolver.Closure(r.Entries, options)
 	found.Files = append(r.Files, found.Files...)
@@ -30,6 +52,10 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 	found.Links = slices.Concat(item.Links, r.Links, found.Links)
 	found.Steering = slices.Concat(item.Steering, r.Steering, found.Steering)
 	found.Missing = slices.Concat(item.Missing, r.Missing, found.Missing)
-	found.Unlockable = slices.Concat(item.Unlockable, r.Unlockable, found.Unlockable)
-	return Reach{r.Entries, found}
+	found.Unknowns = append(r.Unknowns, found.Unknowns...)
+	r.Closure = found
+	for _, unknown := range r.Unknowns {
+		r.Unlockable = append(r.Unlockable, unknown.What)
+	}
+	return r
 }

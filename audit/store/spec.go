@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/distribution/reference"
 	"golang.org/x/mod/semver"
 
 	"integrity/audit/asset"
@@ -24,7 +25,8 @@ func SplitSpec(spec string) (name, rest string) {
 	if strings.HasPrefix(name, "@") {
 		slashes = 1
 	}
-	if strings.Count(name, "/") != slashes || strings.ContainsAny(name, `:\`) && !strings.HasPrefix(name, "{") || name == "git" && strings.Contains(rest, ":") {
+	if strings.Count(name, "/") != slashes || strings.ContainsAny(name, `:\`) && !strings.HasPrefix(name, "{") ||
+		name == "git" && strings.Contains(rest, ":") {
 		return "", spec
 	}
 	return name, rest
@@ -52,7 +54,8 @@ func IsGit(rest string) bool {
 	hosted := slices.ContainsFunc(GitHosts, func(host string) bool {
 		return strings.HasSuffix(secret.Origin(address), "://"+host) && strings.Count(strings.TrimSuffix(address, "/"), "/") == 4
 	})
-	return hosted || !strings.Contains(address, ":") && strings.Count(address, "/") == 1 && !strings.HasPrefix(address, "@") && !strings.HasPrefix(address, ".")
+	return hosted || !strings.Contains(address, ":") && strings.Count(address, "/") == 1 && !strings.HasPrefix(address, "@") &&
+		!strings.HasPrefix(address, ".")
 }
 
 // ShownSpec takes the credentials and the query out of an address in a spec.
@@ -112,24 +115,28 @@ func Published(p *asset.Package) (name, wanted string) {
 // Of any other spec, V2 starts the package that the wrapper's manifest names.
 func ByName(p *asset.Package) bool { return p.Name != "" && !strings.ContainsAny(Wanted(p), ":/") }
 
-// Floats reports whether the spec may stand for other bytes tomorrow.
-func Floats(p *asset.Package) bool {
-	_, wanted := Published(p)
-	_, ref, _ := strings.Cut(Wanted(p), "#")
-	return !IsExactVersion(wanted) && !IsCommit(ref)
+// Floats reports whether an npm spec may stand for other bytes tomorrow. One that holds a reference is given the benefit of the doubt.
+func Floats(spec string) bool {
+	name, wanted := SplitSpec(spec)
+	if target, aliased := strings.CutPrefix(wanted, "npm:"); aliased {
+		name, wanted = SplitSpec(target)
+	}
+	_, ref, _ := strings.Cut(wanted, "#")
+	exact := name != "" && IsExactVersion(strings.TrimLeft(wanted, "v="))
+	return !exact && !(IsGit(wanted) && IsCommit(ref)) && !jsonc.HasReference(spec)
 }
 
-// SpecFloats reports whether an npm spec can come to mean other code.
-func SpecFloats(spec string) bool {
-	_, version := SplitSpec(spec)
-	if alias, ok := strings.CutPrefix(version, "npm:"); ok {
-		_, version = SplitSpec(alias)
+// PythonSpecFloats is Floats for what uvx and pipx take: name, name==version or name@version.
+func PythonSpecFloats(spec string) bool {
+	return !strings.Contains(spec, "==") && !strings.Contains(spec, "@") || strings.HasSuffix(spec, "@latest")
+}
+
+// ImageFloats is Floats for a container image, which is taken as fixed by a digest or by a tag that is a version.
+func ImageFloats(image string) bool {
+	parsed, _ := reference.Parse(image)
+	if tagged, ok := parsed.(reference.Tagged); ok && strings.Contains(tagged.Tag(), ".") &&
+		semver.IsValid("v"+strings.TrimPrefix(tagged.Tag(), "v")) {
+		return false
 	}
-	if IsGit(version) {
-		const commitLength = 40
-		_, ref, _ := strings.Cut(version, "#")
-		return len(ref) != commitLength || strings.Trim(ref, "0123456789abcdef") != ""
-	}
-	exact := semver.IsValid("v"+strings.TrimLeft(version, "v=")) && strings.Count(version, ".") >= 2
-	return !exact && !IsTarball(version) && !jsonc.HasReference(spec)
+	return !strings.Contains(image, "@sha256:") // a digest fixes even a name that holds a reference, and so does not parse
 }

@@ -187,11 +187,9 @@ func matchingNames(folder, pattern string) []string {
 func (p places) folders(script *shell.Script, dir string) (dirs []string, ok bool) {
 	dirs = []string{dir}
 	for _, c := range script.Commands {
-		var targets []shell.Word
+		targets := c.Destinations()
 		if git, isGit := c.Git(); isGit {
 			targets = git.Global.Values("-C")
-		} else if c.Name == "cd" || c.Name == "pushd" {
-			targets = shell.Leading(c.Args(), "").Operands
 		}
 		for _, target := range targets {
 			for _, from := range dirs {

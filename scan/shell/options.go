@@ -68,7 +68,7 @@ func leading(words []Word, valued OptionNames) (args Arguments, dashes bool) {
 		switch text := word.Text; {
 		case text == "--":
 			dashes = true
-		case text[1] == '-':
+		case text[1] == '-' || len(text) > 2 && valued.Has(text): // the latter as in java -cp
 			add(strings.Cut(text, "="))
 		default:
 			for i := 1; i < len(text); i++ {

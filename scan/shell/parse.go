@@ -89,7 +89,7 @@ func (w *walker) loosely(text string, in scope) {
 	}
 	text = strings.NewReplacer("\\\n", "", `"`, "", "'", "", `\`, "").Replace(text)
 	for piece := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(";&|()`\n", c) }) {
-		words := literals(strings.Fields(piece))
+		words := Literals(strings.Fields(piece))
 		for len(words) > 0 && (syntax.IsKeyword(words[0].Text) || isAssignment(words[0].Text)) {
 			words = words[1:]
 		}

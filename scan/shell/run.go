@@ -9,7 +9,10 @@ import (
 	"mvdan.cc/sh/v3/expand"
 )
 
-var shells = []string{"sh", "bash", "zsh", "dash", "ksh", "mksh", "ash", "fish", "csh", "tcsh", "rbash"}
+// IsShell reports whether a program is a shell that takes a script as sh does.
+func IsShell(name string) bool {
+	return slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh", "mksh", "ash", "fish", "csh", "tcsh", "rbash"}, name)
+}
 
 // takesNoCommand lists programs whose arguments are always data.
 var takesNoCommand = []string{
@@ -32,6 +35,9 @@ func (w *walker) run(c *Command, in scope) string {
 		c.Name = ProgramName(source) // On Windows the backslashes of C:\Git\git.exe are not escapes.
 	}
 	w.script.Commands = append(w.script.Commands, c)
+	if w.outline {
+		return ""
+	}
 	in.wrapper = c
 	args := c.Args()
 	switch c.Name {
@@ -73,7 +79,7 @@ var IntegrityNames = []string{"integrity", "integrity.js", "opencode-integrity",
 
 func (w *walker) other(c *Command, in scope) string {
 	args := c.Args()
-	if slices.Contains(shells, c.Name) {
+	if IsShell(c.Name) {
 		return w.shell(args, in)
 	}
 	if spec, ok := wrapperOf(c.Name, args); ok {
@@ -88,7 +94,7 @@ func (w *walker) other(c *Command, in scope) string {
 		at := slices.IndexFunc(args, func(arg Word) bool {
 			name, _, _ := strings.Cut(ProgramName(arg.Text), "@")
 			return slices.Contains([]string{"git", "rm", "find", "dd", "sudo", "opencode", "opencode-ai"}, name) ||
-				slices.Contains(IntegrityNames, name) || slices.Contains(shells, name) || languageOf(name) != ""
+				slices.Contains(IntegrityNames, name) || IsShell(name) || languageOf(name) != ""
 		})
 		if at >= 0 && at < len(args)-1 && in.origin != Guessed {
 			in.origin = Guessed
@@ -179,12 +185,24 @@ func (w *walker) inferred(text string, in scope) {
 	w.script.Opaque = opaque
 }
 
-func (w *walker) shell(args []Word, in scope) string {
+// ScriptSource says where a shell takes its script from.
+type ScriptSource int
+
+// The sources. Of an InlineScript the first operand is the text, and of a ScriptFile the path.
+const (
+	NoScript ScriptSource = iota
+	InlineScript
+	ScriptFile
+	StandardInput
+)
+
+// ShellArguments reads the arguments of sh and its kin.
+func ShellArguments(args []Word) (source ScriptSource, operands []Word) {
 	inline, fromStdin := false, false
 	for len(args) > 0 && len(args[0].Text) > 1 && strings.ContainsAny(args[0].Text[:1], "-+") {
 		flag := args[0].Text
 		if flag == "--version" || flag == "--help" {
-			return ""
+			return NoScript, nil
 		}
 		args = args[1:]
 		short := flag[1] != '-'
@@ -194,7 +212,21 @@ func (w *walker) shell(args []Word, in scope) string {
 			args = args[1:]
 		}
 	}
-	if inline && len(args) > 0 {
+	switch {
+	case len(args) == 0 || fromStdin && !inline:
+		return StandardInput, nil
+	case inline:
+		return InlineScript, args
+	}
+	return ScriptFile, args
+}
+
+func (w *walker) shell(args []Word, in scope) string {
+	source, args := ShellArguments(args)
+	switch source {
+	case NoScript:
+		return ""
+	case InlineScript:
 		for i, arg := range args[1:] {
 			remember(&w.vars, strconv.Itoa(i), arg.Text)
 		}
@@ -203,9 +235,6 @@ func (w *walker) shell(args []Word, in scope) string {
 			remember(&w.vars, "*", w.vars["@"])
 		}
 		return w.shellText(args[:1], in)
-	}
-	if fromStdin {
-		args = nil
 	}
 	if in.origin == Written && (len(args) == 0 || args[0].Text == "-") {
 		w.opaque("it feeds a script to a shell")

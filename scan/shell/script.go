@@ -1,6 +1,9 @@
 // Package shell lists what a command line would run, without running it: every
 // simple command, also behind wrappers, in nested shells and in the one-liners
 // of other interpreters, and every file that is redirected.
+//
+// Parse does all of that at once, for the gate. Outline goes one level at a time, for a caller
+// that reads script files too. Inspect gives the bare syntax.
 package shell
 
 import (
@@ -62,12 +65,24 @@ type Command struct {
 	// Redirects are those written on this very command.
 	Redirects []Redirect
 	Origin    Origin
+	// Filled marks a second reading of an earlier command, with the values of its variables filled in.
+	Filled bool
+	// Line is where the command stands in the text that holds it, or 0 if it is only part of another's arguments.
+	Line int
 	// Wrapper is the command that runs this one, if any.
 	Wrapper *Command
 }
 
 // Args gives the words after the program.
 func (c *Command) Args() []Word { return c.Words[1:] }
+
+// Destinations gives the folders that c changes to, if it is cd or pushd.
+func (c *Command) Destinations() []Word {
+	if c.Name != "cd" && c.Name != "pushd" {
+		return nil
+	}
+	return Leading(c.Args(), "").Operands
+}
 
 // Redirect connects a command to a file.
 type Redirect struct {

@@ -18,6 +18,8 @@ type walker struct {
 	outputs     map[syntax.WordPart]string
 	work        int
 	overLimit   bool
+	// outline is set for Outline, which does not look into what a command runs.
+	outline bool
 }
 
 // scope is what a node inherits from those around it.
@@ -95,9 +97,11 @@ func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
 			w.stmts(cmd.Then, in)
 		}
 	case *syntax.DeclClause:
-		words := literals(append([]string{cmd.Variant.Value}, w.assigns(cmd.Args, in)...))
+		words := Literals(append([]string{cmd.Variant.Value}, w.assigns(cmd.Args, in)...))
 		w.opaque("it sets a variable")
-		w.run(&Command{Words: words}, in)
+		if !w.outline {
+			w.run(&Command{Words: words}, in)
+		}
 	default:
 		w.compound(cmd, in)
 	}
@@ -302,17 +306,18 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) str
 		}
 		words = w.appendBraced(words, arg, in)
 	}
-	out := w.run(&Command{Assigns: assigns, Words: words, Redirects: redirects}, in)
+	line := int(call.Pos().Line())
+	out := w.run(&Command{Assigns: assigns, Words: words, Redirects: redirects, Line: line}, in)
 	if !slices.ContainsFunc(words, func(word Word) bool { return word.Computed }) {
 		return out
 	}
 	var filled []Word
 	for _, arg := range call.Args {
-		filled = append(filled, w.fields(arg, len(filled) == 0, in)...)
+		filled = append(filled, w.fields(arg, len(filled) == 0 && !w.outline, in)...)
 	}
 	if slices.EqualFunc(words, filled, func(a, b Word) bool { return a.Text == b.Text }) {
 		return out
 	}
 	in.origin = max(in.origin, Inferred)
-	return w.run(&Command{Words: filled, Redirects: redirects}, in)
+	return w.run(&Command{Words: filled, Redirects: redirects, Line: line, Filled: true}, in)
 }

@@ -3,6 +3,7 @@ package shell
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -30,7 +31,8 @@ type Word struct {
 // Literal makes a word of plain text.
 func Literal(text string) Word { return Word{Text: text, Source: text} }
 
-func literals(texts []string) []Word {
+// Literals makes a word of each text.
+func Literals(texts []string) []Word {
 	words := make([]Word, len(texts))
 	for i, text := range texts {
 		words[i] = Literal(text)
@@ -104,7 +106,8 @@ func (s *speller) literal(text string, quoted bool) {
 	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
-		if c == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte(s.escapable, text[i+1]) >= 0) {
+		partsFolders := s.outline && i+1 < len(text) && (isNameByte(text[i+1]) || text[i+1] == '.' || text[i+1] >= utf8.RuneSelf)
+		if c == '\\' && i+1 < len(text) && !partsFolders && (!quoted || strings.IndexByte(s.escapable, text[i+1]) >= 0) {
 			i++
 			c = text[i]
 		} else if !quoted && (c == '*' || c == '?' || c == '[' && text != "[") {
@@ -119,15 +122,18 @@ func (s *speller) expansion(part syntax.WordPart, quoted bool) {
 	if !s.spend(len(source)) {
 		return
 	}
+	s.word.Computed = s.word.Computed || s.outline
 	if value, ok := s.value(part); ok && s.spend(len(value)) {
-		if !quoted || strings.Contains(source, "@") {
+		if s.fill && (!quoted || strings.Contains(source, "@")) {
 			value = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak).Replace(value)
 			s.word.Glob = s.word.Glob || strings.ContainsAny(value, "*?[")
 		}
 		s.text.WriteString(value)
 		return
 	}
-	if base := baseFolder(source); base != "" && s.text.Len() == 0 {
+	if s.outline {
+		source = Unknown
+	} else if base := baseFolder(source); base != "" && s.text.Len() == 0 {
 		s.word.Base, s.baseEnd = base, len(source)
 	} else {
 		_, substituted := part.(*syntax.CmdSubst)
@@ -140,7 +146,7 @@ func (s *speller) expansion(part syntax.WordPart, quoted bool) {
 
 // value gives what an expansion is known to stand for.
 func (s *speller) value(part syntax.WordPart) (string, bool) {
-	if !s.fill {
+	if !s.fill && !s.outline { // an outline's first reading takes each variable to be unset
 		return "", false
 	}
 	param, ok := part.(*syntax.ParamExp)
@@ -149,7 +155,7 @@ func (s *speller) value(part syntax.WordPart) (string, bool) {
 		return strings.TrimRight(out, "\n"), out != ""
 	}
 	name := param.Param.Value
-	if value, ok := s.vars[name]; ok {
+	if value, ok := s.vars[name]; ok && s.fill {
 		return value, true
 	}
 	switch {
@@ -160,7 +166,8 @@ func (s *speller) value(part syntax.WordPart) (string, bool) {
 	case name == "SHELL":
 		return "sh", true
 	case param.Exp != nil && param.Exp.Word != nil && (param.Exp.Op == syntax.DefaultUnset || param.Exp.Op == syntax.DefaultUnsetOrNull):
-		return s.filledIn(param.Exp.Word, s.in), true
+		fallback := speller{walker: s.walker, in: s.in, fill: s.fill}
+		return strings.ReplaceAll(fallback.spell(param.Exp.Word).Text, fieldBreak, " "), true
 	}
 	return "", s.blank
 }
@@ -209,7 +216,7 @@ func (w *walker) fields(word *syntax.Word, isProgram bool, in scope) []Word {
 	if whole.Text != "" && !strings.Contains(whole.Text, fieldBreak) {
 		return []Word{whole}
 	}
-	words := literals(strings.FieldsFunc(whole.Text, func(c rune) bool { return c == 0 }))
+	words := Literals(strings.FieldsFunc(whole.Text, func(c rune) bool { return c == 0 }))
 	for i := range words {
 		words[i].Computed, words[i].Glob = whole.Computed, whole.Glob
 	}

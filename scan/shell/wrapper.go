@@ -20,7 +20,11 @@ type wrapper struct {
 func wrapperOf(name string, args []Word) (wrapper, bool) {
 	switch name {
 	case "sudo", "doas", "pkexec", "run0":
-		return wrapper{valued: "-u -g -h -p -C -D -R -r -t -T -U -a --user --group --host --prompt --close-from --chdir --chroot --role --type --command-timeout --other-user", inert: "-l --list -V"}, true
+		return wrapper{
+			valued: "-u -g -h -p -C -D -R -r -t -T -U -a --user --group --host --prompt --close-from " +
+				"--chdir --chroot --role --type --command-timeout --other-user",
+			inert: "-l --list -V",
+		}, true
 	case "env":
 		return wrapper{valued: "-u -C -S -P -a --unset --chdir --split-string --argv0"}, true
 	case "command":
@@ -52,7 +56,8 @@ func wrapperOf(name string, args []Word) (wrapper, bool) {
 	case "watch":
 		return wrapper{valued: "-n --interval", joins: true}, true
 	case "xargs", "gxargs":
-		return wrapper{valued: "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars --process-slot-var"}, true
+		return wrapper{valued: "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars " +
+			"--process-slot-var"}, true
 	case "parallel":
 		return wrapper{valued: "-j -n -N -I -a -S --jobs", joins: true}, true
 	case "ssh":
@@ -75,54 +80,85 @@ func (c *Command) Wraps() bool {
 	return ok && !slices.Contains([]string{"integrity", "time", "script", "strace", "ltrace"}, c.Name)
 }
 
-func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) string {
-	if spec.remote {
-		in.origin = max(in.origin, Inferred)
+// Wrapped is what a wrapper such as env, sudo or timeout runs.
+type Wrapped struct {
+	// Options are the wrapper's own, and Assigns the NAME=value words that it takes.
+	Options []Option
+	Assigns []string
+	Words   []Word
+	// IsScript says that the words are joined and given to a shell.
+	IsScript bool
+}
+
+// Unwrap gives what a program runs on this machine. It has no words if the program is no known wrapper, or runs nothing.
+func Unwrap(name string, args []Word) Wrapped {
+	spec, ok := wrapperOf(name, args)
+	if !ok || spec.remote {
+		return Wrapped{}
 	}
+	inner, _ := spec.read(name, args)
+	inner.IsScript = inner.IsScript || spec.joins
+	return inner
+}
+
+func (spec wrapper) read(name string, words []Word) (inner Wrapped, runs bool) {
 	read := Leading
 	if spec.permutes {
 		read = Split
 	}
 	args := read(words[spec.subcommands:], spec.valued)
 	if args.Has(spec.inert) {
-		return ""
+		return inner, false
 	}
 	if spec.operands > 0 && len(args.Operands) > 0 {
 		after := Leading(args.Operands[spec.operands:], spec.valued)
 		args.Options, args.Operands = append(args.Options, after.Options...), after.Operands
 	}
-	if scripts := args.Values(spec.script); len(scripts) > 0 {
-		return w.shellText(scripts[len(scripts)-1:], in)
-	}
-	inner := &Command{Words: args.Operands}
-	switch name {
-	case "env", "sudo":
-		if args.Has("-D --chdir") || name == "env" && args.Has("-C") {
-			w.opaque("it runs a command in another folder")
-		}
-		if split := args.Values("-S --split-string"); name == "env" && len(split) > 0 {
-			return w.shellText(slices.Concat([]Word{Literal("env")}, split, inner.Words), in)
-		}
+	inner = Wrapped{Options: args.Options, Words: args.Operands}
+	switch scripts := args.Values(spec.script); {
+	case len(scripts) > 0:
+		inner.Words, inner.IsScript = scripts[len(scripts)-1:], true
+	case name == "env" && args.Has("-S --split-string"):
+		inner.Words, inner.IsScript = slices.Concat([]Word{Literal("env")}, args.Values("-S --split-string"), inner.Words), true
+	case name == "env" || name == "sudo":
 		for len(inner.Words) > 0 && (inner.Words[0].Text == "-" || strings.Index(inner.Words[0].Text, "=") > 0) {
-			variable, value, _ := strings.Cut(inner.Words[0].Text, "=")
-			w.script.Assigned = append(w.script.Assigned, variable)
-			remember(&w.vars, variable, value)
 			inner.Assigns, inner.Words = append(inner.Assigns, inner.Words[0].Text), inner.Words[1:]
 		}
-	case "xargs", "gxargs", "parallel":
-		inner.Words = w.withInput(args, in)
-		in.stdin = ""
-	case "su", "runuser", "script", "sg":
-		if args.AfterDashes == 0 {
-			inner.Words = nil
-		}
+	case spec.permutes && args.AfterDashes == 0:
+		inner.Words = nil // the operands are a user or a file
+	}
+	return inner, true
+}
+
+func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) string {
+	if spec.remote {
+		in.origin = max(in.origin, Inferred)
+	}
+	inner, runs := spec.read(name, words)
+	if !runs {
+		return ""
+	}
+	args := Arguments{Options: inner.Options, Operands: inner.Words}
+	if name == "env" && args.Has("-C -D --chdir") || name == "sudo" && args.Has("-D --chdir") {
+		w.opaque("it runs a command in another folder")
+	}
+	if inner.IsScript {
+		return w.shellText(inner.Words, in)
+	}
+	for _, assign := range inner.Assigns {
+		variable, value, _ := strings.Cut(assign, "=")
+		w.script.Assigned = append(w.script.Assigned, variable)
+		remember(&w.vars, variable, value)
+	}
+	if name == "xargs" || name == "gxargs" || name == "parallel" {
+		inner.Words, in.stdin = w.withInput(args, in), ""
 	}
 	switch {
 	case len(inner.Words) == 0 && (spec.remote || spec.permutes || name == "sudo"):
 		w.inferred(in.stdin, in) // With no command, these start a shell.
 	case spec.joins && spec.remote:
 		w.inferred(Join(inner.Words), in)
-		if slices.Contains(shells, ProgramName(inner.Words[0].Text)) {
+		if IsShell(ProgramName(inner.Words[0].Text)) {
 			w.inferred(in.stdin, in)
 		}
 	case spec.joins:
@@ -131,7 +167,7 @@ func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) strin
 	if spec.joins {
 		return ""
 	}
-	return w.run(inner, in)
+	return w.run(&Command{Assigns: inner.Assigns, Words: inner.Words}, in)
 }
 
 // withInput gives the command that xargs makes of its arguments and its input.
@@ -142,7 +178,7 @@ func (w *walker) withInput(args Arguments, in scope) []Word {
 	}
 	marks := args.Values("-I -J -i --replace")
 	if len(marks) == 0 {
-		return append(append(words, literals(strings.Fields(in.stdin))...), unknownArguments)
+		return append(append(words, Literals(strings.Fields(in.stdin))...), unknownArguments)
 	}
 	mark, line := marks[0].Text, strings.TrimSpace(in.stdin)
 	if mark == "" {

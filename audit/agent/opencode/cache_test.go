@@ -32,8 +32,9 @@ func TestSpecs(t *testing.T) {
 		{"git+ssh://git@example.invalid/a/", "", "git-repository-", true},
 	} {
 		pkg := packageOf(c.spec)
-		if dir := filepath.ToSlash(v2Dir(pkg, Dirs{})); pkg.Name != c.name || !strings.HasPrefix(dir, "npm/"+legalPath(c.v2)) || store.Floats(pkg) != c.floats {
-			t.Errorf("%s: name %q, folder %s, floats %v", c.spec, pkg.Name, dir, store.Floats(pkg))
+		if dir := filepath.ToSlash(v2Dir(pkg, Dirs{})); pkg.Name != c.name || !strings.HasPrefix(dir, "npm/"+legalPath(c.v2)) ||
+			store.Floats(pkg.Spec) != c.floats {
+			t.Errorf("%s: name %q, folder %s, floats %v", c.spec, pkg.Name, dir, store.Floats(pkg.Spec))
 		}
 	}
 }

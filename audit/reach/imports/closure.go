@@ -47,9 +47,10 @@ type Closure struct {
 	// Links are those in node_modules that lead to local code, as in a workspace.
 	Links    []tree.Place
 	Steering []asset.Steer
-	// Missing names what is imported and is not installed. Unlockable describes what no lock can hold.
-	Missing, Unlockable []string
-	Problems            []Problem
+	// Missing names what is imported and is not installed.
+	Missing  []string
+	Unknowns []Unknown
+	Problems []Problem
 	// Asked says of each package that was looked for whether it was found every time.
 	Asked map[string]bool
 }
@@ -77,6 +78,15 @@ func (r *Resolver) SteerAgain(source tree.Place, name string) (asset.Steer, bool
 		return asset.Steer{}, false
 	}
 	return NewSteer(manifest, name, value), true
+}
+
+// Unknown is something that runs and that no lock can hold.
+type Unknown struct {
+	// What describes it to the user.
+	What string
+	// File and Line say where it is named. Line is 0 if only the file, or the folder, is known.
+	File tree.Place
+	Line int
 }
 
 // Problem is a file whose imports are unknown.
@@ -158,7 +168,7 @@ func (w *walk) expand(file tree.Place, m *module) {
 		w.Problems = append(w.Problems, Problem{File: file, Line: m.broken})
 	}
 	if m.computed > 0 {
-		w.Unlockable = append(w.Unlockable, fmt.Sprintf("a computed import at %s:%d", file.Name, m.computed))
+		w.Unknowns = append(w.Unknowns, Unknown{fmt.Sprintf("a computed import at %s:%d", file.Name, m.computed), file, m.computed})
 	}
 	dir := w.tree.Parent(file)
 	for _, req := range m.requests {
@@ -210,7 +220,9 @@ func (w *walk) isScript(file tree.Place, isEntry bool) bool {
 	head, _ := w.tree.Read(file, 256)
 	line, _, _ := bytes.Cut(head, []byte("\n"))
 	if bytes.HasPrefix(line, []byte("#!")) {
-		return slices.ContainsFunc([]string{"node", "bun", "deno", "tsx"}, func(name string) bool { return bytes.Contains(line, []byte(name)) })
+		return slices.ContainsFunc([]string{"node", "bun", "deno", "tsx"}, func(name string) bool {
+			return bytes.Contains(line, []byte(name))
+		})
 	}
 	return !isEntry && !bytes.Contains(head, []byte{0})
 }

@@ -11,7 +11,7 @@ func (w *walk) dependency(dir tree.Place, req request) {
 	pkg, found, supplied := w.locate(dir, name)
 	switch {
 	case supplied && !found:
-		w.Unlockable = append(w.Unlockable, name+", which OpenCode supplies")
+		w.Unknowns = append(w.Unknowns, Unknown{What: name + ", which OpenCode supplies", File: dir})
 	case !found && req.static:
 		w.Missing = append(w.Missing, name)
 	case found:

@@ -24,11 +24,13 @@ const builtins = " assert async_hooks buffer bun child_process cluster console c
 func isBuiltin(specifier string) bool {
 	name, subpath := splitPackage(specifier)
 	known := slices.Contains([]string{".", "./promises", "./strict", "./posix", "./win32", "./web", "./consumers", "./types"}, subpath)
-	return strings.HasPrefix(specifier, "node:") || strings.HasPrefix(specifier, "bun:") || known && strings.Contains(builtins, " "+name+" ")
+	return strings.HasPrefix(specifier, "node:") || strings.HasPrefix(specifier, "bun:") ||
+		known && strings.Contains(builtins, " "+name+" ")
 }
 
 func isPath(specifier string) bool {
-	return specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") || strings.HasPrefix(specifier, "../") || tree.IsAbsolute(specifier)
+	return specifier == "." || specifier == ".." || strings.HasPrefix(specifier, "./") || strings.HasPrefix(specifier, "../") ||
+		tree.IsAbsolute(specifier)
 }
 
 // FileURL returns the path of a file: URL, written in any of the ways that configs have it.
@@ -132,7 +134,7 @@ func (w *walk) follow(dir tree.Place, req request) {
 		}
 	case isBuiltin(specifier) || strings.HasPrefix(specifier, "data:"):
 	case strings.Contains(specifier, ":"):
-		w.Unlockable = append(w.Unlockable, "an import by URL in "+dir.Name)
+		w.Unknowns = append(w.Unknowns, Unknown{What: "an import by URL in " + dir.Name, File: dir})
 	case !w.alias(dir, specifier) && !w.ownPackage(dir, specifier):
 		w.dependency(dir, req)
 	}

@@ -1,0 +1,205 @@
+package reach
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"integrity/audit/asset"
+	"integrity/audit/store"
+	"integrity/audit/tree"
+	"integrity/scan/shell"
+)
+
+// runner describes a program that runs a script, a task or a package. Plain wrappers such as env are in scan/shell.
+type runner struct {
+	// valued are the options that take a value, beside commonValued. folder are those that change the working folder.
+	valued, folder shell.OptionNames
+	// subcommands may stand among the options, before what is run.
+	subcommands []string
+	// takesScript says that an operand which is no script, between an option and a script, is that option's value.
+	takesScript bool
+	// follow records what the invocation goes on to run.
+	follow func(*launcher, invocation)
+}
+
+const (
+	// preloadOptions are those of a JavaScript runner that name more code.
+	preloadOptions shell.OptionNames = "-r --require --import --preload --loader --experimental-loader"
+	// commonValued take a value in whichever program has them.
+	commonValued shell.OptionNames = "--env-file --env-file-if-exists --tsconfig --config --import-map --conditions --project --directory " +
+		"--cwd --prefix --dir --package --with --with-requirements --with-editable --python --from --extra --group --filter " +
+		"--index --index-url --extra-index-url --default-index --require --import --preload --loader --experimental-loader"
+	containerValued shell.OptionNames = "-a -c -e -h -H -l -m -p -u -v -w --add-host --annotation --attach --cap-add --cap-drop " +
+		"--cgroup-parent --cgroupns --cidfile --context --cpu-shares --cpus --cpuset-cpus --device --dns --dns-option --dns-search " +
+		"--domainname --entrypoint --env --expose --gpus --group-add --health-cmd --health-interval --host --hostname --ip --ipc --label " +
+		"--label-file --link --log-driver --log-level --log-opt --mac-address --memory --memory-reservation --memory-swap --mount --name " +
+		"--net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --secret --security-opt " +
+		"--shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --user --userns --uts --volume --volumes-from --workdir"
+)
+
+var javaScriptRunners = []string{"node", "nodejs", "bun", "deno", "tsx", "ts-node", "ts-node-esm", "vite-node", "jiti", "esno", "nodemon"}
+
+// runnerOf is the table of runners: to add one, add a row.
+func runnerOf(name string) runner {
+	run, runOrExec := []string{"run"}, []string{"run", "exec"}
+	switch name {
+	case "source", ".":
+		return runner{follow: (*launcher).source}
+	case "cmd":
+		return runner{follow: (*launcher).windowsShell}
+	case "cross-env", "call":
+		return runner{follow: (*launcher).likeEnv}
+	case "npx", "bunx", "pnpx":
+		return runner{valued: "-p -C", follow: (*launcher).packageRunner}
+	case "npm", "pnpm", "yarn", "bun":
+		return runner{valued: "-C", subcommands: []string{"run", "run-script"}, follow: (*launcher).packageManager}
+	case "uv", "poetry", "pipenv", "pdm", "hatch":
+		return runner{valued: "-p -P -C", folder: "--directory -C", subcommands: run, follow: (*launcher).pythonProject}
+	case "uvx", "pipx":
+		return runner{valued: "-p -P -C --spec", folder: "--directory", subcommands: run, follow: (*launcher).pythonTool}
+	case "docker", "podman":
+		return runner{valued: containerValued, subcommands: []string{"container", "run"}, follow: (*launcher).container}
+	case "go":
+		return runner{valued: "-C -p -o", folder: "-C", subcommands: run, follow: (*launcher).goRun}
+	case "dnx", "nix", "cargo", "mvn", "gradle", "jbang":
+		return runner{follow: (*launcher).builder}
+	case "ruby", "perl":
+		return runner{valued: "-I -r -M", subcommands: runOrExec, takesScript: true, follow: (*launcher).interpreter}
+	case "java":
+		return runner{valued: "-cp -classpath -p -D -X", takesScript: true, follow: (*launcher).interpreter}
+	case "pwsh", "powershell":
+		return runner{valued: "-ExecutionPolicy", takesScript: true, follow: (*launcher).interpreter}
+	case "php", "lua", "rscript", "elixir", "julia", "dotnet":
+		return runner{valued: "-r -p -o", subcommands: runOrExec, takesScript: true, follow: (*launcher).interpreter}
+	}
+	switch {
+	case shell.IsShell(name):
+		return runner{takesScript: true, follow: (*launcher).shell}
+	case slices.Contains(javaScriptRunners, name):
+		return javaScriptRunner()
+	case strings.HasPrefix(name, "python") || name == "py":
+		return runner{valued: "-W -X", takesScript: true, follow: (*launcher).python}
+	}
+	return otherProgram()
+}
+
+func javaScriptRunner() runner {
+	return runner{
+		valued: "-r -C -P -p -I", folder: "--cwd", subcommands: []string{"run", "watch", "serve"},
+		takesScript: true, follow: (*launcher).javaScript,
+	}
+}
+
+func otherProgram() runner {
+	return runner{valued: "-r -C -P -p -o", subcommands: []string{"run", "dev", "exec", "start"}, follow: (*launcher).unknownProgram}
+}
+
+// invocation is a command line as its runner reads it.
+type invocation struct {
+	name  string
+	dir   tree.Place
+	words []shell.Word
+	// Arguments are the runner's own options, and as operands what it runs with the arguments for that.
+	shell.Arguments
+	// subcommands are those that were given.
+	subcommands []string
+}
+
+// target is what the runner is asked to run, or "".
+func (c invocation) target() string {
+	if len(c.Operands) == 0 {
+		return ""
+	}
+	return c.Operands[0].Text
+}
+
+func (c invocation) has(options shell.OptionNames) bool { return len(values(c.Arguments, options)) > 0 }
+
+// values is shell.Arguments.Values with no abbreviations: to a runner, --dir is not short for --directory.
+func values(args shell.Arguments, names shell.OptionNames) (found []string) {
+	for _, option := range args.Options {
+		if names.Has(option.Name) {
+			found = append(found, option.Value.Text)
+		}
+	}
+	return found
+}
+
+// run follows words, of which the first is the program, by the runner's row.
+func (l *launcher) run(r runner, name string, dir tree.Place, words []shell.Word) {
+	c := r.read(invocation{name: name, words: words}, words[1:])
+	for next := c; r.takesScript && len(next.Operands) > 0; next = r.read(next, next.Operands[1:]) {
+		if isScript(next.target()) {
+			c = next
+			break
+		}
+		before := words[len(words)-len(next.Operands)-1].Text
+		isFolder := strings.Contains(next.target(), "/") && path.Ext(next.target()) == ""
+		if isFolder || !strings.HasPrefix(before, "-") || before == "--" || strings.Contains(before, "=") ||
+			next.has("-m -e --eval --run") {
+			break
+		}
+	}
+	c.dir = l.within(dir, c.Arguments, r.folder)
+	r.follow(l, c)
+}
+
+// read adds the options and subcommands at the front of rest to an invocation, and makes what follows them its operands.
+func (r runner) read(c invocation, rest []shell.Word) invocation {
+	for valued := r.valued + " " + commonValued; ; {
+		args := shell.Leading(rest, valued)
+		for i := 0; i+1 < len(rest)-len(args.Operands); i++ {
+			// Rows are shared, and a letter that takes a value in one runner is a switch in the next, as in deno run -P s.ts.
+			if option := rest[i].Text; len(option) == 2 && option[0] == '-' && option != "-r" && isScript(rest[i+1].Text) {
+				args = shell.Arguments{Options: shell.Leading(rest[:i+1], valued).Options, Operands: rest[i+1:]}
+			}
+		}
+		c.Options, c.Operands = append(c.Options, args.Options...), args.Operands
+		if slices.Contains(r.subcommands, c.target()) {
+			c.subcommands = append(c.subcommands, c.target())
+		} else if len(c.Operands) == 0 || strings.Trim(c.target(), "-0123456789") != "" {
+			return c
+		}
+		rest = c.Operands[1:] // a number is the value of an option that is not known here
+	}
+}
+
+// within applies an option that changes the working folder.
+func (l *launcher) within(dir tree.Place, args shell.Arguments, options shell.OptionNames) tree.Place {
+	if folders := values(args, options); len(folders) > 0 && folders[0] != "" {
+		return l.locate(dir, folders[0])
+	}
+	return dir
+}
+
+// interpreter locks the script of a language whose imports are not followed.
+func (l *launcher) interpreter(c invocation) {
+	if len(c.Operands) > 0 && !l.quotedCommand(c.dir, c.target()) {
+		l.script(c.dir, c.target())
+	}
+}
+
+// builder is for a program that runs what is not in the project, or not yet built.
+func (l *launcher) builder(c invocation) { l.unknown("what " + c.name + " fetches or builds") }
+
+func (l *launcher) container(c invocation) {
+	l.builder(c)
+	if slices.Contains(c.subcommands, "run") {
+		l.fetches(c, "", store.ImageFloats)
+	}
+}
+
+func (l *launcher) goRun(c invocation) {
+	if !isLocalPath(c.target()) && path.Ext(c.target()) != ".go" {
+		l.unknown("what go fetches")
+		return
+	}
+	l.unknown("the Go packages that the program imports")
+	target := l.locate(c.dir, c.target())
+	for _, file := range append(l.Glob(target, "*.go"), target) {
+		if l.Is(file, tree.File) && !strings.HasSuffix(file.Name, "_test.go") {
+			asset.AddNew(&l.found.Files, file)
+		}
+	}
+}
