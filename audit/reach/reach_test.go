@@ -1,0 +1,134 @@
+package reach
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"integrity/audit/asset"
+	"integrity/audit/reach/imports"
+	"integrity/audit/tree"
+)
+
+// reachOf follows a command line, in which _ is a space inside a word, in a project that has these files and some empty scripts.
+func reachOf(t *testing.T, line string, files map[string]string) Reach {
+	t.Helper()
+	root := tree.Resolved(t.TempDir())
+	for _, name := range slices.Concat(strings.Fields("s.js x.js s.py lib.py s.rb a.jar sub/s.js pk/cli.py"),
+		slices.Collect(maps.Keys(files))) {
+		path := filepath.Join(root, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(files[name]), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	project := tree.New(tree.Layout{Root: root, Home: t.TempDir(), Env: func(string) string { return "" }}, tree.NewDisk(nil))
+	config := &asset.Config{Place: project.Project().Child("opencode.json"), Folder: project.Project()}
+	command := asset.Command{Config: config, Folders: []tree.Place{project.Project()}}
+	for word := range strings.FieldsSeq(line) {
+		command.Words = append(command.Words, strings.ReplaceAll(word, "_", " "))
+	}
+	item := &asset.Item{Commands: []asset.Command{command}, Declarations: []asset.Declaration{{Config: config, Line: 7}}}
+	found := Of(project, imports.NewResolver(project), item, imports.Options{})
+	if err := project.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestFiles(t *testing.T) {
+	type files = map[string]string
+	for _, c := range []struct {
+		line, want string
+		files      files
+	}{
+		{"node s.js x.js", "s.js", nil},
+		{"node --title t -r ./x.js s.js", "s.js x.js", nil},
+		{"deno run -P s.js", "s.js", nil},
+		{"bun --cwd sub s.js", "sub/s.js", nil},
+		{"NPX.CMD -y tsx@4 s.js", "s.js", nil},
+		{"sudo -u me cross-env A=1 timeout -s INT 5 ruby -I lib/x s.rb", "s.rb", nil},
+		{"java -Xmx1g -cp lib/x -jar a.jar", "a.jar", nil},
+		{`cmd /d /c node_sub\s.js`, "sub/s.js", nil},
+		{"bash -euo pipefail -c d=sub;_cd_$d_&&_node_s.js", "sub/s.js", nil},
+		{"proxy --stdio node_s.js", "s.js", nil},
+		{"uvx fastmcp run s.py:app", "s.py", nil},
+		{"echo -n hello s.js", "", nil},
+		{"sh sub/r.sh", "s.js sub/r.sh sub/s.js", files{"sub/r.sh": "D=$(dirname \"$0\")\r\nexec node \"$D/s.js\"\r\n"}},
+		{"sh r.sh", "r.sh s.js x.js", files{"r.sh": "[ -n \"$X\" ] && S=x.js\nnode ${S:-s.js}\nsh r.sh"}},
+		{"pnpm -r start", "s.js x.js", files{"package.json": `{"scripts":{"prestart":"node x.js","start":"node s.js"}}`}},
+		{"deno task -q go", "s.js", files{"deno.json": `{"tasks":{"go":"deno run s.js"}}`}},
+		{"bun s.js", "s.js x.js", files{"bunfig.toml": "\ufeffpreload = [ # ]\r\n'./x.js',\r\n]\r\n[test]\r\npreload = './sub/s.js'"}},
+		{"bun s.js", "s.js x.js", files{"bunfig.toml": `preload = "./x.js"`}},
+		{"python3 -um pk.cli s.py", "lib.py pk/cli.py", files{"pk/cli.py": "try: import lib\nexcept E: pass\n# import s"}},
+		{"uv run -p 3.12 p", "pk/cli.py", files{"pyproject.toml": "[project]\nscripts = { p = 'pk.cli:main' }\n[other]\np = 'lib:x'"}},
+	} {
+		var got []string
+		for _, file := range reachOf(t, c.line, c.files).Files {
+			got = append(got, file.Name)
+		}
+		if slices.Sort(got); strings.Join(slices.Compact(got), " ") != c.want {
+			t.Errorf("%s: got %q, want %s", c.line, got, c.want)
+		}
+	}
+}
+
+func TestFetches(t *testing.T) {
+	for line, want := range map[string]string{
+		"npx -y @s/a -p 80":                              "npx @s/a floats",
+		"env A=1 npx -p a@1.2.3 b":                       "npx a@1.2.3",
+		"sh -c bunx_a@^1.2.3":                            "bunx a@^1.2.3 floats",
+		"pnpm --package=a@v1.0.0 dlx b":                  "pnpm a@v1.0.0",
+		"npm exec -- a":                                  "npm a floats",
+		"uvx --from a==1 b":                              "uvx a==1",
+		"uv tool run a@latest":                           "uv a@latest floats",
+		"pipx run a":                                     "pipx a floats",
+		"docker run -i -e A=b:1.2 --name n a/b x":        "docker a/b floats",
+		"docker run localhost:5000/a:1.2.3":              "docker localhost:5000/a:1.2.3",
+		"podman run a@sha256:" + strings.Repeat("0", 64): "podman a@sha256:" + strings.Repeat("0", 64),
+		"docker compose run a":                           "",
+		"npm install":                                    "",
+		"npx installed":                                  "",
+	} {
+		var got []string
+		for _, fetch := range reachOf(t, line, map[string]string{"node_modules/installed/package.json": `{"bin":"a.js"}`}).Fetches {
+			if got = append(got, fetch.Launcher, fetch.Spec); fetch.Floats {
+				got = append(got, "floats")
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestUnknownsHaveTheirLocation(t *testing.T) {
+	files := map[string]string{
+		"package.json":   "{\"scripts\":{\n\"start\":\"cargo run\"}}",
+		"bunfig.toml":    "\n\npreload = ./x.js\n",
+		"pyproject.toml": "a = " + strings.Repeat("[", 3_000_000),
+		"r.sh":           "true\n\nsh -c '" + strings.Repeat("$(", 30_000) + "'",
+		"c.js":           "\nimport(name)",
+	}
+	for line, want := range map[string]string{
+		"sh -c true;_npx_a": "opencode.json:7 what npx fetches",
+		"npm start":         "package.json:2 what cargo fetches or builds",
+		"bun s.js":          "bunfig.toml:3 what bunfig.toml runs, as it is not valid TOML",
+		"uv run p":          "pyproject.toml:1 what pyproject.toml runs, as it is not valid TOML",
+		"sh r.sh":           "r.sh:3 a shell script that nests too deep to follow",
+		"node c.js":         "c.js:2 a computed import at c.js:2",
+		"node s.js":         "",
+	} {
+		got := ""
+		for _, unknown := range reachOf(t, line, files).Unknowns {
+			got += fmt.Sprintf("%s:%d %s", unknown.File.Name, unknown.Line, unknown.What)
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+}
