@@ -38,48 +38,105 @@ linters:
           list-mode: lax
           files: ["${base-path}/hash/**", "!$test"]
           allow: [integrity/hash]
-          deny:
-            - { pkg: integrity/, desc: imports point down }
+          deny: &upward [{ pkg: integrity/, desc: imports point down }]
         lockfile:
           list-mode: lax
           files: ["${base-path}/lockfile/**", "!$test"]
           allow: [integrity/hash, integrity/lockfile]
-          deny:
-            - { pkg: integrity/, desc: imports point down }
+          deny: *upward
         scan:
           list-mode: lax
           files: ["${base-path}/scan/**", "!$test"]
           allow: [integrity/hash, integrity/lockfile, integrity/scan]
-          deny:
-            - { pkg: integrity/, desc: imports point down }
+          deny: *upward
+        foundations:
+          list-mode: lax
+          files: ["${base-path}/audit/{asset,git,jsonc,mcp,parallel,program,settings,tree}/**", "!$test"]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/audit/asset, integrity/audit/git, integrity/audit/jsonc,
+            integrity/audit/mcp, integrity/audit/parallel, integrity/audit/program, integrity/audit/settings, integrity/audit/tree,
+          ]
+          deny: *upward
+        reach-and-store:
+          list-mode: lax
+          files: ["${base-path}/audit/{reach,store}/**", "!$test"]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/audit/asset, integrity/audit/git, integrity/audit/jsonc,
+            integrity/audit/mcp, integrity/audit/parallel, integrity/audit/program, integrity/audit/settings, integrity/audit/tree,
+            integrity/audit/reach, integrity/audit/store,
+          ]
+          deny: *upward
+        discovery:
+          list-mode: lax
+          files: ["${base-path}/audit/agent/**", "!$test"]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/audit/asset, integrity/audit/git, integrity/audit/jsonc,
+            integrity/audit/mcp, integrity/audit/parallel, integrity/audit/program, integrity/audit/settings, integrity/audit/tree,
+            integrity/audit/reach, integrity/audit/store, integrity/audit/agent,
+          ]
+          deny: *upward
+        stages:
+          list-mode: lax
+          files: ["${base-path}/audit/{compare,inspect,legacy,live,project,relock,snapshot}/**", "!$test"]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/audit/asset, integrity/audit/git, integrity/audit/jsonc,
+            integrity/audit/mcp, integrity/audit/parallel, integrity/audit/program, integrity/audit/settings, integrity/audit/tree,
+            integrity/audit/reach, integrity/audit/store, integrity/audit/agent, integrity/audit/compare, integrity/audit/inspect,
+            integrity/audit/legacy, integrity/audit/live, integrity/audit/project, integrity/audit/relock, integrity/audit/snapshot,
+          ]
+          deny: *upward
         audit:
           list-mode: lax
-          files: ["${base-path}/audit/**", "!${base-path}/audit/report/**", "!$test"]
-          allow: [integrity/hash, integrity/lockfile, integrity/scan, integrity/audit]
-          deny:
-            - { pkg: integrity/, desc: imports point down }
-        audit-below-its-reports:
-          files: ["${base-path}/audit/**", "!${base-path}/audit/report/**", "!$test"]
-          deny:
-            - { pkg: integrity/audit/report, desc: imports point down }
-        output:
+          files: ["${base-path}/audit/*.go", "!$test"]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/audit/asset, integrity/audit/git, integrity/audit/jsonc,
+            integrity/audit/mcp, integrity/audit/parallel, integrity/audit/program, integrity/audit/settings, integrity/audit/tree,
+            integrity/audit/reach, integrity/audit/store, integrity/audit/agent, integrity/audit/compare, integrity/audit/inspect,
+            integrity/audit/legacy, integrity/audit/live, integrity/audit/project, integrity/audit/relock, integrity/audit/snapshot,
+            integrity/audit$,
+          ]
+          deny: *upward
+        approval-review-install:
           list-mode: lax
-          files: ["${base-path}/sarif/**", "${base-path}/policygen/**", "${base-path}/audit/report/**", "!$test"]
-          allow: [integrity/hash, integrity/lockfile, integrity/scan, integrity/audit, integrity/sarif, integrity/policygen]
-          deny:
-            - { pkg: integrity/, desc: imports point down }
+          files: ["${base-path}/audit/{approval,install,review}/**", "!$test"]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/audit/asset, integrity/audit/git, integrity/audit/jsonc,
+            integrity/audit/mcp, integrity/audit/parallel, integrity/audit/program, integrity/audit/settings, integrity/audit/tree,
+            integrity/audit/reach, integrity/audit/store, integrity/audit/agent, integrity/audit/compare, integrity/audit/inspect,
+            integrity/audit/legacy, integrity/audit/live, integrity/audit/project, integrity/audit/relock, integrity/audit/snapshot,
+            integrity/audit$, integrity/audit/approval, integrity/audit/install, integrity/audit/review,
+          ]
+          deny: *upward
+        rendering:
+          list-mode: lax
+          files: ["${base-path}/audit/report/**", "${base-path}/policygen/**", "${base-path}/sarif/**", "!$test"]
+          allow: [integrity/hash, integrity/lockfile, integrity/scan, integrity/policygen, integrity/sarif, integrity/audit]
+          deny: *upward
         gate:
           list-mode: lax
           files: ["${base-path}/runtime-adapter/gate/**", "!$test"]
-          allow: [integrity/hash, integrity/lockfile, integrity/scan, integrity/audit, integrity/sarif, integrity/policygen, integrity/runtime-adapter/gate]
-          deny:
-            - { pkg: integrity/, desc: imports point down }
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/policygen, integrity/sarif, integrity/runtime-adapter/gate,
+            integrity/audit,
+          ]
+          deny: *upward
         adapter-and-commands:
           list-mode: lax
           files: ["${base-path}/runtime-adapter/**", "${base-path}/cmd/**", "!$test"]
-          allow: [integrity/hash, integrity/lockfile, integrity/scan, integrity/audit, integrity/sarif, integrity/policygen, integrity/runtime-adapter]
+          allow: [
+            integrity/hash, integrity/lockfile, integrity/scan, integrity/policygen, integrity/sarif, integrity/runtime-adapter,
+            integrity/audit,
+          ]
+          deny: *upward
+        no-io:
+          files: ["${base-path}/audit/{compare,relock}/**", "!$test"]
           deny:
-            - { pkg: integrity/, desc: imports point down }
+            - { pkg: os, desc: comparing does no I/O }
+            - { pkg: io, desc: comparing does no I/O }
+            - { pkg: net, desc: comparing does no I/O }
+            - { pkg: integrity/audit/tree, desc: comparing does no I/O }
+            - { pkg: integrity/audit/git, desc: comparing does no I/O }
+            - { pkg: integrity/audit/project, desc: comparing does no I/O }
   exclusions:
     presets: [common-false-positives]
     rules:

@@ -67,7 +67,9 @@ func check(p *project.Project, options Options, inspectAll bool) (*Result, error
 		return nil, err
 	}
 	drifted := compare.Owners(r.Drift)
-	r.Reports, r.Drift = ps.inspect(r.Inventory, r.Comparison, func(a *snapshot.Asset) bool { return inspectAll || r.Locked && drifted[a.Key] })
+	r.Reports, r.Drift = ps.inspect(r.Inventory, r.Comparison, func(a *snapshot.Asset) bool {
+		return inspectAll || r.Locked && drifted[a.Key]
+	})
 	if r.Findings = r.Reports.Findings(r.Assets); !inspectAll {
 		r.Findings = r.Findings.Unaccepted()
 	}
@@ -84,7 +86,8 @@ func check(p *project.Project, options Options, inspectAll bool) (*Result, error
 func withLegacyLock(r Result, narrow settings.Filter) (Result, error) {
 	p := r.Project
 	drift, unverified, err := legacy.Compare(legacy.Input{
-		Tree: p.Tree, Lock: p.LockPlace, LockText: p.LockText, Items: r.Inventory.Items, Assets: r.Assets, Unverified: r.Unverified, Narrow: narrow,
+		Tree: p.Tree, Lock: p.LockPlace, LockText: p.LockText, Items: r.Inventory.Items, Assets: r.Assets,
+		Unverified: r.Unverified, Narrow: narrow,
 	})
 	if err != nil {
 		return r, &project.LockError{Path: p.LockPlace.Name, Err: err}

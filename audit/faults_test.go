@@ -46,7 +46,8 @@ func (f faulty) Open(path string) (io.ReadCloser, error) {
 func (w *world) wantRefusal(p *project.Project, text string) {
 	w.Helper()
 	was := w.read(lockfile.FileName)
-	if _, err := audit.Lock(p, audit.LockOptions{Options: audit.Options{Hashing: w.hashing}, AcceptFindings: true}); err == nil || !strings.Contains(err.Error(), text) {
+	if _, err := audit.Lock(p, audit.LockOptions{Options: audit.Options{Hashing: w.hashing}, AcceptFindings: true}); err == nil ||
+		!strings.Contains(err.Error(), text) {
 		w.Errorf("want an error with %q, got %v", text, err)
 	}
 	if w.read(lockfile.FileName) != was {
@@ -55,7 +56,8 @@ func (w *world) wantRefusal(p *project.Project, text string) {
 }
 
 func TestWhatCannotBeReadIsNeverClean(t *testing.T) {
-	w := newWorld(t, aSkill, config(`{"share":"disabled"}`), put(reference, "Notes.\n", plugin, `import "../../lib.js"`, "lib.js", "export {}"))
+	w := newWorld(t, aSkill, config(`{"share":"disabled"}`),
+		put(reference, "Notes.\n", plugin, `import "../../lib.js"`, "lib.js", "export {}"))
 	w.lock()
 	for _, name := range []string{"opencode.json", "skills", "SKILL.md", "more", "notes.md", "plugins", "p.js", "lib.js"} {
 		for _, fault := range []error{syscall.EIO, os.ErrNotExist, io.ErrUnexpectedEOF} {

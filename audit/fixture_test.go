@@ -176,7 +176,8 @@ func setenv(name, value string) step {
 
 func git(args ...string) step {
 	return func(w *world) {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false"}, args...)...)
+		cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false"},
+			args...)...)
 		cmd.Dir, cmd.Env = w.root, append(os.Environ(), "HOME="+w.home, "GIT_CONFIG_NOSYSTEM=1")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			w.Fatalf("git %v: %v\n%s", args, err, out)

@@ -13,7 +13,7 @@ import (
 func withLiveTools(r Result, options *live.Options) (Result, error) {
 	var servers snapshot.Assets
 	for _, a := range r.Assets {
-		if a.Starts() && live.Startable(a, r.Drift) {
+		if a.Starts() && compare.Startable(a, r.Drift) {
 			servers = append(servers, a)
 		} else if a.Starts() {
 			r.Warnings = append(r.Warnings, a.Warning("not started, because the lock does not hold it as it is now"))

@@ -141,7 +141,7 @@ func sinceLegacy(r Result, options LockOptions) ([]compare.Drift, error) {
 }
 
 // withFindings inspects the wanted assets, and reports whether a high finding that r did not have yet stays unaccepted.
-func withFindings(ps pass, r Result, options LockOptions, wanted func(*snapshot.Asset) bool) (_ Result, refused bool, err error) {
+func withFindings(ps pass, r Result, options LockOptions, wanted predicate) (_ Result, refused bool, err error) {
 	earlier, settled := r.Reports, map[inspect.Finding]bool{}
 	for _, f := range r.Findings {
 		settled[f] = true

@@ -27,6 +27,8 @@ type Options struct {
 	snapshot.Hashing
 }
 
+type predicate = func(*snapshot.Asset) bool
+
 // pass is one way through the stages.
 type pass struct {
 	project *project.Project
@@ -89,7 +91,7 @@ func countGlobal(p *project.Project, layer settings.Layer) func() (int, []asset.
 }
 
 // inspect scans the wanted assets of a comparison, gives them their capabilities, and returns the drift with those that were gained.
-func (ps pass) inspect(inventory *asset.Inventory, c compare.Comparison, wanted func(*snapshot.Asset) bool) (inspect.Reports, []compare.Drift) {
+func (ps pass) inspect(inventory *asset.Inventory, c compare.Comparison, wanted predicate) (inspect.Reports, []compare.Drift) {
 	inspector := inspect.Inspector{
 		Tree: ps.project.Tree, Resolver: ps.resolver, Supplied: inventory.Supplied, IsAdapter: ps.project.IsAdapter, Approving: ps.Approving,
 	}
@@ -101,6 +103,6 @@ func (ps pass) inspect(inventory *asset.Inventory, c compare.Comparison, wanted 
 }
 
 // Inspect runs that stage for another comparison of a result's assets. Errors are kept by the project's tree.
-func Inspect(r *Result, c compare.Comparison, wanted func(*snapshot.Asset) bool) (inspect.Reports, []compare.Drift) {
+func Inspect(r *Result, c compare.Comparison, wanted predicate) (inspect.Reports, []compare.Drift) {
 	return newPass(r.Project, settings.Layer{}, Options{}).inspect(r.Inventory, c, wanted)
 }

@@ -15,7 +15,8 @@ func withStagingHints(r Result, options Options) Result {
 		ps.Scope.Narrow = r.Scope.Narrow
 		if again, err := ps.compare(); err == nil && again.OK() {
 			r.LockUnstaged = true
-			r.Warnings = append(r.Warnings, asset.Warning{Path: p.LockPlace.Name, Message: "it matches what is staged, but is not staged itself; `git add` it"})
+			r.Warnings = append(r.Warnings, asset.Warning{Path: p.LockPlace.Name,
+				Message: "it matches what is staged, but is not staged itself; `git add` it"})
 			return r
 		}
 	}

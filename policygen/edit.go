@@ -184,7 +184,8 @@ func (e *editor) add(action string, statements []Statement) {
 	for _, s := range statements {
 		if s.Action == action {
 			resource, _ := lockfile.MarshalJSON(s.Resource) // a string always marshals
-			lines = append(lines, fmt.Sprintf(`{ "action": %q, "resource": %s, "effect": %q, %q: %q }`, s.Action, bytes.TrimSpace(resource), s.Effect, markKey, markValue))
+			lines = append(lines, fmt.Sprintf(`{ "action": %q, "resource": %s, "effect": %q, %q: %q }`,
+				s.Action, bytes.TrimSpace(resource), s.Effect, markKey, markValue))
 		}
 	}
 	if len(lines) > 0 && e.err == nil {

@@ -21,7 +21,8 @@ func allowed(names ...string) (statements []Statement) {
 }
 
 func TestOursFollowTheUsersBlanketDenial(t *testing.T) {
-	was := `{"policies": [{"action": "skill.use", "resource": "*", "effect": "deny"}, {"action": "skill.use", "resource": "b", "effect": "deny"}]}`
+	was := `{"policies": [{"action": "skill.use", "resource": "*", "effect": "deny"}, {"action": "skill.use", "resource": ` +
+		`"b", "effect": "deny"}]}`
 	_, _, after, err := rewrite([]byte(was), allowed("a", "b"), skillsOnly)
 	want := slices.Concat([]Statement{{"skill.use", "*", deny}}, allowed("a", "b"), []Statement{{"skill.use", "b", deny}})
 	if err != nil || !slices.Equal(after, want) {
@@ -39,9 +40,11 @@ func TestRewriteRefusesWhatItWouldBreak(t *testing.T) {
 
 // However a config is laid out, it keeps its comments and its own statements, and stays plain JSON if it was.
 func TestRewriteKeepsTheRest(t *testing.T) {
-	const own, stale = `{"action":"skill.use","resource":"*","effect":"deny"}`, `{"action":"skill.use","resource":"stale","effect":"allow","generatedBy":"integrity"}`
+	const own, stale = `{"action":"skill.use","resource":"*","effect":"deny"}`,
+		`{"action":"skill.use","resource":"stale","effect":"allow","generatedBy":"integrity"}`
 	rapid.Check(t, func(t *rapid.T) {
-		gaps := rapid.SampledFrom([][]string{{"", " ", "\n  "}, {"", "\r\n\t", " // c,]\r\n", "/*c,*/"}, {"\n", "//c\n", " /*c\n*/ ", "//c\r"}}).Draw(t, "gaps")
+		gaps := rapid.SampledFrom([][]string{{"", " ", "\n  "}, {"", "\r\n\t", " // c,]\r\n", "/*c,*/"},
+			{"\n", "//c\n", " /*c\n*/ ", "//c\r"}}).Draw(t, "gaps")
 		gap := func() string { return rapid.SampledFrom(gaps).Draw(t, "gap") }
 		list := func(items []string) (text string) {
 			for i, item := range items {

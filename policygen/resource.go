@@ -54,7 +54,8 @@ func checkLiteral(a *lockfile.Asset, name string) error {
 		return fmt.Errorf("%s %s has * or ? in its name, which would widen the rule; rename it, or leave it out with --ignore", a.Kind, a.ID)
 	case jsonc.HasReference(name) && (a.Kind == lockfile.Skill || len(a.Fields) == 0):
 		// Only a config's own references mean the same when they are written into a config again.
-		return fmt.Errorf("%s %s has a name that OpenCode would replace by a variable or a file; rename it, or leave it out with --ignore", a.Kind, a.ID)
+		return fmt.Errorf("%s %s has a name that OpenCode would replace by a variable or a file; rename it, or leave it out with --ignore",
+			a.Kind, a.ID)
 	}
 	return nil
 }
@@ -67,7 +68,8 @@ func (p *Policy) adapterResources() []string {
 		resources = append(resources, "*/"+own)
 	}
 	// OPENCODE_CONFIG_DIR may give the user's folder any name.
-	if dir := project.Tree.Env("OPENCODE_CONFIG_DIR"); dir != "" && project.IsAdapter(project.Tree.Outside(filepath.Join(dir, opencode.AdapterFile))) {
+	if dir := project.Tree.Env("OPENCODE_CONFIG_DIR"); dir != "" &&
+		project.IsAdapter(project.Tree.Outside(filepath.Join(dir, opencode.AdapterFile))) {
 		resources = append(resources, "{env:OPENCODE_CONFIG_DIR}/"+opencode.AdapterFile)
 	}
 	return resources

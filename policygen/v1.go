@@ -65,7 +65,8 @@ func (p *Policy) Permission() (Rules, error) {
 	rules = append(rules, p.toolRules(servers)...)
 	p.note("V1 cannot restrict plugins: every plugin loads, locked or not")
 	p.note("V1 cannot restrict servers: every server starts, and one that this output does not name keeps its tools")
-	p.note("in V1 an agent's own permissions and an \"always\" answer overrule these; `integrity exec` and the adapter's enforce mode go further")
+	p.note("in V1 an agent's own permissions and an \"always\" answer overrule these; " +
+		"`integrity exec` and the adapter's enforce mode go further")
 	return rules, nil
 }
 

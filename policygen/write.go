@@ -114,7 +114,9 @@ func (p *Policy) withoutLifting(statements, weaker []Statement) []Statement {
 	p.eachPresent(func(item *asset.Item, name, _ string) {
 		action := actionOf(item.Kind)
 		if theirs := p.decide(weaker, action, name); theirs.Effect == deny && theirs.Resource != everything {
-			statements = slices.DeleteFunc(statements, func(s Statement) bool { return s.Effect == allow && p.decide([]Statement{s}, action, name) == s })
+			statements = slices.DeleteFunc(statements, func(s Statement) bool {
+				return s.Effect == allow && p.decide([]Statement{s}, action, name) == s
+			})
 		}
 	})
 	return statements
@@ -128,7 +130,8 @@ func (p *Policy) Relock() (locked bool, err error) {
 		return false, nil
 	}
 	if slices.ContainsFunc(r.Drift, func(d compare.Drift) bool { return d.Key() == Key && d.Project == "" }) {
-		p.note("policies had changed since it was locked, so it is not locked again; review it with `integrity diff`, then run `integrity lock %s`", Key)
+		p.note("policies had changed since it was locked, so it is not locked again; "+
+			"review it with `integrity diff`, then run `integrity lock %s`", Key)
 		return false, nil
 	}
 	fresh, err := project.Open(r.Project.Options)

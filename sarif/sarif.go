@@ -51,7 +51,8 @@ type entry struct {
 func (w Writer) Project(r *audit.Result, strict bool) error {
 	var entries []entry
 	if !r.Locked {
-		entries = append(entries, entry{review.LocateLock(r), ruleNoLock, scan.High, "there is no " + r.Project.LockPlace.Name + "; run `integrity lock` and commit it", nil})
+		entries = append(entries, entry{review.LocateLock(r), ruleNoLock, scan.High,
+			"there is no " + r.Project.LockPlace.Name + "; run `integrity lock` and commit it", nil})
 	}
 	for _, located := range review.Locate(r) {
 		switch f, u := located.Finding, located.Unverified; {
@@ -61,7 +62,8 @@ func (w Writer) Project(r *audit.Result, strict bool) error {
 			entries = append(entries, findingEntry(located.Location, *f))
 		case u != nil && (strict && u.Verifiable() || slices.Contains(r.Unanswered, *u)):
 			message := fmt.Sprintf("%s %s is unverified (%s): %s", u.Kind, u.ID, u.Reason, u.Message)
-			entries = append(entries, entry{located.Location, ruleUnverified, scan.Medium, message, []string{string(u.Kind), u.ID, string(u.Reason)}})
+			entries = append(entries, entry{located.Location, ruleUnverified, scan.Medium, message,
+				[]string{string(u.Kind), u.ID, string(u.Reason)}})
 		}
 	}
 	return w.write(entries, invocation(len(r.Unanswered) == 0, r.Warnings))
@@ -152,7 +154,8 @@ func mostSevere(entries []entry) []entry {
 		return entries
 	}
 	kept, omitted := entries[:maxResults-1], entries[maxResults-1:]
-	return append(kept, entry{omitted[0].Location, ruleOmitted, scan.Medium, fmt.Sprintf("%d more results are left out; `--json` lists them all", len(omitted)), nil})
+	return append(kept, entry{omitted[0].Location, ruleOmitted, scan.Medium,
+		fmt.Sprintf("%d more results are left out; `--json` lists them all", len(omitted)), nil})
 }
 
 // message keeps hostile text from becoming a link or a placeholder, which SARIF allows even in plain text.

@@ -133,3 +133,10 @@ func Owners(drift []Drift) map[lockfile.Key]bool {
 	}
 	return owners
 }
+
+// Startable reports whether the lock vouches for what a server's declaration runs.
+func Startable(a *snapshot.Asset, drift []Drift) bool {
+	return !slices.ContainsFunc(drift, func(d Drift) bool {
+		return d.Key() == a.Key || d.Unapprovable && slices.Contains(a.Sources, d.Path)
+	})
+}

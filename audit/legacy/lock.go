@@ -30,7 +30,8 @@ func parse(text string) (map[lockfile.Key]record, error) {
 	for class, members := range lock.Assets {
 		kind, _ := lockfile.KindOf(class)
 		for id, entry := range members {
-			digests := map[lockfile.Kind]string{lockfile.Plugin: entry.ContentHash, lockfile.MCP: entry.ConfigHash, lockfile.Skill: entry.DirectoryHash}
+			digests := map[lockfile.Kind]string{lockfile.Plugin: entry.ContentHash, lockfile.MCP: entry.ConfigHash,
+				lockfile.Skill: entry.DirectoryHash}
 			if !strings.HasPrefix(digests[kind], prefix) {
 				return nil, corrupt
 			}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -125,11 +124,4 @@ func Collisions(assets snapshot.Assets) (warnings []asset.Warning) {
 		}
 	}
 	return warnings
-}
-
-// Startable reports whether the lock vouches for what a server's declaration runs.
-func Startable(a *snapshot.Asset, drift []compare.Drift) bool {
-	return !slices.ContainsFunc(drift, func(d compare.Drift) bool {
-		return d.Key() == a.Key || d.Unapprovable && slices.Contains(a.Sources, d.Path)
-	})
 }

@@ -37,14 +37,14 @@ func readSettings(t *tree.Tree, file tree.Place) (settings.Layer, error) {
 }
 
 // readLayer reads a settings file, and over it the options that the configs in some folders give to our plugin.
-func (l *Layers) readLayer(t *tree.Tree, file tree.Place, configDirs ...tree.Place) (layer settings.Layer, sources []tree.Place, err error) {
+func (l *Layers) readLayer(t *tree.Tree, file tree.Place, dirs ...tree.Place) (layer settings.Layer, sources []tree.Place, err error) {
 	if layer, err = readSettings(t, file); err != nil {
 		return layer, nil, err
 	}
 	if t.Is(file, tree.File) {
 		sources = append(sources, file)
 	}
-	for _, options := range opencode.AdapterOptions(t, configDirs...) {
+	for _, options := range opencode.AdapterOptions(t, dirs...) {
 		if l.AdapterConfigs = append(l.AdapterConfigs, options.Source); options.Value == nil {
 			continue
 		}
@@ -80,7 +80,8 @@ func (l *Layers) read(t *tree.Tree) (err error) {
 	}
 	if l.written.Trace != "" {
 		l.written.Trace = ""
-		l.Warnings = append(l.Warnings, asset.Warning{Path: l.sources[0].Name, Message: `"trace" counts only in your own settings, not in a project's`})
+		l.Warnings = append(l.Warnings, asset.Warning{Path: l.sources[0].Name,
+			Message: `"trace" counts only in your own settings, not in a project's`})
 	}
 	name := l.written.Lockfile
 	if name != "" && (!filepath.IsLocal(name) || !root.Contains(t.Real(t.Parent(t.Locate(root, name, name))))) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"integrity/audit/compare"
-	"integrity/audit/live"
 	"integrity/audit/settings"
 	"integrity/audit/settings/rule"
 	"integrity/audit/snapshot"
@@ -41,12 +40,15 @@ func (c Choice) picksFileOf(a *lockfile.Asset) bool {
 		return false
 	}
 	everything, picked := lockfile.Diff(nil, a), func(change lockfile.PathChange) bool { return c.Selectors.Path(change.Path) }
-	return slices.ContainsFunc(a.Sources, c.Selectors.Path) || slices.ContainsFunc(slices.Concat(everything.Files, everything.Packages), picked)
+	return slices.ContainsFunc(a.Sources, c.Selectors.Path) ||
+		slices.ContainsFunc(slices.Concat(everything.Files, everything.Packages), picked)
 }
 
 func matches(selector string, now compare.Comparison) bool {
 	touches := Choice{Selectors: settings.Selectors{selector}}.Touches
-	return slices.ContainsFunc(now.Baseline.All(), touches) || slices.ContainsFunc(now.Assets, func(a *snapshot.Asset) bool { return touches(a.Asset) })
+	return slices.ContainsFunc(now.Baseline.All(), touches) || slices.ContainsFunc(now.Assets, func(a *snapshot.Asset) bool {
+		return touches(a.Asset)
+	})
 }
 
 // Resolve replaces each selector of tools by the servers that it may concern. It refuses a selector that
@@ -70,7 +72,7 @@ func (c Choice) Resolve(now compare.Comparison, asking bool) (Choice, error) {
 			return c, fmt.Errorf("%q selects a server's tools, which takes --live", selector)
 		}
 		for _, a := range concerned {
-			if !live.Startable(a, now.Drift) || a.Captured == nil {
+			if !compare.Startable(a, now.Drift) || a.Captured == nil {
 				return c, fmt.Errorf("%q: its server has changed or was never captured, so select the whole of %s", selector, a.Key)
 			}
 			servers, c.toolsOnly[a.ID] = append(servers, a.Key.String()), true

@@ -139,7 +139,8 @@ func (p Printer) lines(texts review.Texts, numbered bool) {
 }
 
 // aroundChange drops the lines that two texts open and close with alike, less a margin, and counts those that it
-// dropped at the start. Masking and comparing cost far more than this. A key's body is known only by its heading, so a text with one stays whole.
+// dropped at the start. Masking and comparing cost far more than this.
+// A key's body is known only by its heading, so a text with one stays whole.
 func aroundChange(before, after string) (_, _ string, skipped int) {
 	const margin = 8
 	if strings.Contains(before, "PRIVATE KEY") || strings.Contains(after, "PRIVATE KEY") {

@@ -29,7 +29,8 @@ func (p Printer) Install(done []install.Installed) {
 			caches, replaced = append(caches, text), replaced || filled.Replaced
 		}
 		if len(caches) > 0 {
-			rows = append(rows, []cell{{"installed", green}, {label(one.Kind, one.ID), plain}, {Safe(one.Version), plain}, {Safe(strings.Join(caches, "; ")), dim}})
+			rows = append(rows, []cell{{"installed", green}, {label(one.Kind, one.ID), plain},
+				{Safe(one.Version), plain}, {Safe(strings.Join(caches, "; ")), dim}})
 		}
 		if !one.Locked {
 			unlocked = append(unlocked, one)
@@ -53,7 +54,8 @@ func (p Printer) toReview(unlocked []install.Installed) {
 	for _, one := range unlocked {
 		name := Safe(strings.TrimSpace(one.ID + " " + one.Version))
 		if len(one.Unhashed) > 0 {
-			p.line("%s %s has %s for this platform that the lock holds by npm's checksum alone", p.paint(yellow, "!"), name, count(len(one.Unhashed), "package"))
+			p.line("%s %s has %s for this platform that the lock holds by npm's checksum alone",
+				p.paint(yellow, "!"), name, count(len(one.Unhashed), "package"))
 		} else {
 			p.line("%s %s is not locked as it stands in the cache; OpenCode would run it", p.paint(yellow, "!"), name)
 		}

@@ -173,7 +173,8 @@ func (m *page) findings(title string, findings []inspect.Finding, showLow bool) 
 			low++
 			continue
 		}
-		item := fmt.Sprintf("**%s** %s in %s, at %s: %s", f.Severity, code(f.Rule), named(f.Kind, f.ID), code(place(f.Path, f.Line)), code(f.Message))
+		item := fmt.Sprintf("**%s** %s in %s, at %s: %s", f.Severity, code(f.Rule), named(f.Kind, f.ID),
+			code(place(f.Path, f.Line)), code(f.Message))
 		if f.Accepted {
 			item += " (accepted)"
 		}

@@ -10,7 +10,8 @@ import (
 
 // Dropping the additions from a word diff gives the old text back, and dropping the removals the new.
 func TestWordDiffLosesNothing(t *testing.T) {
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "bc", "é", " ", ",", "[-", "-]", "{+", "+}", "[", "-", "]", "{", "+", "}"}), 0, 14),
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "bc", "é", " ", ",", "[-",
+		"-]", "{+", "+}", "[", "-", "]", "{", "+", "}"}), 0, 14),
 		func(parts []string) string { return "<" + strings.Join(parts, "") + ">" })
 	marked := regexp.MustCompile(`\[-(.+?)-\]|\{\+(.+?)\+\}`)
 	for seed := range 2000 {

@@ -17,7 +17,8 @@ import (
 func TestHostileTextStaysInCode(t *testing.T) {
 	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
 	quoted := regexp.MustCompile(`<code[^>]*>[^<]*</code>`)
-	pieces := []string{"`", "```", "~~~", " ", "\n", "\r", "\\", "|", "<img src=x>", "</code>", "<!--", "[a](b)", "@all", "# ", "https://example.com", "\u2028", "*"}
+	pieces := []string{"`", "```", "~~~", " ", "\n", "\r", "\\", "|", "<img src=x>", "</code>",
+		"<!--", "[a](b)", "@all", "# ", "https://example.com", "\u2028", "*"}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "text"), "")
 		m := &page{}

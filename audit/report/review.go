@@ -30,7 +30,8 @@ func reviewSummary(r *review.Review, quote func(string) string) string {
 	lock, base, n := quote(r.Project.LockPlace.Name), quote(r.Base), len(byAsset(r.Drift))
 	switch {
 	case !r.Locked && !r.BaseLocked && n+len(r.Findings) > 0:
-		return fmt.Sprintf("since %s, the locks below this folder approve %s and accept %s", base, count(n, "change"), count(len(r.Findings), "finding"))
+		return fmt.Sprintf("since %s, the locks below this folder approve %s and accept %s", base,
+			count(n, "change"), count(len(r.Findings), "finding"))
 	case !r.Locked && !r.BaseLocked:
 		return fmt.Sprintf("there is no %s, here or at %s", lock, base)
 	case !r.Locked:

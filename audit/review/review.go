@@ -69,7 +69,8 @@ func step(commit string, today *audit.Result, narrow settings.Filter) (*Review, 
 	old, err := lockAt(p, commit)
 	r := &Review{Project: p, Locked: today.Locked, BaseLocked: old != nil}
 	if errors.Is(err, lockfile.ErrOlder) {
-		r.Warnings = []asset.Warning{{Path: p.LockPlace.Name, Message: "the base has the lock of opencode-integrity, so everything counts as added"}}
+		r.Warnings = []asset.Warning{{Path: p.LockPlace.Name,
+			Message: "the base has the lock of opencode-integrity, so everything counts as added"}}
 	} else if err != nil {
 		return nil, err
 	}

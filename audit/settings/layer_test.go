@@ -23,10 +23,13 @@ func TestResolve(t *testing.T) {
 		"nothing is on until set":   {want: Settings{Mode: Warn}},
 		"rules set the allowlist":   {project: `{"deny":["webfetch"]}`, want: Settings{Mode: Warn, Deny: []string{"webfetch"}, Allowlist: true}},
 		"unless it is switched off": {project: `{"allow":[],"allowlist":false}`, want: Settings{Mode: Warn, Allow: []string{}}},
-		"the project can tighten":   {user: `{"mode":"warn"}`, project: `{"mode":"enforce","guard":true}`, want: Settings{Mode: Enforce, Guard: true}},
+		"the project can tighten": {
+			user: `{"mode":"warn"}`, project: `{"mode":"enforce","guard":true}`, want: Settings{Mode: Enforce, Guard: true},
+		},
 		"the project cannot lift": {
-			user: `{"mode":"enforce","deny":["webfetch"],"guard":true,"trace":"t"}`, project: `{"mode":"warn","deny":[],"allowlist":false,"guard":false,"trace":"u"}`,
-			want: Settings{Mode: Enforce, Trace: "t", Deny: []string{"webfetch"}, Allowlist: true, Guard: true},
+			user:    `{"mode":"enforce","deny":["webfetch"],"guard":true,"trace":"t"}`,
+			project: `{"mode":"warn","deny":[],"allowlist":false,"guard":false,"trace":"u"}`,
+			want:    Settings{Mode: Enforce, Trace: "t", Deny: []string{"webfetch"}, Allowlist: true, Guard: true},
 		},
 		"variables come last": {
 			user: `{"guard":true}`, env: map[string]string{"DCG_PLUGIN_ENABLED": " Off", "ALLOWLIST_GATE_ALLOW": "shell:ls *,\n webfetch"},

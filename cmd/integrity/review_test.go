@@ -35,7 +35,8 @@ func validSARIF(ts *testscript.TestScript, _ bool, _ []string) {
 		}
 	}
 	for _, result := range run.Get("results").Array() {
-		if rules[result.Get("ruleIndex").Int()].Get("id").Str != result.Get("ruleId").Str || result.Get("locations.0.physicalLocation.artifactLocation.uri").Str == "" {
+		if rules[result.Get("ruleIndex").Int()].Get("id").Str != result.Get("ruleId").Str ||
+			result.Get("locations.0.physicalLocation.artifactLocation.uri").Str == "" {
 			ts.Fatalf("no rule or no location: %s", result.Raw)
 		}
 	}

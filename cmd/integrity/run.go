@@ -96,7 +96,8 @@ OpenCode would load, and keeps their digests in opencode.lock.json. With no comm
   integrity lock     approve it, then commit opencode.lock.json
   integrity check    exit 1 if anything has changed since
   integrity diff     show the changed lines`,
-		Flags:                           append(sharedFlags(), &cli.BoolFlag{Name: "version", Aliases: []string{"v"}, Usage: "print the version", Local: true}),
+		Flags: append(sharedFlags(),
+			&cli.BoolFlag{Name: "version", Aliases: []string{"v"}, Usage: "print the version", Local: true}),
 		Commands:                        a.commands(),
 		Action:                          a.noCommand,
 		Reader:                          a.stdin,

@@ -105,7 +105,8 @@ func TestNoSecretLeaves(t *testing.T) {
 	}
 	p.inEveryFormat(0, "diff")
 
-	for _, broken := range []string{`{"key": "<<unclosed>>`, `{"key": <<unquoted>>}`, `{"key": "<<no-comma>>" "<<next>>": 1}`, `"<<no-object>>"`} {
+	for _, broken := range []string{`{"key": "<<unclosed>>`, `{"key": <<unquoted>>}`,
+		`{"key": "<<no-comma>>" "<<next>>": 1}`, `"<<no-object>>"`} {
 		p.plant("opencode.json", broken, "")
 		p.inEveryFormat(2, "audit")
 		for _, command := range []string{"lock", "check", "diff", "diff --base HEAD", "policy"} {

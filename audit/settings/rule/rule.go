@@ -37,7 +37,8 @@ func Parse(text string) (Rule, error) {
 	case text == "":
 		return Rule{}, errors.New("the rule is empty; remove it")
 	case !known(r.Scope) && (hasPattern || !isToolID(r.Scope)):
-		return Rule{}, errors.New("the rule has no known scope, so it can never match; start it with shell:, edit:, mcp: or read:, or name a whole action such as webfetch")
+		return Rule{}, errors.New("the rule has no known scope, so it can never match; " +
+			"start it with shell:, edit:, mcp: or read:, or name a whole action such as webfetch")
 	case hasPattern && r.Pattern == "":
 		return Rule{}, errors.New("the rule has nothing after its colon, so it can never match; add a pattern or drop the colon")
 	case r.Pattern == "" || r.Pattern == "*":
