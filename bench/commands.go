@@ -113,7 +113,7 @@ func approve(p project) error {
 	return err
 }
 
-// scanAll vets every plugin and skill of a generated project.
+// scanAll scans every plugin and skill of a generated project.
 func scanAll(f *fixture) job {
 	return inProject(f, "`scan`", func(p project) (sample, error) {
 		args := []string{"integrity", "scan"}

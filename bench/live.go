@@ -8,7 +8,7 @@ import (
 	"integrity/bench/workload"
 )
 
-// tenServers take from 100 ms to a second to start, and offer 30 tools each.
+// tenServers take from 100 ms to a second to start, and list 30 tools each.
 var tenServers = &fixture{Name: "ten-servers", LockFlags: []string{"--live"}, Write: func(p project) error {
 	servers := map[string]any{}
 	for i := 1; i <= 10; i++ {

@@ -79,7 +79,7 @@ type Asset struct {
 	// Fields are the config values that declare the asset.
 	Fields Fields `json:"fields,omitempty"`
 	Files  Files  `json:"files,omitempty"`
-	// Installed lists the files and folders that git does not carry, and that may therefore be absent.
+	// Installed lists the files and folders that git does not track, and that may therefore be absent.
 	Installed []string `json:"installed,omitempty"`
 	// Links maps each symbolic link to its target text.
 	Links map[string]string `json:"links,omitempty"`
@@ -162,7 +162,7 @@ func Within(path, folder string) bool {
 	return ok && (rest == "" || rest[0] == '/')
 }
 
-// IsInstalled reports whether a path of this asset is one that git does not carry.
+// IsInstalled reports whether a path of this asset is one that git does not track.
 func (a *Asset) IsInstalled(path string) bool { return withinAny(path, a.Installed) }
 
 // withinAny needs roots sorted.

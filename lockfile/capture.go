@@ -13,7 +13,7 @@ import (
 )
 
 // Host is the OpenCode version that a server believed it was talking to.
-// The two announce different capabilities, so a server may offer them different things.
+// The two announce different capabilities, so a server may send them different things.
 type Host string
 
 // The hosts that a capture knows.
@@ -32,7 +32,7 @@ const (
 	PartInstructions Part = "instructions"
 )
 
-// Capture is what one MCP server offered, as the union over the hosts that asked.
+// Capture is what one MCP server listed, as the union over the hosts that asked.
 // A name appears more than once in a list when the hosts were told different things.
 type Capture struct {
 	Instructions []Descriptor `json:"instructions,omitempty"`
@@ -57,8 +57,8 @@ type Descriptor struct {
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 }
 
-// OfferChange is one difference between what a server offered when it was locked and what it offers now.
-type OfferChange struct {
+// ListingChange is one difference between what a server listed when it was locked and what it lists now.
+type ListingChange struct {
 	Part Part
 	Name string
 	// Locked is nil for an addition, and Served for a removal.
@@ -255,59 +255,59 @@ func storedOrder(a, b Descriptor) int {
 
 // Compare lists how what a server served to host differs from the locked capture c, in the given
 // parts (all of them if none is given). Whatever was locked for either host may be served to both,
-// and a locked entry is missed only by a host that was offered it.
-func (c *Capture) Compare(served *Capture, host Host, parts ...Part) []OfferChange {
+// and a locked entry is missed only by a host that was sent it.
+func (c *Capture) Compare(served *Capture, host Host, parts ...Part) []ListingChange {
 	if len(parts) == 0 {
 		parts = Parts()
 	}
-	var changes []OfferChange
+	var changes []ListingChange
 	for _, part := range parts {
-		changes = append(changes, compareOffers(part, c.List(part), served.List(part), host)...)
+		changes = append(changes, compareLists(part, c.List(part), served.List(part), host)...)
 	}
 	return changes
 }
 
-// Changes is Compare for a capture that is a union too: an entry is removed only if no host is offered it.
-func (c *Capture) Changes(now *Capture) (changes []OfferChange) {
+// Changes is Compare for a capture that is a union too: an entry is removed only if no host is sent it.
+func (c *Capture) Changes(now *Capture) (changes []ListingChange) {
 	for _, part := range Parts() {
 		start := len(changes)
 		for _, host := range []Host{HostV1, HostV2} {
 			// Each change is reported once, as the first host that it concerns sees it.
-			changes = append(changes, slices.DeleteFunc(c.Compare(now, host, part), func(change OfferChange) bool {
+			changes = append(changes, slices.DeleteFunc(c.Compare(now, host, part), func(change ListingChange) bool {
 				return cmp.Or(change.Served, change.Locked).Hosts[0] != host
 			})...)
 		}
 		own := changes[start:]
-		slices.SortStableFunc(own, func(a, b OfferChange) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortStableFunc(own, func(a, b ListingChange) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return changes
 }
 
-func compareOffers(part Part, locked, served []Descriptor, host Host) []OfferChange {
+func compareLists(part Part, locked, served []Descriptor, host Host) []ListingChange {
 	wordings := make(map[string][]*Descriptor, len(locked))
 	for i := range locked {
 		wordings[locked[i].Name] = append(wordings[locked[i].Name], &locked[i])
 	}
-	var changes []OfferChange
+	var changes []ListingChange
 	accounted := make(map[string]bool, len(served))
 	for i := range served {
 		d := &served[i]
 		accounted[d.Name] = true
 		if !slices.ContainsFunc(wordings[d.Name], d.Matches) {
-			changes = append(changes, OfferChange{Part: part, Name: d.Name, Locked: wordingFor(host, wordings[d.Name]), Served: d})
+			changes = append(changes, ListingChange{Part: part, Name: d.Name, Locked: wordingFor(host, wordings[d.Name]), Served: d})
 		}
 	}
 	for i := range locked {
 		if d := &locked[i]; !accounted[d.Name] && slices.Contains(d.Hosts, host) {
 			accounted[d.Name] = true
-			changes = append(changes, OfferChange{Part: part, Name: d.Name, Locked: d})
+			changes = append(changes, ListingChange{Part: part, Name: d.Name, Locked: d})
 		}
 	}
-	slices.SortStableFunc(changes, func(a, b OfferChange) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(changes, func(a, b ListingChange) int { return cmp.Compare(a.Name, b.Name) })
 	return changes
 }
 
-// wordingFor prefers the wording that host was offered; it returns nil when there is none at all.
+// wordingFor prefers the wording that host was sent; it returns nil when there is none at all.
 func wordingFor(host Host, wordings []*Descriptor) *Descriptor {
 	if len(wordings) == 0 {
 		return nil

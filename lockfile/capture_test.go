@@ -9,7 +9,7 @@ import (
 	"integrity/hash"
 )
 
-func offered(t *testing.T, name, description, extra string, hosts ...Host) Descriptor {
+func listed(t *testing.T, name, description, extra string, hosts ...Host) Descriptor {
 	t.Helper()
 	d := Descriptor{Name: name, Description: description, InputSchema: json.RawMessage(`{"type":"object"}`), Hosts: hosts}
 	if extra != "" {
@@ -29,7 +29,7 @@ func offered(t *testing.T, name, description, extra string, hosts ...Host) Descr
 func toolCapture(tools ...Descriptor) *Capture { return &Capture{Tools: tools} }
 
 func TestDescriptorDigestsFollowTheirDefinition(t *testing.T) {
-	d := offered(t, "add", "a < b", `{ "title": "Add" }`, HostV1)
+	d := listed(t, "add", "a < b", `{ "title": "Add" }`, HostV1)
 	if want := hash.Bytes([]byte(`{"description":"a < b","inputSchema":{"type":"object"},"name":"add","outputSchema":{}}`)); d.Digest != want {
 		t.Errorf("digest = %v, want %v", d.Digest, want)
 	}
@@ -39,7 +39,7 @@ func TestDescriptorDigestsFollowTheirDefinition(t *testing.T) {
 }
 
 func TestCaptureValidateRejectsTextThatTheDigestDoesNotCover(t *testing.T) {
-	if err := toolCapture(offered(t, "add", "Adds", `{"title":"Add"}`, HostV1)).Validate(); err != nil {
+	if err := toolCapture(listed(t, "add", "Adds", `{"title":"Add"}`, HostV1)).Validate(); err != nil {
 		t.Fatal(err)
 	}
 	for name, edit := range map[string]func(*Descriptor){
@@ -52,7 +52,7 @@ func TestCaptureValidateRejectsTextThatTheDigestDoesNotCover(t *testing.T) {
 		"no host":      func(d *Descriptor) { d.Hosts = nil },
 		"odd host":     func(d *Descriptor) { d.Hosts = []Host{"v3"} },
 	} {
-		d := offered(t, "add", "Adds", `{"title":"Add"}`, HostV1)
+		d := listed(t, "add", "Adds", `{"title":"Add"}`, HostV1)
 		edit(&d)
 		if toolCapture(d).Validate() == nil {
 			t.Errorf("%s: the edit was accepted", name)
@@ -61,9 +61,9 @@ func TestCaptureValidateRejectsTextThatTheDigestDoesNotCover(t *testing.T) {
 }
 
 func TestCaptureUnionDoesNotDependOnOrder(t *testing.T) {
-	v1 := toolCapture(offered(t, "b", "same", `{"title":"B"}`, HostV1), offered(t, "a", "only", "", HostV1))
-	v2 := toolCapture(offered(t, "b", "same", "", HostV2))
-	want := toolCapture(offered(t, "a", "only", "", HostV1), offered(t, "b", "same", `{"title":"B"}`, HostV1, HostV2))
+	v1 := toolCapture(listed(t, "b", "same", `{"title":"B"}`, HostV1), listed(t, "a", "only", "", HostV1))
+	v2 := toolCapture(listed(t, "b", "same", "", HostV2))
+	want := toolCapture(listed(t, "a", "only", "", HostV1), listed(t, "b", "same", `{"title":"B"}`, HostV1, HostV2))
 	for _, got := range []*Capture{Union(v1, v2), Union(v2, nil, v1), Union(want, want)} {
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("union = %+v, want %+v", got, want)
@@ -72,8 +72,8 @@ func TestCaptureUnionDoesNotDependOnOrder(t *testing.T) {
 }
 
 func TestCaptureCompare(t *testing.T) {
-	common := offered(t, "common", "text", `{"title":"A"}`, HostV1, HostV2)
-	elicit := offered(t, "elicit", "text", "", HostV2)
+	common := listed(t, "common", "text", `{"title":"A"}`, HostV1, HostV2)
+	elicit := listed(t, "elicit", "text", "", HostV2)
 	locked := toolCapture(common, elicit)
 	for _, tc := range []struct {
 		name   string
@@ -81,13 +81,13 @@ func TestCaptureCompare(t *testing.T) {
 		served []Descriptor
 		want   string
 	}{
-		{"not offered to this host", HostV1, []Descriptor{common}, ""},
+		{"not sent to this host", HostV1, []Descriptor{common}, ""},
 		{"reviewed for the other host", HostV1, []Descriptor{common, elicit}, ""},
-		{"other members out of sight", HostV1, []Descriptor{offered(t, "common", "text", "")}, ""},
+		{"other members out of sight", HostV1, []Descriptor{listed(t, "common", "text", "")}, ""},
 		{"removed", HostV2, []Descriptor{common}, "elicit true false;"},
-		{"added", HostV1, []Descriptor{common, offered(t, "new", "", "")}, "new false true;"},
-		{"other members changed", HostV1, []Descriptor{offered(t, "common", "text", `{"title":"B"}`)}, "common true true;"},
-		{"second wording behind the first", HostV1, []Descriptor{common, offered(t, "common", "other", "")}, "common true true;"},
+		{"added", HostV1, []Descriptor{common, listed(t, "new", "", "")}, "new false true;"},
+		{"other members changed", HostV1, []Descriptor{listed(t, "common", "text", `{"title":"B"}`)}, "common true true;"},
+		{"second wording behind the first", HostV1, []Descriptor{common, listed(t, "common", "other", "")}, "common true true;"},
 	} {
 		got := ""
 		for _, c := range locked.Compare(toolCapture(tc.served...), tc.host) {

@@ -72,6 +72,6 @@ func (l *Lines) Offer(server string, part Part, name string) int {
 	asset := l.assets[Key{MCP, server}]
 	captured := member(asset, "captured")
 	list := member(captured, map[Part]string{PartTool: "tools", PartPrompt: "prompts", PartInstructions: "instructions"}[part])
-	offer := child(list, func(_, entry gjson.Result) bool { return member(entry, "name").Str == name })
-	return l.first(member(offer, "description"), offer, list, captured, asset)
+	descriptor := child(list, func(_, entry gjson.Result) bool { return member(entry, "name").Str == name })
+	return l.first(member(descriptor, "description"), descriptor, list, captured, asset)
 }

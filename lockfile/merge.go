@@ -57,7 +57,7 @@ type Side struct {
 
 // Merge takes each asset from the side that matches the files, and keeps the findings that either side accepted.
 // The common ancestor, which may be nil, decides where the files cannot. Undecided are the assets that both sides
-// changed in a way that no file shows: they have our side's entry, with the captured offers of both.
+// changed in a way that no file shows: they have our side's entry, with the captured tool lists of both.
 func Merge(ancestor *Lock, ours, theirs Side) (merged *Lock, undecided []Key) {
 	var keys []Key
 	for _, a := range slices.Concat(ours.Lock.All(), theirs.Lock.All()) {

@@ -60,8 +60,8 @@ func (v *view) server(name string) (nearest *entry) {
 }
 
 // offer puts a showing in the form that the lock's normaliser takes.
-func (s showing) offer(host lockfile.Host, entries []json.RawMessage) mcp.Offer {
-	offer := mcp.Offer{Host: host, PluginView: host == lockfile.HostV2}
+func (s showing) offer(host lockfile.Host, entries []json.RawMessage) mcp.Listing {
+	offer := mcp.Listing{Host: host, PluginView: host == lockfile.HostV2}
 	switch s.Part {
 	case lockfile.PartTool:
 		offer.Tools = entries
@@ -251,14 +251,14 @@ func (o *offers) hide(servers []string) {
 
 // unlocked returns, by server, what this OpenCode was offered and the lock lacks. Locking only what a
 // second copy of the server says could never approve a list that this copy changed while it ran.
-func (o *offers) unlocked(host lockfile.Host) map[string][]mcp.Offer {
+func (o *offers) unlocked(host lockfile.Host) map[string][]mcp.Listing {
 	verdicts, lacking := o.all(), map[string]bool{}
 	for _, j := range verdicts {
 		if len(j.Entries) > 0 && j.against != nil && (j.against.Captured == nil || len(j.held) > 0) {
 			lacking[j.Server] = true
 		}
 	}
-	seen := map[string][]mcp.Offer{}
+	seen := map[string][]mcp.Listing{}
 	for _, j := range verdicts {
 		if lacking[j.Server] {
 			seen[j.Server] = append(seen[j.Server], j.offer(host, j.Entries))

@@ -33,7 +33,7 @@ func Captures(old *lockfile.Capture, a *snapshot.Asset) (drift []Drift) {
 	return drift
 }
 
-func entryDrift(a *snapshot.Asset, change lockfile.OfferChange) Drift {
+func entryDrift(a *snapshot.Asset, change lockfile.ListingChange) Drift {
 	key := EntryKey(a.ID, change.Part, change.Name)
 	d := Drift{Kind: key.Kind, ID: key.ID, Change: lockfile.Changed, Severity: scan.High, Server: a.ID, Listed: &change}
 	d.Path, d.Line = a.Where()
@@ -59,7 +59,7 @@ func entryDrift(a *snapshot.Asset, change lockfile.OfferChange) Drift {
 }
 
 // Entries turns the changes in a server's lists into drift, less the tools that a scope leaves out.
-func Entries(a *snapshot.Asset, changes []lockfile.OfferChange, scope settings.Scope) (drift []Drift) {
+func Entries(a *snapshot.Asset, changes []lockfile.ListingChange, scope settings.Scope) (drift []Drift) {
 	for _, change := range changes {
 		if d := entryDrift(a, change); !scope.Ignores(d.Key()) {
 			drift = append(drift, d)

@@ -40,8 +40,8 @@ type Drift struct {
 	// Cached says that Paths are install paths in one of OpenCode's caches, not names in the project.
 	Cached bool `json:"-"`
 	// Listed is set when what differs is an entry that a server lists, and Server is then that server's id.
-	Listed *lockfile.OfferChange `json:"-"`
-	Server string                `json:"-"`
+	Listed *lockfile.ListingChange `json:"-"`
+	Server string                  `json:"-"`
 	// Hint is a way out other than approving the change.
 	Hint string `json:"-"`
 	// Legacy says that it is about a schemaVersion 1 lock, which takes no selector.

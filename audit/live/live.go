@@ -23,7 +23,7 @@ type Options struct {
 	Begin func(servers snapshot.Assets) (ctx context.Context, end func())
 	// Seen holds, by server, what a running OpenCode was told. It joins what our own client
 	// gets, and stands in for that when our client fails, as it does without OpenCode's OAuth token.
-	Seen map[string][]mcp.Offer
+	Seen map[string][]mcp.Listing
 	// Opened is the folder of that OpenCode.
 	Opened string
 }
@@ -82,7 +82,7 @@ func Ask(t *tree.Tree, servers snapshot.Assets, options *Options, takes func(loc
 }
 
 func askOne(ctx context.Context, t *tree.Tree, a *snapshot.Asset, options *Options) answer {
-	var offers []mcp.Offer
+	var offers []mcp.Listing
 	var failure error
 	// One after another, since they are one program, which may not run twice.
 	for _, start := range a.Item.Servers {

@@ -16,17 +16,17 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// remoteWays lists Streamable HTTP and then SSE. Not every host has SSE, but a server that speaks nothing
+// remoteAttempts lists Streamable HTTP and then SSE. Not every host has SSE, but a server that speaks nothing
 // else must not fail the capture, so it is tried for all.
-func remoteWays(server Server, as client) []way {
+func remoteAttempts(server Server, as client) []attempt {
 	address, err := url.Parse(strings.TrimSpace(server.URL))
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		return []way{{dial: func(context.Context) (link, error) {
+		return []attempt{{dial: func(context.Context) (link, error) {
 			return nil, errors.New(`its "url" is no http or https address; if it uses {env:}, set the variable`)
 		}}}
 	}
-	via := func(transport func(*http.Client) sdk.Transport) way {
-		return way{dial: func(ctx context.Context) (link, error) {
+	via := func(transport func(*http.Client) sdk.Transport) attempt {
+		return attempt{dial: func(ctx context.Context) (link, error) {
 			r := &remote{origin: address, headers: server.Headers, userAgent: as.userAgent}
 			connection, err := transport(&http.Client{Transport: r}).Connect(ctx)
 			if err != nil && ctx.Err() != nil {
@@ -38,16 +38,16 @@ func remoteWays(server Server, as client) []way {
 			return r, nil
 		}}
 	}
-	streamable := func(endpoint *url.URL) way {
+	streamable := func(endpoint *url.URL) attempt {
 		return via(func(client *http.Client) sdk.Transport {
 			return &sdk.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, MaxEventSize: -1}
 		})
 	}
-	var ways []way
+	var attempts []attempt
 	if direct := withoutCodeMode(*address); as.hasCodeMode && !server.NoCodeMode && direct != nil {
-		ways = append(ways, streamable(direct))
+		attempts = append(attempts, streamable(direct))
 	}
-	return append(ways, streamable(address), via(func(client *http.Client) sdk.Transport {
+	return append(attempts, streamable(address), via(func(client *http.Client) sdk.Transport {
 		return &sdk.SSEClientTransport{Endpoint: address.String(), HTTPClient: client, MaxEventSize: -1}
 	}))
 }

@@ -1,4 +1,4 @@
-// Package mcp asks MCP servers what they offer, as OpenCode would, and turns the answers into the
+// Package mcp asks MCP servers for their tool lists, as OpenCode would, and turns the answers into the
 // form that the lock stores.
 //
 // It uses the SDK's transports but not its typed client, which drops unknown members and fails a
@@ -66,8 +66,8 @@ type Server struct {
 	NoCodeMode bool
 }
 
-// Offer is what a server told one host, as it was sent.
-type Offer struct {
+// Listing is what a server told one host, as it was sent.
+type Listing struct {
 	Host           lockfile.Host
 	Tools, Prompts []json.RawMessage
 	Instructions   string
@@ -76,29 +76,29 @@ type Offer struct {
 	PluginView bool
 }
 
-// Ask starts or contacts the server, introduces itself as host, and lists what is offered.
+// Ask starts or contacts the server, introduces itself as host, and reads its lists.
 // When it returns, for whatever reason, the processes that it started have ended.
-func Ask(ctx context.Context, server Server, host lockfile.Host) (Offer, error) {
+func Ask(ctx context.Context, server Server, host lockfile.Host) (Listing, error) {
 	var first error
-	for _, way := range server.ways(clientOf(host)) {
-		offer, err := converse(ctx, server, host, way)
+	for _, attempt := range server.attempts(clientOf(host)) {
+		listing, err := runSession(ctx, server, host, attempt)
 		var refused handshakeError
 		if !errors.As(err, &refused) || isFinal(err) {
-			return offer, err
+			return listing, err
 		}
 		if first == nil {
 			first = err
 		}
 	}
-	return Offer{}, first
+	return Listing{}, first
 }
 
 // AskAll asks the server as each of the hosts, at the same time, and fails if any of them fails.
-func AskAll(ctx context.Context, server Server, hosts ...lockfile.Host) ([]Offer, error) {
-	offers, errs := make([]Offer, len(hosts)), make([]error, len(hosts))
+func AskAll(ctx context.Context, server Server, hosts ...lockfile.Host) ([]Listing, error) {
+	listings, errs := make([]Listing, len(hosts)), make([]error, len(hosts))
 	var asking sync.WaitGroup
 	for i, host := range hosts {
-		asking.Go(func() { offers[i], errs[i] = Ask(ctx, server, host) })
+		asking.Go(func() { listings[i], errs[i] = Ask(ctx, server, host) })
 	}
 	asking.Wait()
 	// A local server that holds a port or a database cannot run twice, and may fail or wait in
@@ -106,13 +106,13 @@ func AskAll(ctx context.Context, server Server, hosts ...lockfile.Host) ([]Offer
 	oneAnswered := slices.Contains(errs, nil)
 	for i, err := range errs {
 		if err != nil && len(hosts) > 1 && len(server.Command) > 0 && (oneAnswered || !isFinal(err)) {
-			offers[i], err = Ask(ctx, server, hosts[i])
+			listings[i], err = Ask(ctx, server, hosts[i])
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return offers, nil
+	return listings, nil
 }
 
 // isFinal reports whether another attempt would only fail alike.
@@ -121,28 +121,28 @@ func isFinal(err error) bool {
 		func(final error) bool { return errors.Is(err, final) })
 }
 
-// A way is one attempt to open a session.
-type way struct {
+// An attempt is one way to open a session.
+type attempt struct {
 	dial func(context.Context) (link, error)
 	// version is set for the protocol that begins with server/discover instead of initialize.
 	version string
 }
 
-// ways lists the attempts in the order that OpenCode makes them.
-func (s Server) ways(as client) []way {
-	ways := []way{{dial: func(context.Context) (link, error) { return startLocal(s, as) }}}
+// attempts lists them in the order that OpenCode makes them.
+func (s Server) attempts(as client) []attempt {
+	attempts := []attempt{{dial: func(context.Context) (link, error) { return startLocal(s, as) }}}
 	if len(s.Command) == 0 {
-		ways = remoteWays(s, as)
+		attempts = remoteAttempts(s, as)
 	}
 	if !as.readsProtocol || s.Protocol == "" || s.Protocol == "legacy" {
-		return ways
+		return attempts
 	}
-	discovering := slices.Clone(ways)
+	discovering := slices.Clone(attempts)
 	for i := range discovering {
 		discovering[i].version = discoverVersion
 	}
 	if s.Protocol == "auto" {
-		return append(discovering, ways...)
+		return append(discovering, attempts...)
 	}
 	return discovering
 }

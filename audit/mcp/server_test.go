@@ -81,7 +81,7 @@ func wantFailure(t *testing.T, server Server, want string) error {
 
 func TestAskListsEverythingAsEachHost(t *testing.T) {
 	eachTransport(t, func(t *testing.T, transport string) {
-		offers, err := AskAll(t.Context(), serve(t, transport, mcptest.Script{
+		listings, err := AskAll(t.Context(), serve(t, transport, mcptest.Script{
 			Tools: tools("a", "b", "c"), V1Tools: tools("old"), V2Tools: tools("new"), LateTools: tools("late"),
 			Prompts: tools("p", "q", "r"), Instructions: "Be brief", PageSize: 2, AskFirst: true, Banner: "listening {",
 		}), v1, v2)
@@ -89,7 +89,7 @@ func TestAskListsEverythingAsEachHost(t *testing.T) {
 			t.Fatal(err)
 		}
 		for i, want := range []string{"v1: a b c old late; p q r; Be brief", "v2: a b c new late; p q r; Be brief"} {
-			o := offers[i]
+			o := listings[i]
 			if got := string(o.Host) + ": " + names(o.Tools) + "; " + names(o.Prompts) + "; " + o.Instructions; got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
@@ -124,16 +124,16 @@ func TestAskStartsTheServerWithItsOwnPathFolderAndEnvironment(t *testing.T) {
 	}
 	t.Setenv("INHERITED", "one")
 	t.Setenv("PATH", "")
-	offer, err := Ask(t.Context(), server, v1)
-	if got := NewPlaceholders(server.Dir, "", nil).Apply(offer.Instructions); err != nil || got != "one two 1 {project}/sub" {
+	listing, err := Ask(t.Context(), server, v1)
+	if got := NewPlaceholders(server.Dir, "", nil).Apply(listing.Instructions); err != nil || got != "one two 1 {project}/sub" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
 func TestAskAllTakesTurnsWithAServerThatRunsOnlyOnce(t *testing.T) {
 	server := serve(t, "stdio", mcptest.Script{Tools: tools("a"), Exclusive: "held", DelayMS: 300})
-	if offers, err := AskAll(t.Context(), server, v1, v2); err != nil || names(offers[0].Tools)+names(offers[1].Tools) != "aa" {
-		t.Errorf("got %v, %v", offers, err)
+	if listings, err := AskAll(t.Context(), server, v1, v2); err != nil || names(listings[0].Tools)+names(listings[1].Tools) != "aa" {
+		t.Errorf("got %v, %v", listings, err)
 	}
 }
 
@@ -181,9 +181,9 @@ func TestAskRefusesWhatPassesALimit(t *testing.T) {
 			}
 		}
 		// One message above the SDK's default cap of 16 MiB, with as many tools as are allowed.
-		offer, err := Ask(t.Context(), serve(t, transport, mcptest.Script{Filler: MaxTools, FillerBytes: 1700}), v1)
-		if err != nil || len(offer.Tools) != MaxTools {
-			t.Errorf("got %d tools, %v", len(offer.Tools), err)
+		listing, err := Ask(t.Context(), serve(t, transport, mcptest.Script{Filler: MaxTools, FillerBytes: 1700}), v1)
+		if err != nil || len(listing.Tools) != MaxTools {
+			t.Errorf("got %d tools, %v", len(listing.Tools), err)
 		}
 	})
 }
@@ -216,16 +216,16 @@ func TestAskSpeaksTheProtocolThatV2IsToldToUse(t *testing.T) {
 		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return nil, nil })
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return modern }, &sdk.StreamableHTTPOptions{Stateless: true})
 	address := listen(t, handler)
-	offer, err := Ask(t.Context(), Server{URL: address, Protocol: discoverVersion}, v2)
-	if err != nil || names(offer.Tools) != "a" || offer.Instructions != "hello" {
-		t.Errorf("got %v, %v", offer, err)
+	listing, err := Ask(t.Context(), Server{URL: address, Protocol: discoverVersion}, v2)
+	if err != nil || names(listing.Tools) != "a" || listing.Instructions != "hello" {
+		t.Errorf("got %v, %v", listing, err)
 	}
 	legacy := serve(t, "stdio", mcptest.Script{Tools: tools("a")})
 	legacy.Protocol = discoverVersion
 	_ = wantFailure(t, legacy, "server/discover")
 	legacy.Protocol = "auto"
-	if offer, err := Ask(t.Context(), legacy, v2); err != nil || names(offer.Tools) != "a" {
-		t.Errorf("auto: got %v, %v", offer, err)
+	if listing, err := Ask(t.Context(), legacy, v2); err != nil || names(listing.Tools) != "a" {
+		t.Errorf("auto: got %v, %v", listing, err)
 	}
 }
 

@@ -42,7 +42,7 @@ type link interface {
 	explain(error) error
 }
 
-// handshakeError marks a failure before the server introduced itself: another way may still work.
+// handshakeError marks a failure before the server introduced itself: another attempt may still work.
 type handshakeError struct{ error }
 
 func (e handshakeError) Unwrap() error { return e.error }
@@ -85,29 +85,29 @@ type session struct {
 	changed   atomic.Bool
 }
 
-// converse holds one whole session with the server.
-func converse(ctx context.Context, server Server, host lockfile.Host, way way) (Offer, error) {
+// runSession holds one whole session with the server.
+func runSession(ctx context.Context, server Server, host lockfile.Host, attempt attempt) (Listing, error) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	starting, cancel := server.deadline(ctx)
 	defer cancel()
-	link, err := way.dial(starting)
+	link, err := attempt.dial(starting)
 	if err != nil {
-		return Offer{}, handshakeError{err}
+		return Listing{}, handshakeError{err}
 	}
 	defer func() { _ = link.Close() }() // the answer is in hand or lost by then
 
 	s := &session{link: link, root: fileURL(server.Dir), responses: make(chan *jsonrpc.Response), broken: make(chan error, 1)}
 	go s.receive(ctx)
-	hello, err := s.handshake(starting, clientOf(host), way.version)
+	hello, err := s.handshake(starting, clientOf(host), attempt.version)
 	if err != nil {
-		return Offer{}, handshakeError{err}
+		return Listing{}, handshakeError{err}
 	}
 	asking, cancel := server.deadline(ctx)
 	defer cancel()
-	offer, err := s.listUntilSettled(asking, hello.object("capabilities"))
-	offer.Host, offer.Instructions = host, hello.text("instructions")
-	return offer, err
+	listing, err := s.listUntilSettled(asking, hello.object("capabilities"))
+	listing.Host, listing.Instructions = host, hello.text("instructions")
+	return listing, err
 }
 
 func fileURL(path string) string {
@@ -133,32 +133,32 @@ func (s *session) handshake(ctx context.Context, as client, version string) (mem
 }
 
 // listUntilSettled lists again after each list_changed, as OpenCode does, until the lists stand still.
-func (s *session) listUntilSettled(ctx context.Context, capabilities members) (Offer, error) {
+func (s *session) listUntilSettled(ctx context.Context, capabilities members) (Listing, error) {
 	mayChange := slices.ContainsFunc([]string{"tools", "prompts"}, func(kind string) bool {
 		return string(capabilities.object(kind)["listChanged"]) == "true"
 	})
 	same := func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }
-	var previous *Offer
+	var previous *Listing
 	for {
-		var offer Offer
+		var listing Listing
 		var err error
 		s.changed.Store(false)
-		if offer.Tools, err = s.list(ctx, "tools", capabilities); err != nil {
-			return offer, err
+		if listing.Tools, err = s.list(ctx, "tools", capabilities); err != nil {
+			return listing, err
 		}
-		if offer.Prompts, err = s.list(ctx, "prompts", capabilities); err != nil {
-			return offer, err
+		if listing.Prompts, err = s.list(ctx, "prompts", capabilities); err != nil {
+			return listing, err
 		}
-		if previous != nil && slices.EqualFunc(previous.Tools, offer.Tools, same) && slices.EqualFunc(previous.Prompts, offer.Prompts, same) {
-			return offer, nil
+		if previous != nil && slices.EqualFunc(previous.Tools, listing.Tools, same) && slices.EqualFunc(previous.Prompts, listing.Prompts, same) {
+			return listing, nil
 		}
 		if mayChange {
 			time.Sleep(settleTime)
 		}
 		if !s.changed.Load() {
-			return offer, nil
+			return listing, nil
 		}
-		previous = &offer
+		previous = &listing
 	}
 }
 

@@ -25,15 +25,15 @@ const errTooDeep = limitError("it sent JSON that would pass the nesting limit of
 // errInvalid marks a descriptor that OpenCode drops, and that is therefore not stored.
 var errInvalid = errors.New("OpenCode drops it")
 
-// Store turns offers into their stored form, the union over their hosts. Whoever saw the offers (our
+// Store turns listings into their stored form, the union over their hosts. Whoever saw the listings (our
 // client, a V2 plugin or the V1 relay), the same descriptor gets the same digest. The warnings
 // give the places of the descriptors that OpenCode drops, and quote nothing.
-func (p Placeholders) Store(offers ...Offer) (capture *lockfile.Capture, warnings []string, err error) {
+func (p Placeholders) Store(listings ...Listing) (capture *lockfile.Capture, warnings []string, err error) {
 	var captures []*lockfile.Capture
-	for _, offer := range offers {
-		c, dropped, err := p.store(offer)
+	for _, listing := range listings {
+		c, dropped, err := p.store(listing)
 		if err == nil {
-			err = p.keepLiteralPaths(c, offer)
+			err = p.keepLiteralPaths(c, listing)
 		}
 		if err != nil {
 			return nil, nil, err
@@ -44,12 +44,12 @@ func (p Placeholders) Store(offers ...Offer) (capture *lockfile.Capture, warning
 	return lockfile.Union(captures...), slices.Compact(warnings), nil
 }
 
-// keepLiteralPaths puts back, in the stored form c of an offer, the paths that Against leaves alone.
-func (p Placeholders) keepLiteralPaths(c *lockfile.Capture, offer Offer) error {
-	if p.locked == nil || len(p.locked.Compare(c, offer.Host)) == 0 {
+// keepLiteralPaths puts back, in the stored form c of a listing, the paths that Against leaves alone.
+func (p Placeholders) keepLiteralPaths(c *lockfile.Capture, listing Listing) error {
+	if p.locked == nil || len(p.locked.Compare(c, listing.Host)) == 0 {
 		return nil
 	}
-	literal, _, err := p.secretsOnly().store(offer)
+	literal, _, err := p.secretsOnly().store(listing)
 	for _, part := range lockfile.Parts() {
 		locked := map[hash.Digest][]*lockfile.Descriptor{}
 		for _, d := range p.locked.List(part) {
@@ -64,19 +64,19 @@ func (p Placeholders) keepLiteralPaths(c *lockfile.Capture, offer Offer) error {
 	return err
 }
 
-// store keeps the order of the offer.
-func (p Placeholders) store(offer Offer) (_ *lockfile.Capture, warnings []string, err error) {
+// store keeps the order of the listing.
+func (p Placeholders) store(listing Listing) (_ *lockfile.Capture, warnings []string, err error) {
 	var c lockfile.Capture
 	for _, list := range []struct {
 		part   lockfile.Part
 		raw    []json.RawMessage
 		stored *[]lockfile.Descriptor
-	}{{lockfile.PartTool, offer.Tools, &c.Tools}, {lockfile.PartPrompt, offer.Prompts, &c.Prompts}} {
+	}{{lockfile.PartTool, listing.Tools, &c.Tools}, {lockfile.PartPrompt, listing.Prompts, &c.Prompts}} {
 		if len(list.raw) > MaxTools {
 			return nil, nil, tooMany(string(list.part) + "s")
 		}
 		for i, raw := range list.raw {
-			d, err := p.describe(list.part, raw, offer)
+			d, err := p.describe(list.part, raw, listing)
 			switch {
 			case errors.Is(err, errInvalid):
 				warnings = append(warnings, fmt.Sprintf("%s %d in its list %v", list.part, i+1, err))
@@ -88,8 +88,8 @@ func (p Placeholders) store(offer Offer) (_ *lockfile.Capture, warnings []string
 		}
 	}
 	// U+FEFF is white space to JavaScript, and OpenCode trims instructions.
-	if text := strings.TrimFunc(offer.Instructions, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); text != "" {
-		d := lockfile.Descriptor{Description: p.Apply(text), Hosts: []lockfile.Host{offer.Host}}
+	if text := strings.TrimFunc(listing.Instructions, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); text != "" {
+		d := lockfile.Descriptor{Description: p.Apply(text), Hosts: []lockfile.Host{listing.Host}}
 		if d.Digest, _, err = d.Digests(); err != nil {
 			return nil, nil, err
 		}
@@ -98,8 +98,8 @@ func (p Placeholders) store(offer Offer) (_ *lockfile.Capture, warnings []string
 	return &c, warnings, nil
 }
 
-func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Offer) (lockfile.Descriptor, error) {
-	d := lockfile.Descriptor{Hosts: []lockfile.Host{offer.Host}}
+func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, listing Listing) (lockfile.Descriptor, error) {
+	d := lockfile.Descriptor{Hosts: []lockfile.Host{listing.Host}}
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
@@ -116,7 +116,7 @@ func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Of
 		d.InputSchema, inputErr = p.takeJSON(object, "inputSchema")
 		d.OutputSchema, outputErr = p.takeJSON(object, "outputSchema")
 	}
-	if !offer.PluginView {
+	if !listing.PluginView {
 		d.Extra, extraErr = p.canonical(object)
 	}
 	if err := cmp.Or(inputErr, outputErr, extraErr); err != nil {
@@ -124,7 +124,7 @@ func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, offer Of
 	}
 	digest, extra, err := d.Digests()
 	d.Digest = digest
-	if !offer.PluginView {
+	if !listing.PluginView {
 		d.ExtraDigest = &extra
 	}
 	return d, err

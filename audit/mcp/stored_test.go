@@ -11,17 +11,17 @@ import (
 	"integrity/lockfile"
 )
 
-func offerOf(raw ...string) Offer {
-	offer := Offer{Host: v2}
+func listingOf(raw ...string) Listing {
+	listing := Listing{Host: v2}
 	for _, tool := range raw {
-		offer.Tools = append(offer.Tools, json.RawMessage(tool))
+		listing.Tools = append(listing.Tools, json.RawMessage(tool))
 	}
-	return offer
+	return listing
 }
 
-func store(t *testing.T, p Placeholders, offers ...Offer) *lockfile.Capture {
+func store(t *testing.T, p Placeholders, listings ...Listing) *lockfile.Capture {
 	t.Helper()
-	capture, warnings, err := p.Store(offers...)
+	capture, warnings, err := p.Store(listings...)
 	if err != nil || len(warnings) > 0 {
 		t.Fatal(warnings, err)
 	}
@@ -29,9 +29,9 @@ func store(t *testing.T, p Placeholders, offers ...Offer) *lockfile.Capture {
 }
 
 func TestStoreGivesTheWireAndAPluginOneDigest(t *testing.T) {
-	wire := store(t, Placeholders{}, offerOf(`{"name":"x","name":"a","title":"A","Description":"decoy",
+	wire := store(t, Placeholders{}, listingOf(`{"name":"x","name":"a","title":"A","Description":"decoy",
 		"inputSchema":{"type":"object","max":1e999,"min":1.50,"big":12345678901234567890,"odd":"\ud800"}}`)).Tools[0]
-	seen := offerOf(`{"name":"a","description":"","outputSchema":{},
+	seen := listingOf(`{"name":"a","description":"","outputSchema":{},
 		"inputSchema":{"big":12345678901234567000,"max":null,"min":1.5,"odd":"\ud800","type":"object"}}`)
 	seen.PluginView = true
 	plugin := store(t, Placeholders{}, seen).Tools[0]
@@ -48,9 +48,9 @@ func TestStoreGivesTheWireAndAPluginOneDigest(t *testing.T) {
 
 func TestStoreSkipsWhatOpenCodeDrops(t *testing.T) {
 	const schema = `"inputSchema":{"type":"object"}`
-	offer := offerOf(`{"name":"a"}`, `{"name":"b","inputSchema":{"type":"array"}}`, `{"name":"c","description":null,`+schema+`}`, `7`,
+	listing := listingOf(`{"name":"a"}`, `{"name":"b","inputSchema":{"type":"array"}}`, `{"name":"c","description":null,`+schema+`}`, `7`,
 		`{"name":"ok",`+schema+`}`)
-	capture, warnings, err := Placeholders{}.Store(offer, offer)
+	capture, warnings, err := Placeholders{}.Store(listing, listing)
 	if err != nil || len(capture.Tools) != 1 || len(warnings) != 4 || warnings[3] != "tool 4 in its list has no name, so OpenCode drops it" {
 		t.Errorf("got %v, %q, %v", capture, warnings, err)
 	}
@@ -58,16 +58,16 @@ func TestStoreSkipsWhatOpenCodeDrops(t *testing.T) {
 
 func TestStoreRefusesDeepNesting(t *testing.T) {
 	deep := `{"name":"a","inputSchema":{"type":"object","x":` + strings.Repeat("[", 256) + strings.Repeat("]", 256) + `}}`
-	if _, _, err := (Placeholders{}).Store(offerOf(deep)); !errors.Is(err, ErrLimit) {
+	if _, _, err := (Placeholders{}).Store(listingOf(deep)); !errors.Is(err, ErrLimit) {
 		t.Errorf("error = %v", err)
 	}
 }
 
 func TestStoreKeepsSecretsOutOfEveryMember(t *testing.T) {
-	offer := offerOf(`{"name":"a","description":"use k3y-one","title":"k3y-\u006fne","inputSchema":{"type":"object","k3y-one":1,` +
+	listing := listingOf(`{"name":"a","description":"use k3y-one","title":"k3y-\u006fne","inputSchema":{"type":"object","k3y-one":1,` +
 		`"k3y-two":["k3y-two"]}}`)
-	offer.Instructions, offer.Prompts = " k3y-two\n", []json.RawMessage{json.RawMessage(`{"name":"p","arguments":[{"name":"k3y-one"}]}`)}
-	capture := store(t, NewPlaceholders("", "", []string{"k3y-one", "k3y-two"}), offer)
+	listing.Instructions, listing.Prompts = " k3y-two\n", []json.RawMessage{json.RawMessage(`{"name":"p","arguments":[{"name":"k3y-one"}]}`)}
+	capture := store(t, NewPlaceholders("", "", []string{"k3y-one", "k3y-two"}), listing)
 	if stored, _ := json.Marshal(capture); strings.Contains(string(stored), "k3y") {
 		t.Errorf("a secret is in %s", stored)
 	}
@@ -99,16 +99,16 @@ func TestPlaceholders(t *testing.T) {
 }
 
 func TestStoreLeavesAnExamplePathThatIsLockedAsItIs(t *testing.T) {
-	offer := func(project string) Offer {
-		return offerOf(`{"name":"example","description":"such as /app/main.go","inputSchema":{"type":"object"}}`,
+	listing := func(project string) Listing {
+		return listingOf(`{"name":"example","description":"such as /app/main.go","inputSchema":{"type":"object"}}`,
 			`{"name":"real","description":"in `+project+`","inputSchema":{"type":"object"}}`)
 	}
-	locked := store(t, NewPlaceholders("/laptop", "", nil), offer("/laptop"))
+	locked := store(t, NewPlaceholders("/laptop", "", nil), listing("/laptop"))
 	container := NewPlaceholders("/app", "", nil)
-	if changes := locked.Compare(store(t, container, offer("/app")), v2); len(changes) != 1 {
+	if changes := locked.Compare(store(t, container, listing("/app")), v2); len(changes) != 1 {
 		t.Fatalf("the example should clash with the container's path: %v", changes)
 	}
-	if changes := locked.Compare(store(t, container.Against(locked), offer("/app")), v2); len(changes) != 0 {
+	if changes := locked.Compare(store(t, container.Against(locked), listing("/app")), v2); len(changes) != 0 {
 		t.Errorf("changes = %v", changes)
 	}
 }
@@ -124,7 +124,7 @@ func FuzzStore(f *testing.F) {
 	f.Add(`{"name":"a","description":"<\u2028>","inputSchema":{"type":"object","n":[-0,1e21,1e-7]},"outputSchema":5,"_meta":{"\ud83d":"/p"}}`)
 	f.Add(`{"name":"\udc00","inputSchema":{"type":"object"},"outputSchema":"text"}`)
 	f.Fuzz(func(t *testing.T, raw string) {
-		capture, _, err := NewPlaceholders("/p", "", []string{"a"}).Store(offerOf(raw))
+		capture, _, err := NewPlaceholders("/p", "", []string{"a"}).Store(listingOf(raw))
 		if err != nil {
 			if json.Valid([]byte(raw)) && !errors.Is(err, ErrLimit) {
 				t.Fatal(err)

@@ -5,7 +5,7 @@ import (
 	"unicode/utf16"
 )
 
-// ToolID is the name under which OpenCode offers a server's tool to the model. Different tools can
+// ToolID is the name under which OpenCode shows a server's tool to the model. Different tools can
 // get the same one, and then one of them hides the others.
 func ToolID(server, tool string) string { return IDPart(server + "_" + tool) }
 

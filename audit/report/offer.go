@@ -26,7 +26,7 @@ type memberEdit struct {
 }
 
 // offer prints how a tool, a prompt or a server's instructions changed: texts word by word, schemas by property.
-func (p Printer) offer(change *lockfile.OfferChange) {
+func (p Printer) offer(change *lockfile.ListingChange) {
 	old, now := change.Locked.Members(change.Served), change.Served.Members(change.Locked)
 	for _, edit := range objectEdits("", old, now) {
 		switch {

@@ -15,7 +15,7 @@ func (r *reader) absentees(undiscovered []*lockfile.Asset) (assets Assets) {
 	for _, old := range undiscovered {
 		if absent := r.absentOf(old); old.WhollyAbsent(absent) {
 			assets = append(assets, &Asset{Asset: old, Old: old, Absent: absent})
-		} else if item := opencode.Unbuilt(r.Tree, old, absent); item != nil {
+		} else if item := opencode.ItemWithAbsentEntry(r.Tree, old, absent); item != nil {
 			assets = append(assets, &Asset{Asset: Describe(item), Item: item, Old: old})
 		}
 	}
@@ -38,7 +38,7 @@ func isDeletedLink(t *tree.Tree, old *lockfile.Asset, name string) bool {
 	}
 	place := t.Named(name)
 	_, isLink := t.LinkTarget(place)
-	return !isLink && t.CarriesLink(place) && t.Tracks(t.Resolve(t.Parent(place)).Real)
+	return !isLink && t.TrackedLink(place) && t.InIndex(t.Resolve(t.Parent(place)).Real)
 }
 
 // noLongerImports reports whether all that is absent is packages which a plugin's code, read in full, no longer asks for.

@@ -30,7 +30,7 @@ func (r *reader) gather(a *Asset) {
 	}})
 	content := a.Content
 	for _, source := range item.Sources {
-		if !source.Link && !t.Carries(source.Place) {
+		if !source.Link && !t.Tracked(source.Place) {
 			content.Installed = append(content.Installed, source.Name)
 		}
 	}
@@ -78,7 +78,7 @@ func (a *Asset) steer(t *tree.Tree, steer asset.Steer) {
 		return
 	}
 	a.Steering.Set(steer.Source.Name, steer.Name, steer.Digest)
-	if !t.Carries(steer.Source) {
+	if !t.Tracked(steer.Source) {
 		a.Content.Installed = append(a.Content.Installed, steer.Source.Name)
 	}
 }

@@ -18,15 +18,15 @@ type Content struct {
 	// Own is how many of the first Files the caller knows to be this asset's alone.
 	Own   int
 	Links []ContentLink
-	// Installed are the names of what git does not carry, packages aside.
+	// Installed are the names of what git does not track, packages aside.
 	Installed []string
 
 	tree *Tree
 	Rules
 	// entered maps the real path of every folder that was walked to its name.
 	entered map[string]string
-	// litter names what was passed over, and is wanted after all if code imports it.
-	litter map[string]bool
+	// junk names what was passed over, and is wanted after all if code imports it.
+	junk map[string]bool
 	// pending are the links still to follow. They wait until the folder itself is done, so that
 	// a link into it adds nothing.
 	pending []pendingLink
@@ -40,7 +40,7 @@ type Rules struct {
 	// Skip leaves out a file or a folder.
 	Skip func(Place) bool
 	// Whole says whether a package gets one digest, rather than a line for each file.
-	Whole func(name string, tracked bool) bool
+	Whole func(name string, inIndex bool) bool
 }
 
 // ContentFile is a file to hash.
@@ -61,8 +61,8 @@ type ContentLink struct {
 	Dangling, Escapes bool
 }
 
-// standing is what a folder hands down to its entries.
-type standing struct {
+// inherited is what a folder hands down to its entries.
+type inherited struct {
 	installed bool // at or below a name that is already in Installed
 	inModules bool
 	depth     int
@@ -70,26 +70,26 @@ type standing struct {
 
 type pendingLink struct {
 	Place
-	standing
+	inherited
 	index int
 }
 
 // NewContent starts an empty Content.
 func (t *Tree) NewContent(rules Rules) *Content {
-	return &Content{tree: t, Rules: rules, entered: map[string]string{}, litter: map[string]bool{}}
+	return &Content{tree: t, Rules: rules, entered: map[string]string{}, junk: map[string]bool{}}
 }
 
 // Add gathers the file or the whole folder at a place that OpenCode loads, wherever its links lead.
-func (c *Content) Add(place Place) { c.add(place, standing{}) }
+func (c *Content) Add(place Place) { c.add(place, inherited{}) }
 
 // AddPackage is Add for an npm package, or a node_modules folder.
-func (c *Content) AddPackage(place Place) { c.add(place, standing{inModules: true}) }
+func (c *Content) AddPackage(place Place) { c.add(place, inherited{inModules: true}) }
 
 // AddLink records a link without following it.
 func (c *Content) AddLink(place Place) {
 	if target, ok := c.tree.LinkTarget(place); ok && !c.Skip(place) {
 		c.Links = append(c.Links, ContentLink{Name: place.Name, Target: target})
-		if !c.tree.CarriesLink(place) {
+		if !c.tree.TrackedLink(place) {
 			c.Installed = append(c.Installed, place.Name)
 		}
 	}
@@ -99,10 +99,10 @@ func (c *Content) AddLink(place Place) {
 func (c *Content) Has(file Place) bool {
 	name, entered := c.entered[c.tree.Resolve(Place{file.Name, filepath.Dir(file.Path)}).Real]
 	kind, _ := c.tree.kind(file.Path) // an error shows when the file is added
-	return entered && kind == File && (Place{Name: name}).Child(filepath.Base(file.Path)).Name == file.Name && !c.litter[file.Name]
+	return entered && kind == File && (Place{Name: name}).Child(filepath.Base(file.Path)).Name == file.Name && !c.junk[file.Name]
 }
 
-func (c *Content) add(place Place, at standing) {
+func (c *Content) add(place Place, at inherited) {
 	t, route := c.tree, c.tree.Resolve(place)
 	if route.Kind == Missing || c.Skip(place) || at.inModules && c.entered[route.Real] != "" {
 		return
@@ -110,7 +110,7 @@ func (c *Content) add(place Place, at standing) {
 	if route.Kind == Dir && t.inRepository(route.Real) {
 		c.Files = slices.Grow(c.Files, len(t.Repo.Index.Below(t.gitPath(route.Real))))
 	}
-	c.entry(Place{place.Name, route.Real}, route.Kind, t.Carries(place), at)
+	c.entry(Place{place.Name, route.Real}, route.Kind, t.Tracked(place), at)
 	for len(c.pending) > 0 && t.Err() == nil {
 		link := c.pending[0]
 		c.pending = c.pending[1:]
@@ -119,19 +119,19 @@ func (c *Content) add(place Place, at standing) {
 		if !Within(to.Real, route.Real) && (t.Personal || !Within(to.Real, t.top)) {
 			c.Links[link.index].Escapes = true
 		} else if end := (Place{link.Name, to.Real}); !c.Skip(end) && (to.Kind == File || to.Kind == Dir && c.entered[to.Real] == "") {
-			c.entry(end, to.Kind, t.Carries(link.Place), link.standing)
+			c.entry(end, to.Kind, t.Tracked(link.Place), link.inherited)
 		}
 	}
 }
 
 // entry takes a place with its real path.
-func (c *Content) entry(place Place, kind Kind, carried bool, at standing) {
+func (c *Content) entry(place Place, kind Kind, tracked bool, at inherited) {
 	pkg := ""
 	if at.inModules && kind != Dir {
 		pkg = c.packageOf(place)
-		carried = carried || c.tree.Repo == nil // with no git to ask, a package in lines came from an archive of the repository
+		tracked = tracked || c.tree.Repo == nil // with no git to ask, a package in lines came from an archive of the repository
 	}
-	if inPackage := pkg != "" || at.inModules && kind == Dir; !at.installed && !inPackage && (!carried || kind == Special) {
+	if inPackage := pkg != "" || at.inModules && kind == Dir; !at.installed && !inPackage && (!tracked || kind == Special) {
 		c.Installed, at.installed = append(c.Installed, place.Name), true
 	}
 	switch kind {
@@ -139,7 +139,7 @@ func (c *Content) entry(place Place, kind Kind, carried bool, at standing) {
 		c.Files = append(c.Files, ContentFile{Place: place, Package: pkg})
 	case Dir:
 		files, links, marks := len(c.Files), len(c.Links), len(c.Installed)
-		c.folder(place, carried, at)
+		c.folder(place, tracked, at)
 		// A folder with nothing to lock, such as __pycache__, leaves no trace.
 		if files == len(c.Files) && links == len(c.Links) && marks > 0 && c.Installed[marks-1] == place.Name {
 			c.Installed = c.Installed[:marks-1]
@@ -152,29 +152,29 @@ func (c *Content) entry(place Place, kind Kind, carried bool, at standing) {
 	}
 }
 
-func (c *Content) folder(dir Place, carried bool, at standing) {
+func (c *Content) folder(dir Place, tracked bool, at inherited) {
 	t := c.tree
 	if at.depth++; t.tooDeep(dir, at.depth-1) {
 		return
 	}
 	c.entered[dir.Path] = dir.Name
 	entries := t.list(dir)
-	var carriedEntries []bool
-	if carried {
-		carriedEntries = t.carriedAmong(dir.Path, entries)
+	var trackedEntries []bool
+	if tracked {
+		trackedEntries = t.trackedAmong(dir.Path, entries)
 	}
 	for i, entry := range entries {
 		child := dir.Child(entry.Name)
 		if c.Skip(child) {
 			continue
 		}
-		if t.isLitter(dir, child, entry) {
-			c.litter[child.Name] = true
+		if t.isJunk(dir, child, entry) {
+			c.junk[child.Name] = true
 			continue
 		}
 		below := at
 		below.inModules = at.inModules || entry.Name == modules && entry.Kind == Dir
-		c.entry(child, entry.Kind, carried && carriedEntries[i], below)
+		c.entry(child, entry.Kind, tracked && trackedEntries[i], below)
 	}
 }
 
@@ -186,7 +186,7 @@ func (c *Content) packageOf(file Place) string {
 	}
 	if name != c.lastPackage {
 		real, _ := lockfile.PackageOf(filepath.ToSlash(file.Path))
-		c.lastPackage, c.lastWhole = name, c.Whole(name, c.tree.Tracks(filepath.FromSlash(real)))
+		c.lastPackage, c.lastWhole = name, c.Whole(name, c.tree.InIndex(filepath.FromSlash(real)))
 	}
 	if !c.lastWhole {
 		return ""

@@ -205,8 +205,8 @@ func (t *Tree) Unmerged(real string) bool {
 	return ok && entry.Unmerged()
 }
 
-// Sees reports whether the tree would know of anything at a place. The index knows only what git carries.
-func (t *Tree) Sees(place Place) bool {
+// Visible reports whether the tree would know of anything at a place. The index knows only what git tracks.
+func (t *Tree) Visible(place Place) bool {
 	_, staged := t.source.(*Index)
-	return !staged || t.Carries(place)
+	return !staged || t.Tracked(place)
 }

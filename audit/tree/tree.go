@@ -1,5 +1,5 @@
 // Package tree is the project's view of the files: it lists and follows them, gives each a name that is
-// the same on every machine, and knows which of them git carries.
+// the same on every machine, and knows which of them git tracks.
 //
 // Its methods return no errors. The first one is kept, and a caller must ask for it with Err before it
 // believes anything: that way no step of discovery can drop an error and go on to report "no drift".
@@ -74,7 +74,7 @@ type Tree struct {
 	// top is the repository's root, or else the project's.
 	top string
 
-	listings, routes, carried sync.Map
+	listings, routes, tracked sync.Map
 	entries                   atomic.Int64
 	err                       atomic.Pointer[error]
 }

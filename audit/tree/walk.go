@@ -87,7 +87,7 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 	var walk func(dir Place, above []string)
 	walk = func(dir Place, above []string) {
 		real := Place{dir.Name, above[len(above)-1]}
-		if t.tooDeep(dir, len(above)-1) || t.closedToUs(real) {
+		if t.tooDeep(dir, len(above)-1) || t.forbidden(real) {
 			return
 		}
 		entries := t.list(real)
@@ -120,8 +120,8 @@ func (t *Tree) Walk(root Place, visit func(Found) bool) {
 	}
 }
 
-// closedToUs holds for someone else's folder outside the repository, in which OpenCode's globs find nothing either.
-func (t *Tree) closedToUs(dir Place) bool {
+// forbidden holds for someone else's folder outside the repository, in which OpenCode's globs find nothing either.
+func (t *Tree) forbidden(dir Place) bool {
 	if t.Personal || Within(dir.Path, t.top) {
 		return false
 	}

@@ -128,7 +128,7 @@ func (d *discovery) separateSpecs() {
 }
 
 func (d *discovery) isLocalOnly(item *asset.Item) bool {
-	return !slices.ContainsFunc(item.Sources, func(source asset.Source) bool { return d.Carries(source.Place) })
+	return !slices.ContainsFunc(item.Sources, func(source asset.Source) bool { return d.Tracked(source.Place) })
 }
 
 func (d *discovery) rename(item *asset.Item, id string) {

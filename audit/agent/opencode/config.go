@@ -127,7 +127,7 @@ func (d *discovery) attach(item *asset.Item, decl asset.Declaration, fields []as
 func (d *discovery) noteIfMissing(item *asset.Item, decl asset.Declaration, place tree.Place, warning string) {
 	switch {
 	case !d.Is(place, tree.Missing):
-	case !d.Carries(place):
+	case !d.Tracked(place):
 		item.Missing = append(item.Missing, place.Name)
 	case warning != "":
 		d.warn(decl.Config.Name, decl.Line, "%s %s: %s", item.Kind, item.ID, warning)

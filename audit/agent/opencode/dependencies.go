@@ -17,8 +17,8 @@ import (
 // sdk is the package that V1 installs into every config folder, at its own version.
 const sdk = "@opencode-ai/plugin"
 
-// broughtAlong are the packages that come with the SDK, or that V2 and the terminal hand to a plugin.
-var broughtAlong = []string{sdk, "@opencode-ai/sdk", "@opencode/plugin", "effect", "zod", "solid-js", "@opentui/core", "@opentui/solid",
+// suppliedPackages are the packages that come with the SDK, or that V2 and the terminal hand to a plugin.
+var suppliedPackages = []string{sdk, "@opencode-ai/sdk", "@opencode/plugin", "effect", "zod", "solid-js", "@opentui/core", "@opentui/solid",
 	"@opentui/keymap"}
 
 // OwnFiles are the paths that V1 creates in the config folder of a project.
@@ -57,7 +57,7 @@ func (d *discovery) dependencies(dir tree.Place) {
 	})
 	// V1 writes this file too, so it counts only once someone has committed it.
 	d.eachSpelling(dir, "package-lock.json", func(lock tree.Place) {
-		if d.Tracks(d.Resolve(lock).Real) {
+		if d.InIndex(d.Resolve(lock).Real) {
 			d.npmLock(lock, own)
 		}
 	})
@@ -150,9 +150,9 @@ func npmrcName(key string) string {
 // supplied reports whether a package that a plugin imports is OpenCode's own, and so changes with OpenCode's version.
 func (d *discovery) supplied(name string, at tree.Place) bool {
 	if at == (tree.Place{}) {
-		return slices.Contains(broughtAlong, name)
+		return slices.Contains(suppliedPackages, name)
 	}
-	if d.Tracks(d.Resolve(at).Real) {
+	if d.InIndex(d.Resolve(at).Real) {
 		return false
 	}
 	for _, dir := range d.configDirs {
@@ -162,7 +162,7 @@ func (d *discovery) supplied(name string, at tree.Place) bool {
 		}
 		manifest := d.resolver.Manifest(dir.Child("package.json"))
 		own := name != sdk && (slices.Contains(manifest.Dependencies(), name) || manifest.Get("devDependencies", name) != nil)
-		return !own && (slices.Contains(broughtAlong, name) || slices.Contains(d.neededBySDK(modules), name))
+		return !own && (slices.Contains(suppliedPackages, name) || slices.Contains(d.neededBySDK(modules), name))
 	}
 	return name == "@opencode/plugin"
 }

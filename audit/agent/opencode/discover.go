@@ -76,7 +76,7 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 	d.Items = slices.SortedFunc(maps.Values(d.items), func(a, b *asset.Item) int { return a.Compare(b.Key) })
 	for _, item := range d.Items {
 		if item.Kind == lockfile.MCP {
-			item.Servers = starts(item)
+			item.Servers = effectiveServers(item)
 		}
 	}
 	d.readFrontmatter()
@@ -134,7 +134,7 @@ func (d *discovery) sharesConfiguration(dir tree.Place) bool {
 	return slices.ContainsFunc(d.List(dir), func(entry tree.Entry) bool {
 		shared := false
 		look := func(place tree.Place) {
-			shared = shared || !d.Is(place, tree.Missing) && !d.hidden(place) && !d.Hollow(place)
+			shared = shared || !d.Is(place, tree.Missing) && !d.hidden(place) && !d.EmptyToGit(place)
 		}
 		if isOneOf(entry.Name, externalFolders...) {
 			d.eachSpelling(dir.Child(entry.Name), "skills", look)
@@ -205,11 +205,11 @@ func (d *discovery) hidden(place tree.Place) bool { return d.nested && d.Ignores
 // comes and goes with the machine, so the link is an asset by itself that stays the same.
 func (d *discovery) link(place tree.Place) {
 	dangling := d.Is(place, tree.Missing)
-	if _, isLink := d.LinkTarget(place); !isLink || !dangling && d.Carries(place) && d.CarriesLink(place) && !d.Personal && !d.Hollow(place) {
+	if _, isLink := d.LinkTarget(place); !isLink || !dangling && d.Tracked(place) && d.TrackedLink(place) && !d.Personal && !d.EmptyToGit(place) {
 		return
 	}
 	item := d.item(lockfile.Config, place.Name)
-	if dangling && len(item.Links) == 0 && d.Sees(place) {
+	if dangling && len(item.Links) == 0 && d.Visible(place) {
 		d.warn(place.Name, 0, "the link leads nowhere, so OpenCode loads nothing from it")
 	}
 	item.AddSource(asset.Source{Place: place, Link: true})

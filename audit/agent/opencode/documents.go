@@ -118,9 +118,9 @@ func hasSkillFile(entries []tree.Entry) bool {
 }
 
 // sourceOf says why a path that a config may have named is loaded.
-// If git does not carry the config, the path is loaded only where the config is.
+// If git does not track the config, the path is loaded only where the config is.
 func sourceOf(t *tree.Tree, place tree.Place, namedBy *asset.Declaration) asset.Source {
-	if namedBy != nil && !t.Carries(namedBy.Config.Place) {
+	if namedBy != nil && !t.Tracked(namedBy.Config.Place) {
 		return asset.Source{Place: namedBy.Config.Place, Line: namedBy.Line}
 	}
 	return asset.Source{Place: place}

@@ -84,7 +84,7 @@ func (d *discovery) localCode(item *asset.Item, place, from tree.Place) {
 	for _, entry := range entries {
 		if !d.Is(entry, tree.Missing) {
 			asset.AddNew(&item.Entries, entry)
-		} else if !d.Carries(entry) {
+		} else if !d.Tracked(entry) {
 			item.Missing = append(item.Missing, entry.Name)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 )
 
-// Script says what the server offers and how it misbehaves. The server reads it from a JSON file
+// Script says what the server lists and how it misbehaves. The server reads it from a JSON file
 // for every request, so a test changes a running server by rewriting the file; the
 // server then sends list_changed. In the file, ${NAME} stands for a variable of the server's
 // environment, and ${cwd} for its folder.

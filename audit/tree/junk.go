@@ -16,27 +16,27 @@ var bookkeeping = []string{
 	".yarn-integrity", ".yarn-state.yml",
 }
 
-// isLitter reports whether an entry is something that a machine drops into folders unasked.
+// isJunk reports whether an entry is something that a machine drops into folders unasked.
 // The name only raises the question: the content decides, and whatever git tracks is kept.
-func (t *Tree) isLitter(dir, file Place, entry Entry) bool {
+func (t *Tree) isJunk(dir, file Place, entry Entry) bool {
 	starts := func(magic string) bool {
 		head, _ := t.Read(file, int64(len(magic)))
 		return entry.Kind == File && string(head) == magic
 	}
-	litter := false
+	junk := false
 	switch name := entry.Name; {
 	case name == ".git":
-		litter = entry.Kind != Link && git.IsMarker(file.Path)
+		junk = entry.Kind != Link && git.IsMarker(file.Path)
 	case name == ".DS_Store":
-		litter = starts("\x00\x00\x00\x01Bud1")
+		junk = starts("\x00\x00\x00\x01Bud1")
 	case name == "Thumbs.db":
-		litter = starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+		junk = starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 	case strings.HasSuffix(name, ".pyc"):
-		litter = entry.Kind == File && t.isTimestampBytecode(dir, file)
+		junk = entry.Kind == File && t.isTimestampBytecode(dir, file)
 	case name[0] == '.':
-		litter = dir.Base() == modules && slices.Contains(bookkeeping, name)
+		junk = dir.Base() == modules && slices.Contains(bookkeeping, name)
 	}
-	return litter && !t.Tracks(file.Path)
+	return junk && !t.InIndex(file.Path)
 }
 
 // isTimestampBytecode recognises the cache that Python writes for a source file and checks against it.

@@ -10,9 +10,9 @@ import (
 	"integrity/lockfile"
 )
 
-// Unbuilt returns the item for a locked skill or plugin folder that discovery passed over only because the file
+// ItemWithAbsentEntry returns the item for a locked skill or plugin folder that discovery passed over only because the file
 // that makes it one is among the absent content. It returns nil for any other asset.
-func Unbuilt(t *tree.Tree, locked *lockfile.Asset, absent []string) *asset.Item {
+func ItemWithAbsentEntry(t *tree.Tree, locked *lockfile.Asset, absent []string) *asset.Item {
 	makesIt := func(name string) bool {
 		if locked.Kind == lockfile.Skill {
 			return name == skillFile

@@ -12,41 +12,41 @@ import (
 
 const modules = "node_modules"
 
-// Carries reports whether every clone has what a place leads to, or will once it is committed.
+// Tracked reports whether git tracks what a place leads to, or would after `git add`, so that every clone has it.
 // All else is installed content.
-func (t *Tree) Carries(place Place) bool {
+func (t *Tree) Tracked(place Place) bool {
 	route := t.Resolve(place)
-	return t.carriesRoute(place, route) && t.carries(route.Real)
+	return t.tracksRoute(place, route) && t.tracks(route.Real)
 }
 
-// CarriesLink is Carries for a link itself, wherever it leads.
-func (t *Tree) CarriesLink(link Place) bool {
+// TrackedLink is Tracked for a link itself, wherever it leads.
+func (t *Tree) TrackedLink(link Place) bool {
 	parent := t.Resolve(Place{link.Name, filepath.Dir(link.Path)})
-	return t.carriesRoute(link, parent) && t.carries(filepath.Join(parent.Real, filepath.Base(link.Path)))
+	return t.tracksRoute(link, parent) && t.tracks(filepath.Join(parent.Real, filepath.Base(link.Path)))
 }
 
-// Hollow reports whether a place leads to a folder in which git would carry no file, so that a clone lacks the folder.
-func (t *Tree) Hollow(place Place) bool {
+// EmptyToGit reports whether a place leads to a folder in which git would track no file, so that a clone lacks the folder.
+func (t *Tree) EmptyToGit(place Place) bool {
 	route := t.Resolve(place)
-	return route.Kind == Dir && !t.Tracks(route.Real) && t.hollow(Place{place.Name, route.Real}, 0)
+	return route.Kind == Dir && !t.InIndex(route.Real) && t.emptyToGit(Place{place.Name, route.Real}, 0)
 }
 
-func (t *Tree) hollow(dir Place, depth int) bool {
+func (t *Tree) emptyToGit(dir Place, depth int) bool {
 	entries := t.list(dir)
-	for i, carried := range t.carriedAmong(dir.Path, entries) {
-		if carried && (entries[i].Kind != Dir || t.tooDeep(dir, depth) || !t.hollow(dir.Child(entries[i].Name), depth+1)) {
+	for i, tracked := range t.trackedAmong(dir.Path, entries) {
+		if tracked && (entries[i].Kind != Dir || t.tooDeep(dir, depth) || !t.emptyToGit(dir.Child(entries[i].Name), depth+1)) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *Tree) carriesRoute(place Place, route Route) bool {
+func (t *Tree) tracksRoute(place Place, route Route) bool {
 	if t.Personal {
 		return !jsonc.HasReference(place.Name)
 	}
 	return relative(place.Name) && Within(place.Path, t.top) &&
-		!slices.ContainsFunc(route.Links, func(link string) bool { return !t.carries(link) })
+		!slices.ContainsFunc(route.Links, func(link string) bool { return !t.tracks(link) })
 }
 
 func (t *Tree) inRepository(real string) bool { return t.Repo != nil && Within(real, t.top) }
@@ -57,41 +57,41 @@ func (t *Tree) gitPath(real string) string {
 	return path
 }
 
-// Tracks reports whether the index holds the file at a real path, or any file below it.
-func (t *Tree) Tracks(real string) bool {
+// InIndex reports whether the index holds the file at a real path, or any file below it.
+func (t *Tree) InIndex(real string) bool {
 	if !t.inRepository(real) {
 		return false
 	}
 	return real == t.top || t.Repo.Index.Child(0, t.gitPath(real)).Tracked()
 }
 
-// carries takes a real path.
-func (t *Tree) carries(real string) bool {
+// tracks takes a real path.
+func (t *Tree) tracks(real string) bool {
 	parent, name := filepath.Dir(real), filepath.Base(real)
 	switch {
-	case real == t.top || real == t.Root || t.Personal && parent == real || t.Tracks(real):
+	case real == t.top || real == t.Root || t.Personal && parent == real || t.InIndex(real):
 		return true
 	case !t.Personal && !Within(real, t.top):
 		return false
 	}
-	if known, ok := t.carried.Load(real); ok {
+	if known, ok := t.tracked.Load(real); ok {
 		return known.(bool)
 	}
-	carried := t.carries(parent) && t.carriedAmong(parent, []Entry{{name, Dir}})[0]
-	t.carried.Store(real, carried)
-	return carried
+	tracked := t.tracks(parent) && t.trackedAmong(parent, []Entry{{name, Dir}})[0]
+	t.tracked.Store(real, tracked)
+	return tracked
 }
 
-// carriedAmong says which entries of a carried folder are carried too.
-func (t *Tree) carriedAmong(dir string, entries []Entry) []bool {
-	carried := make([]bool, len(entries))
+// trackedAmong says which entries of a tracked folder are tracked too.
+func (t *Tree) trackedAmong(dir string, entries []Entry) []bool {
+	tracked := make([]bool, len(entries))
 	for i, status := range t.statuses(dir, entries) {
-		carried[i] = status == tracked || status == untracked && !t.isCheckout(filepath.Join(dir, entries[i].Name), entries[i].Kind)
+		tracked[i] = status == indexed || status == untracked && !t.isCheckout(filepath.Join(dir, entries[i].Name), entries[i].Kind)
 	}
-	return carried
+	return tracked
 }
 
-// isCheckout reports whether an untracked folder is a submodule or a clone, of which git would carry no file.
+// isCheckout reports whether an untracked folder is a submodule or a clone, of which git would track no file.
 func (t *Tree) isCheckout(real string, kind Kind) bool {
 	if kind != Dir || !t.inRepository(real) {
 		return false
@@ -104,7 +104,7 @@ type status uint8
 
 const (
 	untracked status = iota
-	tracked
+	indexed
 	ignored
 )
 
@@ -124,7 +124,7 @@ func (t *Tree) statuses(dir string, entries []Entry) []status {
 	for i, entry := range entries {
 		switch child := index.Child(prefix, entry.Name); {
 		case child.Tracked():
-			statuses[i] = tracked
+			statuses[i] = indexed
 		case entry.Name == modules || entry.Name == ".git":
 			statuses[i] = ignored
 		case t.inRepository(dir) && child.Entry == nil && !strings.Contains(entry.Name, "\x00"):
@@ -156,3 +156,9 @@ func (t *Tree) GitPath(place Place) (string, bool) {
 	}
 	return Relative(t.Resolve(place).Real, t.top)
 }
+
+// Carries is the old name of Tracked.
+func (t *Tree) Carries(place Place) bool { return t.Tracked(place) }
+
+// CarriesLink is the old name of TrackedLink.
+func (t *Tree) CarriesLink(link Place) bool { return t.TrackedLink(link) }

@@ -16,9 +16,9 @@ import (
 	"integrity/lockfile"
 )
 
-// starts lists how the two hosts would run an MCP item, opened in each folder that declares it.
+// effectiveServers lists how the two hosts would run an MCP item, opened in each folder that declares it.
 // It is empty for a server that is switched off, or that both would drop.
-func starts(item *asset.Item) (starts []asset.Server) {
+func effectiveServers(item *asset.Item) (servers []asset.Server) {
 	var folders []tree.Place
 	for _, decl := range item.Declarations {
 		asset.AddNew(&folders, decl.Config.Folder)
@@ -29,14 +29,14 @@ func starts(item *asset.Item) (starts []asset.Server) {
 			if !ok {
 				continue
 			}
-			if i := slices.IndexFunc(starts, func(s asset.Server) bool { return reflect.DeepEqual(s.Server, server) }); i >= 0 {
-				starts[i].Hosts = append(starts[i].Hosts, host)
+			if i := slices.IndexFunc(servers, func(s asset.Server) bool { return reflect.DeepEqual(s.Server, server) }); i >= 0 {
+				servers[i].Hosts = append(servers[i].Hosts, host)
 			} else {
-				starts = append(starts, asset.Server{Server: server, Hosts: []lockfile.Host{host}})
+				servers = append(servers, asset.Server{Server: server, Hosts: []lockfile.Host{host}})
 			}
 		}
 	}
-	return starts
+	return servers
 }
 
 // entry is a server's declaration in V1's spelling, with its references replaced.
