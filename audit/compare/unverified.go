@@ -73,7 +73,7 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 				add(NoDigest, "%s was never seen installed", name)
 			}
 		}
-		for _, what := range a.Reach.Unlockable {
+		for _, what := range a.Reach.Unlockable() {
 			add(Unlockable, "%s", what)
 		}
 		if a.Starts() && a.Captured == nil {

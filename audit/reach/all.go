@@ -15,8 +15,7 @@ func All(t *tree.Tree, resolver *imports.Resolver, items []*asset.Item, supplied
 	parallel.Each(items, func(i int, item *asset.Item) {
 		r := Of(t, resolver, item, ImportOptions(item, supplied))
 		slices.Sort(r.Missing)
-		slices.Sort(r.Unlockable)
-		r.Missing, r.Unlockable = slices.Compact(r.Missing), slices.Compact(r.Unlockable)
+		r.Missing = slices.Compact(r.Missing)
 		reached[i] = r
 	})
 	return reached

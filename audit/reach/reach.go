@@ -18,8 +18,6 @@ type Reach struct {
 	imports.Closure
 	// Fetches are the packages that its launchers would download.
 	Fetches []Fetch
-	// Unlockable is the What of each of the Unknowns.
-	Unlockable []string
 }
 
 // Fetch is a package or an image that a launcher such as npx, uvx or docker would download and run.
@@ -30,6 +28,15 @@ type Fetch struct {
 	Floats bool
 	// Command is the config's command line if the spec is among its words, and nil if the spec is in a script.
 	Command []string
+}
+
+// Unlockable describes the unknowns, in order and each once.
+func (r Reach) Unlockable() (descriptions []string) {
+	for _, unknown := range r.Unknowns {
+		descriptions = append(descriptions, unknown.What)
+	}
+	slices.Sort(descriptions)
+	return slices.Compact(descriptions)
 }
 
 // Of follows an item's command lines and imports. Errors are kept by the tree.
@@ -54,8 +61,5 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 	found.Missing = slices.Concat(item.Missing, r.Missing, found.Missing)
 	found.Unknowns = append(r.Unknowns, found.Unknowns...)
 	r.Closure = found
-	for _, unknown := range r.Unknowns {
-		r.Unlockable = append(r.Unlockable, unknown.What)
-	}
 	return r
 }

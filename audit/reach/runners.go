@@ -27,15 +27,16 @@ const (
 	// preloadOptions are those of a JavaScript runner that name more code.
 	preloadOptions shell.OptionNames = "-r --require --import --preload --loader --experimental-loader"
 	// commonValued take a value in whichever program has them.
-	commonValued shell.OptionNames = "--env-file --env-file-if-exists --tsconfig --config --import-map --conditions --project --directory " +
-		"--cwd --prefix --dir --package --with --with-requirements --with-editable --python --from --extra --group --filter " +
-		"--index --index-url --extra-index-url --default-index --require --import --preload --loader --experimental-loader"
+	commonValued shell.OptionNames = "--env-file --env-file-if-exists --tsconfig --config --import-map --conditions --project " +
+		"--directory --cwd --prefix --dir --package --with --with-requirements --with-editable --python --from --extra " +
+		"--group --filter --index --index-url --extra-index-url --default-index --require --import --preload --loader --experimental-loader"
 	containerValued shell.OptionNames = "-a -c -e -h -H -l -m -p -u -v -w --add-host --annotation --attach --cap-add --cap-drop " +
 		"--cgroup-parent --cgroupns --cidfile --context --cpu-shares --cpus --cpuset-cpus --device --dns --dns-option --dns-search " +
 		"--domainname --entrypoint --env --expose --gpus --group-add --health-cmd --health-interval --host --hostname --ip --ipc --label " +
 		"--label-file --link --log-driver --log-level --log-opt --mac-address --memory --memory-reservation --memory-swap --mount --name " +
-		"--net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --secret --security-opt " +
-		"--shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --user --userns --uts --volume --volumes-from --workdir"
+		"--net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --secret " +
+		"--security-opt --shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --user " +
+		"--userns --uts --volume --volumes-from --workdir"
 )
 
 var javaScriptRunners = []string{"node", "nodejs", "bun", "deno", "tsx", "ts-node", "ts-node-esm", "vite-node", "jiti", "esno", "nodemon"}

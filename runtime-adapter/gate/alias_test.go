@@ -12,7 +12,8 @@ import (
 func TestProtectsAFileUnderAnyName(t *testing.T) {
 	dir := t.TempDir()
 	lock := filepath.Join(dir, "opencode.lock.json")
-	if err := errors.Join(os.WriteFile(lock, nil, 0o666), os.Link(lock, filepath.Join(dir, "twin")), os.WriteFile(filepath.Join(dir, "other"), nil, 0o666)); err != nil {
+	if err := errors.Join(os.WriteFile(lock, nil, 0o666), os.Link(lock, filepath.Join(dir, "twin")),
+		os.WriteFile(filepath.Join(dir, "other"), nil, 0o666)); err != nil {
 		t.Fatal(err)
 	}
 	names := []string{"twin"}

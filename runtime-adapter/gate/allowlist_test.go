@@ -60,7 +60,8 @@ func TestDefaultRules(t *testing.T) {
 		"gate:program-path":     "./ls\n/tmp/x/git status",
 		"gate:computed-program": "$c status\n$(echo ls)\nl? -l\n'ls -l'",
 		"gate:redirection":      "echo a > f\necho a >>f\nls &> f\nls >& f\nls 2>f\n(ls; pwd) >| f\n> f\ncat <> f\nls > /dev/null$x",
-		"gate:writing-flag":     "git diff --output=f\ngit log -p --output f\ngit diff --outp=f\ngit diff --ext-diff\ngit diff {--output=f,}\ngit log -S -- --output=f",
+		"gate:writing-flag": "git diff --output=f\ngit log -p --output f\ngit diff --outp=f\ngit diff --ext-diff\n" +
+			"git diff {--output=f,}\ngit log -S -- --output=f",
 		"gate:computed-argument": `
 			cat $FILE
 			cat $(echo /etc/passwd)
@@ -154,14 +155,20 @@ func TestReadersThatCanWrite(t *testing.T) {
 
 func TestARuleAllowsWhatItSpellsOut(t *testing.T) {
 	g := newGate(t, Options{Allowlist: true, Allow: []string{
-		"shell:./gradlew *", "shell:./scripts/*", "shell:CI=1 npm test *", "shell:sed -i *", "shell:cat /etc/os-release", "shell:timeout * make *", `shell:git commit -m "wip*"`,
+		"shell:./gradlew *", "shell:./scripts/*", "shell:CI=1 npm test *", "shell:sed -i *", "shell:cat /etc/os-release",
+		"shell:timeout * make *", `shell:git commit -m "wip*"`,
 	}})
-	expect(t, g, "shell", "allow", "./gradlew build\n./scripts/a.sh x\nCI=1 npm test\nsed -i s/a/b/ README.md\ncat /etc/os-release\ntimeout 9 make all\ngit commit -m \"wip: a b\"")
+	expect(t, g, "shell", "allow",
+		"./gradlew build\n./scripts/a.sh x\nCI=1 npm test\nsed -i s/a/b/ README.md\ncat /etc/os-release\ntimeout 9 make all\n"+
+			"git commit -m \"wip: a b\"")
 	expect(t, g, "shell", "ask", "./scripts/../../x\nCI=1 X=2 npm test\ntimeout 9 touch make x\nls\n./gradlew build > f")
 }
 
 func TestDenyRulesSeeThroughSpelling(t *testing.T) {
-	g := newGate(t, Options{Allowlist: true, Allow: []string{"shell"}, Deny: []string{"shell:rm -rf *", "shell:git push --force*", "shell:curl *", "shell:npm publish", "edit:*.env"}})
+	g := newGate(t, Options{
+		Allowlist: true, Allow: []string{"shell"},
+		Deny: []string{"shell:rm -rf *", "shell:git push --force*", "shell:curl *", "shell:npm publish", "edit:*.env"},
+	})
 	expect(t, g, "shell", "deny", `
 		/bin/rm -rf x
 		X=1 rm -rf x
@@ -223,7 +230,10 @@ func TestDenyRulesSeeThroughSpelling(t *testing.T) {
 func TestNoWrappingHidesADeniedCommand(t *testing.T) {
 	g := newGate(t, Options{Allowlist: true, Deny: []string{"shell:touch *"}})
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	forms := []string{"sh -c Q", "sudo bash -lc Q", "eval Q", "echo Q | sh", "bash <<< Q", "echo $( C )", "ls && C", "{ C; } 2>&1", "if ls; then C; fi", "X=1 timeout 1 env sh -c Q"}
+	forms := []string{
+		"sh -c Q", "sudo bash -lc Q", "eval Q", "echo Q | sh", "bash <<< Q", "echo $( C )", "ls && C", "{ C; } 2>&1", "if ls; then C; fi",
+		"X=1 timeout 1 env sh -c Q",
+	}
 	rapid.Check(t, func(r *rapid.T) {
 		command := "touch x"
 		for _, form := range rapid.SliceOfN(rapid.SampledFrom(forms), 0, 5).Draw(r, "forms") {
@@ -236,7 +246,9 @@ func TestNoWrappingHidesADeniedCommand(t *testing.T) {
 }
 
 func TestPaths(t *testing.T) {
-	g := newGate(t, Options{Allowlist: true, Allow: []string{"edit:docs/*"}, Deny: []string{"edit:src/deep/*", "read:*.env", "external_directory:~/.ssh/*"}})
+	g := newGate(t, Options{
+		Allowlist: true, Allow: []string{"edit:docs/*"}, Deny: []string{"edit:src/deep/*", "read:*.env", "external_directory:~/.ssh/*"},
+	})
 	expect(t, g, "write", "allow", "docs/a.md\n./docs//new/b.md\nsrc/../docs/a.md\n"+filepath.Join(g.options.Project, "docs", "a.md"))
 	expect(t, g, "edit", "ask", "docs/../x\ndocs/code/x\ndocs/dangling\ndocs/code/../x\ndocsx/a\ndocs/out/file\n/etc/hosts")
 	expect(t, g, "patch", "deny", "src/deep/b.go\ndocs/code/deep/b.go\ndocs/../src/deep/c\n~/.ssh/key")
@@ -249,11 +261,16 @@ func TestPaths(t *testing.T) {
 }
 
 func TestOtherActions(t *testing.T) {
-	g := newGate(t, Options{Allowlist: true, Allow: []string{"mcp:docs", "mcp:team-*", "mcp:db:read_*", "webfetch", "skill:pdf"}, Deny: []string{"mcp:team-x", "docs_drop", "glob"}})
+	g := newGate(t, Options{
+		Allowlist: true, Allow: []string{"mcp:docs", "mcp:team-*", "mcp:db:read_*", "webfetch", "skill:pdf"},
+		Deny: []string{"mcp:team-x", "docs_drop", "glob"},
+	})
 	expect(t, g, "mcp", "allow", "docs\ndocs:search\nteam-a\ndb:read_rows")
 	expect(t, g, "mcp", "ask", "docs_admin\ndb:write\ndb")
 	expect(t, g, "mcp", "deny", "team-x\ndocs:drop")
-	for id, want := range map[string]Decision{"docs_search_all": Allow, "docs_admin_wipe": Ask, "docs_drop": Deny, "team-x_a": Deny, "team-a_b": Ask} {
+	for id, want := range map[string]Decision{
+		"docs_search_all": Allow, "docs_admin_wipe": Ask, "docs_drop": Deny, "team-x_a": Deny, "team-a_b": Ask,
+	} {
 		if v := g.Check(t.Context(), Request{Action: id, Servers: []string{"docs_admin", "docs", "team-x"}}); v.Decision != want {
 			t.Errorf("%s: got %+v", id, v)
 		}

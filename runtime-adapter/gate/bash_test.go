@@ -23,8 +23,10 @@ func TestBashRunsNothingThatTheGateDidNotSee(t *testing.T) {
 	g := newGate(t, Options{Allowlist: true, Allow: []string{"shell:echo *"}})
 	scratch := t.TempDir()
 	tokens := []string{
-		" ", " ", "\n", "\n", "\t", `\`, `\`, "\\\n", "'", "'", `"`, `"`, "`", "#", " #", "$", "$'", "$(", "$((", "(", ")", "${a:-", "${a#", "{", "}", ";", "&", "|",
-		"<<E", "<<'E'", "<<-E", "\nE", "\nE\n", "E", "echo ", "$(echo ", ">m", "\ntouch m\n", ";touch m;", "$(touch m)", "`touch m`", "<(touch m)",
+		" ", " ", "\n", "\n", "\t", `\`, `\`, "\\\n", "'", "'", `"`, `"`, "`", "#", " #", "$", "$'", "$(", "$((", "(", ")", "${a:-", "${a#",
+		"{", "}", ";", "&", "|",
+		"<<E", "<<'E'", "<<-E", "\nE", "\nE\n", "E", "echo ", "$(echo ", ">m", "\ntouch m\n", ";touch m;", "$(touch m)", "`touch m`",
+		"<(touch m)",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for runs := 0; runs < *bashRuns; {

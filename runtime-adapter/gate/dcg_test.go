@@ -52,16 +52,19 @@ func standIn(t *testing.T, reply, exit string) string {
 
 func TestDCGDecides(t *testing.T) {
 	var log []string
-	g := newGate(t, Options{Guard: true, Log: func(line string) { log = append(log, line) }}, standIn(t, allowReply, "0"), "DCG_PLUGIN_DEBUG=1")
+	g := newGate(t, Options{Guard: true, Log: func(line string) { log = append(log, line) }}, standIn(t, allowReply, "0"),
+		"DCG_PLUGIN_DEBUG=1")
 	expect(t, g, "shell", "allow", "git reset --hard; echo 'a  b'")
-	if call, _ := os.ReadFile(filepath.Join(g.options.Project, "dcg-call")); string(call) != "--robot|test|--|git reset --hard; echo 'a  b'" {
+	if call, _ := os.ReadFile(filepath.Join(g.options.Project,
+		"dcg-call")); string(call) != "--robot|test|--|git reset --hard; echo 'a  b'" {
 		t.Errorf("dcg was called in the project with %q", call)
 	}
 	if !slices.Equal(log, []string{"dcg: a note from dcg", "shell: allow (gate:left-alone)"}) {
 		t.Errorf("logged %q", log)
 	}
 	standIn(t, denyReply, "1")
-	if v := check(t, g, "shell", "ls"); v.Decision != Deny || v.Rule != "custom.db:drop" || v.Reason != "It drops a table." || v.Safer != "Take a dump first." {
+	if v := check(t, g, "shell", "ls"); v.Decision != Deny || v.Rule != "custom.db:drop" || v.Reason != "It drops a table." ||
+		v.Safer != "Take a dump first." {
 		t.Errorf("got %+v", v)
 	}
 }
@@ -76,7 +79,8 @@ func TestAnyOtherDecisionIsNotAllowed(t *testing.T) {
 func TestNoVerdictFollowsTheFailMode(t *testing.T) {
 	for name, c := range map[string][2]string{
 		"time-out": {"", "hang"}, "crash": {`{"decis`, "crash"}, "quiet": {"", "0"}, "garbage": {"<html>", "0"}, "no decision": {"{}", "0"},
-		"two objects": {allowReply + denyReply, "0"}, "allow, then an error": {allowReply, "3"}, "allow, then a hang": {allowReply, "hang"}, "usage": {"", "2"},
+		"two objects": {allowReply + denyReply, "0"}, "allow, then an error": {allowReply, "3"}, "allow, then a hang": {allowReply, "hang"},
+		"usage": {"", "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			variables := []string{standIn(t, c[0], c[1]), "DCG_PLUGIN_TIMEOUT_MS=200"}
@@ -124,7 +128,9 @@ func TestGuardedTools(t *testing.T) {
 }
 
 func TestBadVariables(t *testing.T) {
-	for _, variable := range []string{"FAIL_MODE=ajar", "TIMEOUT_MS=5s", "TIMEOUT_MS=0", "DEBUG=maybe", "TOOLS=,", "REVIEW_MODEL=gpt", "REVIEW_CONTEXT_MESSAGES=-1"} {
+	for _, variable := range []string{
+		"FAIL_MODE=ajar", "TIMEOUT_MS=5s", "TIMEOUT_MS=0", "DEBUG=maybe", "TOOLS=,", "REVIEW_MODEL=gpt", "REVIEW_CONTEXT_MESSAGES=-1",
+	} {
 		name, _, _ := strings.Cut(variable, "=")
 		_, err := New(Options{Project: t.TempDir(), Guard: true, Getenv: environment([]string{"DCG_PLUGIN_" + variable})})
 		if err == nil || !strings.Contains(err.Error(), "DCG_PLUGIN_"+name) {

@@ -36,7 +36,9 @@ func TestDialogRulesAskAndNeverLoosen(t *testing.T) {
 		permissions := []gjson.Result{object.Draw(r, "top"), object.Draw(r, "agent")}
 		before := flatten(permissions)
 		after := slices.Concat(before, g.DialogRules(t.Context(), "build", []string{"db"}, permissions...))
-		for _, call := range []string{"edit:ab", "edit:ac", "edit:x", "webfetch:x", "task:ab", "db_drop:*", "db_list:*", "bash:ab", "bash:x", "read:ab"} {
+		for _, call := range []string{
+			"edit:ab", "edit:ac", "edit:x", "webfetch:x", "task:ab", "db_drop:*", "db_list:*", "bash:ab", "bash:x", "read:ab",
+		} {
 			permission, pattern, _ := strings.Cut(call, ":")
 			was, is := evaluate(before, permission, pattern), evaluate(after, permission, pattern)
 			want := was

@@ -220,7 +220,10 @@ func (g *Gate) guard(ctx context.Context, command string, script *shell.Script, 
 		case err == nil:
 			return reviewable(reply.rule(broken), otherwise)
 		case !g.variables.failOpen:
-			return Verdict{Decision: Deny, Rule: "dcg:no-verdict", Reason: err.Error() + "; repair dcg, or set DCG_PLUGIN_FAIL_MODE=open to fall back on the built-in guard"}
+			return Verdict{
+				Decision: Deny, Rule: "dcg:no-verdict", Reason: err.Error() +
+					"; repair dcg, or set DCG_PLUGIN_FAIL_MODE=open to fall back on the built-in guard",
+			}
 		}
 		g.debug(err.Error() + "; using the built-in guard")
 	}

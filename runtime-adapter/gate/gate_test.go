@@ -14,7 +14,8 @@ const noDCG = "DCG_PLUGIN_BINARY=./no-dcg-here"
 func newGate(t testing.TB, options Options, variables ...string) *Gate {
 	t.Helper()
 	options.Project = newProject(t)
-	options.Getenv = environment(append([]string{noDCG, "HOME=" + filepath.Join(options.Project, "..", "home"), "TMPDIR=/tmp"}, variables...))
+	options.Getenv = environment(append([]string{noDCG, "HOME=" + filepath.Join(options.Project, "..", "home"), "TMPDIR=/tmp"},
+		variables...))
 	g, err := New(options)
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +44,9 @@ func newProject(t testing.TB) string {
 			t.Fatal(err)
 		}
 	}
-	for link, target := range map[string]string{"docs/out": "../../outside", "docs/code": "../src", "docs/dangling": "../src/new", "src/loop": "loop"} {
+	for link, target := range map[string]string{
+		"docs/out": "../../outside", "docs/code": "../src", "docs/dangling": "../src/new", "src/loop": "loop",
+	} {
 		if err := os.Symlink(filepath.FromSlash(target), filepath.Join(project, link)); err != nil {
 			t.Skip("links cannot be made here:", err)
 		}
@@ -122,8 +125,10 @@ func TestLimits(t *testing.T) {
 
 func FuzzCheck(f *testing.F) {
 	for _, seed := range []string{
-		"git status && ls *.go | cat -n", "sudo -u x env -S 'rm -rf' a{b,c}", "bash <<EOF\n$(echo `ls`)\nEOF", "x=(a b); ${x[@]} <(ls) 2>&1",
-		`python3 -c 'import os; os.system("ls")'`, `find . -exec sh -c 'cp "$1" ..' _ {} +`, "printf '%s' a | xargs -I{} ssh h {}", "sed -e s/a/b/ -- '",
+		"git status && ls *.go | cat -n", "sudo -u x env -S 'rm -rf' a{b,c}", "bash <<EOF\n$(echo `ls`)\nEOF",
+		"x=(a b); ${x[@]} <(ls) 2>&1",
+		`python3 -c 'import os; os.system("ls")'`, `find . -exec sh -c 'cp "$1" ..' _ {} +`, "printf '%s' a | xargs -I{} ssh h {}",
+		"sed -e s/a/b/ -- '",
 	} {
 		f.Add(seed)
 	}
@@ -140,7 +145,9 @@ func FuzzCheck(f *testing.F) {
 }
 
 func BenchmarkCheck(b *testing.B) {
-	for half, options := range map[string]Options{"guard": {Guard: true}, "both": {Guard: true, Allowlist: true, Deny: []string{"shell:npm publish *"}}} {
+	for half, options := range map[string]Options{
+		"guard": {Guard: true}, "both": {Guard: true, Allowlist: true, Deny: []string{"shell:npm publish *"}},
+	} {
 		g := newGate(b, options)
 		for name, command := range map[string]string{
 			"plain":    "git status",

@@ -5,31 +5,37 @@ import "testing"
 func TestGuardNamesTheRule(t *testing.T) {
 	g := newGate(t, Options{Guard: true})
 	for rule, lines := range map[string]string{
-		"core.git:reset-hard":                     "git reset --hard\ngit reset HEAD~1 --hard\ngit reset -q --har\ngit -C a -c b=c --no-pager reset --hard\ngit.exe reset --hard\ngit >/dev/null reset \\⏎--hard",
-		"core.git:reset-merge":                    "git reset --merge",
-		"core.git:checkout-discard":               "git checkout -- .\ngit checkout -q -- a b\ngit checkout .",
-		"core.git:checkout-ref-discard":           "git checkout HEAD -- a\ngit checkout main a",
-		"core.git:restore-worktree":               "git restore a\ngit restore --source=HEAD~1 .\ngit restore -W a\ngit restore -- --staged",
-		"core.git:restore-worktree-explicit":      "git restore --staged --worktree a\ngit restore -SW a",
-		"core.git:clean-force":                    "git clean -f\ngit clean -xdf\ngit clean -d --force\ngit clean -f -e -n\ngit -c clean.requireForce=false clean -d",
-		"core.git:push-force-long":                "git push --force\ngit push origin main --force\ngit push --force-with-lease --force",
-		"core.git:push-force-short":               "git push -f\ngit push -uf origin main\ngit push origin +main",
-		"core.git:branch-force-delete":            "git branch -D a\ngit branch --delete --force a\ngit branch -df a\ngit branch -f a",
-		"core.git:stash-drop":                     "git stash drop\ngit stash drop -q stash@{1}",
-		"core.git:stash-clear":                    "git stash clear",
-		"core.filesystem:rm-rf-root-home":         "rm -rf /\nrm -fr ~\nrm -rf \"$HOME/x\"\nrm -rf /tmp\nrm -rf /tmp/../etc\nrm -rf /tmp/a /etc\nrm -rf /tmpx/a\nrm -r /\nrm -r ~/*\nrm -rf /tmp/{a,../b}",
-		"core.filesystem:rm-rf-general":           "rm -rf build\nrm -Rf .\nrm a -vfr\nrm -rf $X\nrm -rf '$TMPDIR/a'\nrm -rf $TMPDIR\nrm -rf $TMPDIR/../a\nrm -rf ${TMPDIR}a\nTMPDIR=.; rm -rf $TMPDIR/a\nls | xargs rm -rf",
+		"core.git:reset-hard": "git reset --hard\ngit reset HEAD~1 --hard\ngit reset -q --har\n" +
+			"git -C a -c b=c --no-pager reset --hard\ngit.exe reset --hard\ngit >/dev/null reset \\⏎--hard",
+		"core.git:reset-merge":          "git reset --merge",
+		"core.git:checkout-discard":     "git checkout -- .\ngit checkout -q -- a b\ngit checkout .",
+		"core.git:checkout-ref-discard": "git checkout HEAD -- a\ngit checkout main a",
+		"core.git:restore-worktree": "git restore a\ngit restore --source=HEAD~1 .\ngit restore -W a\n" +
+			"git restore -- --staged",
+		"core.git:restore-worktree-explicit": "git restore --staged --worktree a\ngit restore -SW a",
+		"core.git:clean-force": "git clean -f\ngit clean -xdf\ngit clean -d --force\ngit clean -f -e -n\n" +
+			"git -c clean.requireForce=false clean -d",
+		"core.git:push-force-long":     "git push --force\ngit push origin main --force\ngit push --force-with-lease --force",
+		"core.git:push-force-short":    "git push -f\ngit push -uf origin main\ngit push origin +main",
+		"core.git:branch-force-delete": "git branch -D a\ngit branch --delete --force a\ngit branch -df a\ngit branch -f a",
+		"core.git:stash-drop":          "git stash drop\ngit stash drop -q stash@{1}",
+		"core.git:stash-clear":         "git stash clear",
+		"core.filesystem:rm-rf-root-home": "rm -rf /\nrm -fr ~\nrm -rf \"$HOME/x\"\nrm -rf /tmp\nrm -rf /tmp/../etc\n" +
+			"rm -rf /tmp/a /etc\nrm -rf /tmpx/a\nrm -r /\nrm -r ~/*\nrm -rf /tmp/{a,../b}",
+		"core.filesystem:rm-rf-general": "rm -rf build\nrm -Rf .\nrm a -vfr\nrm -rf $X\nrm -rf '$TMPDIR/a'\n" +
+			"rm -rf $TMPDIR\nrm -rf $TMPDIR/../a\nrm -rf ${TMPDIR}a\nTMPDIR=.; rm -rf $TMPDIR/a\nls | xargs rm -rf",
 		"core.filesystem:rm-r-f-separate":         "rm -r -f a\nrm -f a -R\nrm -r --force a",
 		"core.filesystem:rm-recursive-force-long": "rm --recursive --force a\nrm --for --rec a",
 		"core.filesystem:find-delete":             "find . -name '*.o' -delete\nfind -delete\nfind -L /tmp/a / -delete",
 		"system.disk:dd-device":                   "dd if=/dev/zero of=/dev/sda\nsudo dd of=/dev/../dev/nvme0n1",
 		"system.disk:mkfs":                        "mkfs.ext4 /dev/sda1\nmkfs -t xfs /dev/vdb",
 		"system.disk:write-device":                "cat a > /dev/sda",
-		"heredoc.python:remove-tree":              "python3 -c \"import shutil; shutil.rmtree('a')\"\npython3.12 - <<'EOF'⏎from shutil import rmtree⏎rmtree(p)⏎EOF",
-		"heredoc.python:remove-file":              "python -Bc 'import os; os.remove(\"a\")'",
-		"heredoc.javascript:remove-tree":          "node -e \"require('fs').rmSync('src', {recursive: true})\"",
-		"heredoc.ruby:remove-tree":                "ruby -rfileutils -e 'FileUtils.rm_rf \"/\"'",
-		"heredoc.perl:remove-file":                "perl -e 'unlink \"/etc/passwd\"'",
+		"heredoc.python:remove-tree": "python3 -c \"import shutil; shutil.rmtree('a')\"\n" +
+			"python3.12 - <<'EOF'⏎from shutil import rmtree⏎rmtree(p)⏎EOF",
+		"heredoc.python:remove-file":     "python -Bc 'import os; os.remove(\"a\")'",
+		"heredoc.javascript:remove-tree": "node -e \"require('fs').rmSync('src', {recursive: true})\"",
+		"heredoc.ruby:remove-tree":       "ruby -rfileutils -e 'FileUtils.rm_rf \"/\"'",
+		"heredoc.perl:remove-file":       "perl -e 'unlink \"/etc/passwd\"'",
 	} {
 		expect(t, g, "shell", rule, lines)
 	}

@@ -36,7 +36,7 @@ func (w *walker) source(text string, in scope) string {
 	if len(stmts) > 0 {
 		text = text[min(int(stmts[len(stmts)-1].Pos().Offset()), len(text)):]
 	}
-	w.loosely(text, in)
+	w.splitAtOperators(text, in)
 	return ""
 }
 
@@ -72,8 +72,8 @@ func (w *walker) endComments(text string, file *syntax.File) string {
 	return string(ended)
 }
 
-// loosely reads broken text as commands parted by operators, ignoring quotes.
-func (w *walker) loosely(text string, in scope) {
+// splitAtOperators reads broken text as commands parted by operators, ignoring quotes.
+func (w *walker) splitAtOperators(text string, in scope) {
 	in.origin = max(in.origin, Inferred)
 	depth := 0
 	for _, c := range text {

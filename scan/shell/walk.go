@@ -191,7 +191,7 @@ func (w *walker) nested(node syntax.Node, in scope) {
 			// The parser keeps such a pattern as text, where bash expands it and zsh may run it.
 			w.opaque("it uses an extended pattern")
 			if strings.ContainsAny(n.Pattern.Value, "$`<>") {
-				w.loosely(n.Pattern.Value, in)
+				w.splitAtOperators(n.Pattern.Value, in)
 			}
 		case *syntax.ParamExp:
 			if evaluates(n) {
@@ -201,7 +201,7 @@ func (w *walker) nested(node syntax.Node, in scope) {
 				strings.ContainsAny(source, "<>") {
 				// The parser keeps the <(...) of ${a:-<(...)} as text.
 				w.opaque("it may run a command inside an expansion")
-				w.loosely(source, in)
+				w.splitAtOperators(source, in)
 			}
 		case *syntax.ArithmExp, *syntax.CStyleLoop:
 			// A variable's value is evaluated in turn, and can hold a substitution.
@@ -242,7 +242,7 @@ func (w *walker) redirects(list []*syntax.Redirect, in *scope) []Redirect {
 				if in.end.IsValid() && r.Hdoc.Pos().After(in.end) {
 					// To bash, this body may be more commands.
 					w.opaque("a here-document outlasts its substitution")
-					w.loosely(in.sourceOf(r.Hdoc), *in)
+					w.splitAtOperators(in.sourceOf(r.Hdoc), *in)
 				}
 				w.nested(r.Hdoc, *in)
 				in.stdin = w.hereDocument(r, *in)

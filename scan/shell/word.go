@@ -55,8 +55,8 @@ func Join(words []Word) string {
 // fieldBreak marks where the shell would split a filled-in word. No argument can hold it.
 const fieldBreak = "\x00"
 
-// speller turns the parts of one word into its text.
-type speller struct {
+// expander turns the parts of one word into its text.
+type expander struct {
 	*walker
 	in scope
 	// fill puts in the values that are known; blank takes unknown variables to be empty.
@@ -67,7 +67,7 @@ type speller struct {
 	baseEnd     int
 }
 
-func (s *speller) spell(word *syntax.Word) Word {
+func (s *expander) expand(word *syntax.Word) Word {
 	s.escapable = "$`\"\\"
 	s.parts(word.Parts, false)
 	s.word.Text, s.word.Source = s.text.String(), s.in.sourceOf(word)
@@ -77,7 +77,7 @@ func (s *speller) spell(word *syntax.Word) Word {
 	return s.word
 }
 
-func (s *speller) parts(parts []syntax.WordPart, quoted bool) {
+func (s *expander) parts(parts []syntax.WordPart, quoted bool) {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
@@ -96,7 +96,7 @@ func (s *speller) parts(parts []syntax.WordPart, quoted bool) {
 	}
 }
 
-func (s *speller) literal(text string, quoted bool) {
+func (s *expander) literal(text string, quoted bool) {
 	if !quoted && s.text.Len() == 0 && strings.HasPrefix(text, "~") {
 		if text == "~" || text[1] == '/' {
 			s.word.Base, s.baseEnd = "HOME", 1
@@ -117,7 +117,7 @@ func (s *speller) literal(text string, quoted bool) {
 	}
 }
 
-func (s *speller) expansion(part syntax.WordPart, quoted bool) {
+func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 	source := s.in.sourceOf(part)
 	if !s.spend(len(source)) {
 		return
@@ -145,7 +145,7 @@ func (s *speller) expansion(part syntax.WordPart, quoted bool) {
 }
 
 // value gives what an expansion is known to stand for.
-func (s *speller) value(part syntax.WordPart) (string, bool) {
+func (s *expander) value(part syntax.WordPart) (string, bool) {
 	if !s.fill && !s.outline { // an outline's first reading takes each variable to be unset
 		return "", false
 	}
@@ -166,8 +166,8 @@ func (s *speller) value(part syntax.WordPart) (string, bool) {
 	case name == "SHELL":
 		return "sh", true
 	case param.Exp != nil && param.Exp.Word != nil && (param.Exp.Op == syntax.DefaultUnset || param.Exp.Op == syntax.DefaultUnsetOrNull):
-		fallback := speller{walker: s.walker, in: s.in, fill: s.fill}
-		return strings.ReplaceAll(fallback.spell(param.Exp.Word).Text, fieldBreak, " "), true
+		fallback := expander{walker: s.walker, in: s.in, fill: s.fill}
+		return strings.ReplaceAll(fallback.expand(param.Exp.Word).Text, fieldBreak, " "), true
 	}
 	return "", s.blank
 }
@@ -198,21 +198,21 @@ func (w *walker) word(word *syntax.Word, in scope) Word {
 	if lit, ok := word.Parts[0].(*syntax.Lit); ok && len(word.Parts) == 1 && !strings.ContainsAny(lit.Value, `\~*?[`) {
 		return Literal(lit.Value)
 	}
-	s := speller{walker: w, in: in}
-	return s.spell(word)
+	s := expander{walker: w, in: in}
+	return s.expand(word)
 }
 
 // filledIn gives a word as one text, with the values that are known.
 func (w *walker) filledIn(word *syntax.Word, in scope) string {
-	s := speller{walker: w, in: in, fill: true}
-	return strings.ReplaceAll(s.spell(word).Text, fieldBreak, " ")
+	s := expander{walker: w, in: in, fill: true}
+	return strings.ReplaceAll(s.expand(word).Text, fieldBreak, " ")
 }
 
 // fields gives the arguments that a word becomes with the values that are
 // known. In a program's name, an unknown variable may well be empty.
 func (w *walker) fields(word *syntax.Word, isProgram bool, in scope) []Word {
-	s := speller{walker: w, in: in, fill: true, blank: isProgram}
-	whole := s.spell(word)
+	s := expander{walker: w, in: in, fill: true, blank: isProgram}
+	whole := s.expand(word)
 	if whole.Text != "" && !strings.Contains(whole.Text, fieldBreak) {
 		return []Word{whole}
 	}
@@ -224,7 +224,7 @@ func (w *walker) fields(word *syntax.Word, isProgram bool, in scope) []Word {
 }
 
 func (w *walker) hereDocument(r *syntax.Redirect, in scope) string {
-	s := speller{walker: w, in: in, fill: true, escapable: "$`\\"}
+	s := expander{walker: w, in: in, fill: true, escapable: "$`\\"}
 	if strings.ContainsAny(in.sourceOf(r.Word), `'"\`) {
 		s.escapable = ""
 	}

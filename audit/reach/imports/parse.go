@@ -81,7 +81,9 @@ func parse(name string, source []byte, d dialect) (m module) {
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Plugins: []api.Plugin{record},
 		JSX: api.JSXAutomatic, JSXImportSource: d.jsxSource, LogLevel: api.LogLevelSilent,
 		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":%t,"experimentalDecorators":true}}`, d.keepUnused),
-		LogOverride: map[string]api.LogLevel{"unsupported-dynamic-import": api.LogLevelWarning, "unsupported-require-call": api.LogLevelWarning},
+		LogOverride: map[string]api.LogLevel{
+			"unsupported-dynamic-import": api.LogLevelWarning, "unsupported-require-call": api.LogLevelWarning,
+		},
 	})
 	for i, message := range slices.Concat(result.Errors, result.Warnings) {
 		m.note(message, i < len(result.Errors))

@@ -33,7 +33,8 @@ func unseenRequests(source []byte) (found []request) {
 	}
 	for _, after := range occurrences(source, "new URL") {
 		path, rest, ok := literalAfter(after, "(")
-		if ok && bytes.HasPrefix(bytes.TrimLeft(rest, ","+space), []byte("import.meta.url")) && !strings.HasSuffix(path, "/") && !strings.HasSuffix(path, ".") {
+		if ok && bytes.HasPrefix(bytes.TrimLeft(rest, ","+space), []byte("import.meta.url")) && !strings.HasSuffix(path, "/") &&
+			!strings.HasSuffix(path, ".") {
 			add("./" + path)
 		}
 	}

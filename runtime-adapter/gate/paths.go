@@ -92,10 +92,7 @@ func (p places) resolveFrom(real, path string) string {
 }
 
 // within reports whether path is folder or lies under it. Both are clean.
-func within(path, folder string) bool {
-	folder, path = fold(folder), fold(path)
-	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
-}
+func within(path, folder string) bool { return tree.Within(fold(path), fold(folder)) }
 
 func fold(path string) string {
 	if shell.FoldsCase {
