@@ -3,6 +3,8 @@ package opencode
 import (
 	"slices"
 	"strings"
+
+	"integrity/audit/settings/rule"
 )
 
 // BuiltInSkills are those that V2 brings, and that its policies govern as any other. BuiltInSkillsV1 are V1's.
@@ -21,11 +23,8 @@ func PolicyName(spec string) string {
 
 // IsBuiltInTool reports whether V1, V2 or the adapter has a tool of that name.
 func IsBuiltInTool(name string) bool {
-	return slices.Contains([]string{
-		"bash", "shell", "read", "write", "edit", "multiedit", "patch", "apply_patch", "glob", "grep", "list", "task", "subagent",
-		"skill", "question", "webfetch", "websearch", "codesearch", "todowrite", "todoread", "lsp", "execute", "invalid",
-		"plan_enter", "plan_exit", "integrity_status",
-	}, name)
+	withoutScope := []string{"todoread", "execute", "invalid", "plan_enter", "plan_exit", "integrity_status"}
+	return rule.IsToolScope(rule.Scope(name)) || slices.Contains(withoutScope, name)
 }
 
 // IsReservedID reports whether a plugin id is a built-in's or the adapter's.

@@ -82,13 +82,18 @@ func Scope(action string) string {
 	return action
 }
 
-func known(scope string) bool {
+// IsToolScope reports whether a scope is that of tools that are built in.
+func IsToolScope(scope string) bool {
 	switch scope {
-	case Shell, Edit, MCP, Read, External, "webfetch", "websearch", "grep", "glob", "list", "question",
-		"skill", "subagent", "lsp", "todowrite", "codesearch", "opencode_read_mcp_resource":
+	case Shell, Edit, Read, "webfetch", "websearch", "grep", "glob", "list", "question", "skill", "subagent", "lsp", "todowrite",
+		"codesearch":
 		return true
 	}
 	return false
+}
+
+func known(scope string) bool {
+	return IsToolScope(scope) || scope == MCP || scope == External || scope == "opencode_read_mcp_resource"
 }
 
 // isToolID reports whether name has the form server_tool, which is the action
