@@ -184,8 +184,10 @@ func (r *reader) list(array gjson.Result) (list []string) {
 }
 
 func (r *reader) files(object gjson.Result) Files {
-	const usualLine = 128
-	files := make(Files, 0, len(object.Raw)/usualLine+1)
+	files, ok := filesAsWritten(object.Raw)
+	if ok {
+		return files
+	}
 	r.object(object, func(path string, value gjson.Result) {
 		digest, err := hash.Parse(value.Str)
 		if err != nil {
@@ -195,6 +197,29 @@ func (r *reader) files(object gjson.Result) Files {
 	})
 	files.sort()
 	return files
+}
+
+// filesAsWritten reads the bulk of a lock several times faster than gjson does, if it is as Marshal writes it:
+// in order, and with nothing escaped. It leaves every other text, and every error, to the caller.
+func filesAsWritten(object string) (Files, bool) {
+	if !strings.HasPrefix(object, "{") || strings.Contains(object, `\`) {
+		return nil, false
+	}
+	const quotesPerFile = 4
+	files, last := make(Files, 0, strings.Count(object, `"`)/quotesPerFile), ""
+	for _, rest, more := strings.Cut(object, `"`); more; _, rest, more = strings.Cut(rest, `"`) {
+		var path, text string
+		var isString bool
+		path, rest, _ = strings.Cut(rest, `"`)
+		rest, isString = strings.CutPrefix(rest, `: "`)
+		text, rest, _ = strings.Cut(rest, `"`)
+		digest, err := hash.Parse(text)
+		if !isString || err != nil || path <= last {
+			return nil, false
+		}
+		files, last = append(files, File{path, digest}), path
+	}
+	return files, true
 }
 
 // tooDeep protects gjson's recursive validator. Only a text with very many brackets can hurt it.

@@ -20,6 +20,8 @@ func Batches(n, batch int, newWorker func() func(i int)) {
 				for i := start; i < min(start+batch, n); i++ {
 					work(i)
 				}
+				// A goroutine that never yields has Go's monitor thread wake every 20 µs to interrupt its system calls.
+				runtime.Gosched()
 			}
 		})
 	}
