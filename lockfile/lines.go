@@ -67,8 +67,8 @@ func (l *Lines) File(key Key, path string) int {
 	return l.first(in("files"), in("links"), in("packages"), in("tree"), asset)
 }
 
-// Offer is the line of the description of a server's tool, prompt or instructions.
-func (l *Lines) Offer(server string, part Part, name string) int {
+// Descriptor is the line of the description of a server's tool, prompt or instructions.
+func (l *Lines) Descriptor(server string, part Part, name string) int {
 	asset := l.assets[Key{MCP, server}]
 	captured := member(asset, "captured")
 	list := member(captured, map[Part]string{PartTool: "tools", PartPrompt: "prompts", PartInstructions: "instructions"}[part])

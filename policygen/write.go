@@ -83,7 +83,7 @@ func (p *Policy) ownConfigs() (configs []*asset.Config) {
 // target is the first config that has policies, else the first, leaving aside those that git would not share.
 func (p *Policy) target() tree.Place {
 	t := p.result.Project.Tree
-	shared := slices.DeleteFunc(p.ownConfigs(), func(c *asset.Config) bool { return !t.CarriesLink(c.Place) })
+	shared := slices.DeleteFunc(p.ownConfigs(), func(c *asset.Config) bool { return !t.TrackedLink(c.Place) })
 	if len(shared) == 0 {
 		return t.Project().Child("opencode.json")
 	}

@@ -40,7 +40,7 @@ func risksOf(t *tree.Tree, item *asset.Item, reached reach.Reach) (risks []risk)
 		}
 	}
 	for _, field := range item.Fields {
-		if field.LiteralSecret && isProjects(t, field.Source) && t.Carries(t.Named(field.Source)) {
+		if field.LiteralSecret && isProjects(t, field.Source) && t.Tracked(t.Named(field.Source)) {
 			risks = append(risks, risk{Rule: scan.LiteralSecret, Path: field.Source, Line: field.Line, Subject: field.Name})
 		}
 	}
@@ -65,7 +65,7 @@ type judge struct {
 }
 
 func (j *judge) report(ruleID string, path []string, offset int, detail string) {
-	name := opencode.FieldName(path)
+	name := asset.FieldName(path)
 	r := risk{Rule: ruleID, Path: j.decl.Config.Name, Line: j.decl.Config.Doc.Line(offset), Subject: name}
 	if detail != "" {
 		r.Subject += ": " + detail

@@ -63,7 +63,7 @@ func (l *launcher) program(dir tree.Place, word string) {
 		l.windowsProgram(dir, place)
 		if real := l.Real(place); l.Top().Contains(real) || l.Personal && isScript(place.Name) {
 			l.runs(dir, place, len(places) == 1 && strings.ContainsAny(word, `/\`) && !tree.IsAnchored(place.Name))
-		} else if l.Top().Contains(place) && l.CarriesLink(place) {
+		} else if l.Top().Contains(place) && l.TrackedLink(place) {
 			asset.AddNew(&l.found.Links, place)
 		}
 	}
@@ -82,7 +82,7 @@ func (l *launcher) windowsProgram(dir, program tree.Place) {
 		}
 		rest, file := entry.Name[len(name):], folder.Child(entry.Name)
 		// What git does not track, such as npm's shims, is this machine's own, as the programs on PATH are.
-		if (isOneOf(rest, windowsPrograms...) || rest == "" && isOneOf(path.Ext(name), windowsPrograms...)) && l.Carries(file) {
+		if (isOneOf(rest, windowsPrograms...) || rest == "" && isOneOf(path.Ext(name), windowsPrograms...)) && l.Tracked(file) {
 			l.runs(dir, file, false)
 		}
 	}
@@ -101,7 +101,7 @@ func (l *launcher) script(dir tree.Place, word string) {
 // runs locks a file that is executed, and what it goes on to load.
 func (l *launcher) runs(dir, file tree.Place, noteIfAbsent bool) {
 	if !l.Is(file, tree.File) {
-		if noteIfAbsent && l.inOwnFolder && !l.at.inFile && l.Is(file, tree.Missing) && !l.Carries(file) {
+		if noteIfAbsent && l.inOwnFolder && !l.at.inFile && l.Is(file, tree.Missing) && !l.Tracked(file) {
 			l.found.Missing = append(l.found.Missing, file.Name)
 		}
 		return

@@ -52,7 +52,7 @@ func (l *launcher) source(c invocation) {
 func (l *launcher) isMachineSetup(file tree.Place) bool {
 	name := file.Base()
 	return !l.Top().Contains(file) ||
-		!l.Carries(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
+		!l.Tracked(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
 }
 
 // shellText follows each command of a shell program. A path that starts with an unknown expansion, as in

@@ -92,7 +92,7 @@ func (at locator) asset(key lockfile.Key) Location {
 }
 
 func (at locator) listed(server lockfile.Key, part lockfile.Part, name string) Location {
-	if location := at.place(at.Project.LockPlace, at.lines().Offer(server.ID, part, name)); location.Path != "" &&
+	if location := at.place(at.Project.LockPlace, at.lines().Descriptor(server.ID, part, name)); location.Path != "" &&
 		at.Baseline.Find(server) != nil {
 		return location
 	}

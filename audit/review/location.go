@@ -54,7 +54,7 @@ func (at files) file(name string, line int) Location {
 func (at files) place(place tree.Place, line int) Location {
 	t := at.tree
 	route := t.Resolve(place)
-	if path, err := filepath.Rel(t.Top().Path, route.Real); err == nil && filepath.IsLocal(path) && route.Kind == tree.File {
+	if path, ok := tree.Relative(route.Real, t.Top().Path); ok && route.Kind == tree.File {
 		return Location{Path: filepath.ToSlash(path), Line: max(1, line), Width: at.width(place, max(1, line))}
 	}
 	return Location{}

@@ -156,9 +156,3 @@ func (t *Tree) GitPath(place Place) (string, bool) {
 	}
 	return Relative(t.Resolve(place).Real, t.top)
 }
-
-// Carries is the old name of Tracked.
-func (t *Tree) Carries(place Place) bool { return t.Tracked(place) }
-
-// CarriesLink is the old name of TrackedLink.
-func (t *Tree) CarriesLink(link Place) bool { return t.TrackedLink(link) }

@@ -44,8 +44,5 @@ func ShownValues(text []byte) map[hash.Digest]string {
 	return shown
 }
 
-// FieldName is the name of the field at the end of some keys.
-func FieldName(keys []string) string { return asset.FieldName(keys) }
-
 // IsAddressKey reports whether the strings of a key may be a URL or a command line.
 func IsAddressKey(key string) bool { return slices.Contains(schema.Addresses, key) }

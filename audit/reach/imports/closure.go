@@ -146,7 +146,7 @@ func (r *Resolver) module(file tree.Place) *module {
 			if value, config := option(chain, name); value.Plain() == true {
 				m := parse(file.Name, source, dialect{true, jsxSource.Str()})
 				// A clone without that config finds fewer imports, and must know why.
-				if !r.tree.Carries(config.Place) && len(plain().requests) != len(m.requests) {
+				if !r.tree.Tracked(config.Place) && len(plain().requests) != len(m.requests) {
 					m.steering = []asset.Steer{NewSteer(config, name, value)}
 				}
 				return &m

@@ -129,7 +129,7 @@ func (w *walk) follow(dir tree.Place, req request) {
 		if last := specifier[strings.LastIndexByte(specifier, '/')+1:]; strings.Trim(last, ".") == "" && w.folder(target) {
 			return
 		}
-		if !w.path(target) && !w.path(w.tree.Locate(dir, bare, bare)) && req.static && !w.tree.Carries(target) {
+		if !w.path(target) && !w.path(w.tree.Locate(dir, bare, bare)) && req.static && !w.tree.Tracked(target) {
 			w.Missing = append(w.Missing, target.Name)
 		}
 	case isBuiltin(specifier) || strings.HasPrefix(specifier, "data:"):
