@@ -33,21 +33,26 @@ func (*Disk) Open(path string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return descriptor(fd), nil
+	return &descriptor{fd: fd}, nil
 }
 
-type descriptor int
+// descriptor keeps its own offset, which spares the kernel a lock at each read.
+type descriptor struct {
+	fd     int
+	offset int64
+}
 
 // Read takes only an empty read for the end: /proc, FUSE and network file systems give short ones before it.
-func (fd descriptor) Read(buf []byte) (int, error) {
-	n, err := uninterrupted(func() (int, error) { return unix.Read(int(fd), buf) })
+func (d *descriptor) Read(buf []byte) (int, error) {
+	n, err := uninterrupted(func() (int, error) { return unix.Pread(d.fd, buf, d.offset) })
+	d.offset += int64(n)
 	if n == 0 && err == nil && len(buf) > 0 {
 		return 0, io.EOF
 	}
 	return n, err
 }
 
-func (fd descriptor) Close() error { return unix.Close(int(fd)) }
+func (d *descriptor) Close() error { return unix.Close(d.fd) }
 
 var direntModes = [...]fs.FileMode{
 	unix.DT_DIR: fs.ModeDir, unix.DT_LNK: fs.ModeSymlink, unix.DT_FIFO: fs.ModeNamedPipe, unix.DT_SOCK: fs.ModeSocket,
