@@ -55,7 +55,7 @@ func (at files) place(place tree.Place, line int) Location {
 	t := at.tree
 	route := t.Resolve(place)
 	if path, ok := tree.Relative(route.Real, t.Top().Path); ok && route.Kind == tree.File {
-		return Location{Path: filepath.ToSlash(path), Line: max(1, line), Width: at.width(place, max(1, line))}
+		return Location{Path: path, Line: max(1, line), Width: at.width(place, max(1, line))}
 	}
 	return Location{}
 }
@@ -69,8 +69,8 @@ func LocatorFrom(directory string) func(name string, line int) Location {
 			name = filepath.Join(here, name)
 		}
 		path := tree.Resolved(name)
-		if below, err := filepath.Rel(at.tree.Root, path); err == nil && filepath.IsLocal(below) {
-			path = below
+		if below, ok := tree.Relative(path, at.tree.Root); ok {
+			path = cmp.Or(below, ".")
 		}
 		return cmp.Or(at.place(tree.Place{Name: name, Path: name}, line), Location{Path: filepath.ToSlash(path), Line: max(1, line)})
 	}
