@@ -33,7 +33,8 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 	pkg := w.Item.Package
 	done := Installed{Kind: w.Kind, ID: w.ID, Spec: w.Spec, Caches: []Filled{}, Project: w.folder}
 	if !opencode.StaysInCache(pkg) {
-		return done, errors.New(`OpenCode uses the spec as a path in its cache, and this one is empty or leads out of its folder; write it without ".."`)
+		return done, errors.New("OpenCode uses the spec as a path in its cache, and this one is empty or leads out of its folder; " +
+			`write it without ".."`)
 	}
 	source, fetched, err := in.source(ctx, w)
 	if err != nil {
@@ -129,7 +130,8 @@ func (in *installer) duplicate(w wish, source *snapshot.Copy, slot opencode.Cach
 		err = copyWrapper(dir, source, pkg)
 	}
 	if err == nil && slot.Pin != "" && store.Pin(dir, slot.Pin, source.Root) != nil {
-		err = errors.New("V1 fetches a spec with no name anew at every start, and the link that prevents it cannot be made here; write the spec as NAME@ADDRESS")
+		err = errors.New("V1 fetches a spec with no name anew at every start, and the link that prevents it cannot be made here; " +
+			"write the spec as NAME@ADDRESS")
 	}
 	if err != nil {
 		return "", err

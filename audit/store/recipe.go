@@ -23,7 +23,8 @@ var (
 	})
 	// remoteAddress matches what npm takes for a URL or a repository, and neither it nor git for a flag or a file.
 	remoteAddress = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(https?://|git://|(git\+)?ssh://|git\+https?://|git\+file:///|git@|(github|gitlab|bitbucket|gist):)[^\s-]\S*$|^\w[\w.-]*/[\w.-]+(#\S*)?$`)
+		return regexp.MustCompile(`^(https?://|git://|(git\+)?ssh://|git\+https?://|git\+file:///|git@|` +
+			`(github|gitlab|bitbucket|gist):)[^\s-]\S*$|^\w[\w.-]*/[\w.-]+(#\S*)?$`)
 	})
 )
 
@@ -106,7 +107,8 @@ func (r *recipe) find(from, name string) string {
 
 // locate gives a package the address in an edge that leads to it, if there is one. A registry's packages need none.
 func (r *recipe) locate(path string, entry gjson.Result, spec, resolved string) error {
-	if r.entries[path]["resolved"] != nil || entry.Get("inBundle").Bool() || strings.HasPrefix(spec, "npm:") || !strings.ContainsAny(spec, `:/\`) {
+	if r.entries[path]["resolved"] != nil || entry.Get("inBundle").Bool() || strings.HasPrefix(spec, "npm:") ||
+		!strings.ContainsAny(spec, `:/\`) {
 		return nil
 	}
 	address := cmp.Or(resolved, spec)
@@ -172,7 +174,8 @@ func (r *recipe) repositories() (addresses []string) {
 		addresses = append(addresses, address)
 		// npm rewrites the address of a repository on a host that it knows.
 		repository, ref, _ := strings.Cut(address, "#")
-		if parts := strings.FieldsFunc(strings.TrimSuffix(repository, ".git"), func(r rune) bool { return r == '/' || r == ':' }); len(parts) >= 2 {
+		parts := strings.FieldsFunc(strings.TrimSuffix(repository, ".git"), func(r rune) bool { return r == '/' || r == ':' })
+		if len(parts) >= 2 {
 			tail := "/" + strings.Join(parts[len(parts)-2:], "/") + ".git#" + ref
 			for _, host := range GitHosts {
 				addresses = append(addresses, "git+ssh://git@"+host+tail, "git+https://"+host+tail)

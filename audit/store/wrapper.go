@@ -100,7 +100,8 @@ func writeWrapper(dir, name, wanted string, entries map[string]map[string]any) e
 		all[path] = members
 	}
 	lock := map[string]any{"lockfileVersion": 3, "requires": true, "packages": all}
-	return cmp.Or(os.WriteFile(filepath.Join(dir, RootKey), marshal(manifest), 0o666), os.WriteFile(filepath.Join(dir, npmLock), marshal(lock), 0o666))
+	return cmp.Or(os.WriteFile(filepath.Join(dir, RootKey), marshal(manifest), 0o666),
+		os.WriteFile(filepath.Join(dir, npmLock), marshal(lock), 0o666))
 }
 
 // LinkFolder does what npm does for a file: spec that names a folder. The link is absolute, so that dir can move.

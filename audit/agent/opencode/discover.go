@@ -205,7 +205,8 @@ func (d *discovery) hidden(place tree.Place) bool { return d.nested && d.Ignores
 // comes and goes with the machine, so the link is an asset by itself that stays the same.
 func (d *discovery) link(place tree.Place) {
 	dangling := d.Is(place, tree.Missing)
-	if _, isLink := d.LinkTarget(place); !isLink || !dangling && d.Tracked(place) && d.TrackedLink(place) && !d.Personal && !d.EmptyToGit(place) {
+	if _, isLink := d.LinkTarget(place); !isLink ||
+		!dangling && d.Tracked(place) && d.TrackedLink(place) && !d.Personal && !d.EmptyToGit(place) {
 		return
 	}
 	item := d.item(lockfile.Config, place.Name)
