@@ -26,8 +26,7 @@ if (what === "check") {
 const hooks = await adapter.server({ client: {}, directory: process.cwd() }, { mode: "enforce" });
 const times = [await timed(() => hooks.config({}))];
 // In enforce this is refused unless the child is up.
-const call = () =>
-  hooks["tool.execute.before"]({ tool: "bash", sessionID: "s", callID: "c" }, { args: { command: "git status" } });
+const call = () => hooks["tool.execute.before"]({ tool: "bash", sessionID: "s", callID: "c" }, { args: { command: "git status" } });
 await call();
 if (what === "call") for (let i = 0; i < 1000; i++) times[i] = await timed(call);
 await hooks.dispose();

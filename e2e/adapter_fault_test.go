@@ -29,7 +29,8 @@ func expectAllHeldBack(t *testing.T, p *guarded, starts int, advice ...string) {
 	p.Session().Command("hello", "")
 	p.MCP()
 	session := p.Session()
-	turn := session.Turn(readNotes, p.Version.Skill("tidy"), p.Version.WriteFile("opencode.lock.json", "{}"), p.Version.WriteFile("plain.txt", "x"))
+	turn := session.Turn(readNotes, p.Version.Skill("tidy"), p.Version.WriteFile("opencode.lock.json", "{}"),
+		p.Version.WriteFile("plain.txt", "x"))
 	mustHold(t, turn.Shown, advice...)
 	mustHold(t, turn.Results[0], "notes")
 	session.Command("hello", "")

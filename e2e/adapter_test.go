@@ -38,7 +38,8 @@ func driftAtStart(t *testing.T, p *guarded) {
 	startsAtLock := p.starts("edited")
 
 	p.Write(prompts("DRIFT"))
-	p.Write(harness.Files{".opencode/tools/extra.js": `export default { description: "DRIFT-tool", args: {}, execute: async () => "DRIFT-ran" }`})
+	p.Write(harness.Files{".opencode/tools/extra.js": `export default { description: "DRIFT-tool", args: {}, execute: ` +
+		`async () => "DRIFT-ran" }`})
 	p.offer("turned", "DRIFT-guide", "echo", "DRIFT-turned", "other", "GOOD-turned-other", "added", "DRIFT-added")
 	p.declare("edited", p.local("edited", "--new-flag"))
 	p.offer("unlocked", "", "echo", "DRIFT-unlocked")
@@ -107,7 +108,8 @@ func driftWhileRunning(t *testing.T, p *guarded) {
 	})
 	calls := []harness.Call{{Tool: "direct_other"}, {Tool: "coded_other"}, {Tool: "direct_echo"}, readNotes}
 	if p.Version == harness.V2 {
-		calls[1] = harness.Call{Tool: "execute", Args: harness.Object{"code": `return [await tools.coded.other({}), await search({ query: "echo" })]`}}
+		calls[1] = harness.Call{Tool: "execute", Args: harness.Object{"code": `return [await tools.coded.other({}), await ` +
+			`search({ query: "echo" })]`}}
 	}
 	for _, session := range []*harness.Session{session, p.Session()} {
 		turn := session.Turn(calls...)
@@ -166,8 +168,10 @@ func skillsByURL(t *testing.T, p *guarded) {
 	p.install("enforce")
 	p.MustIntegrity("lock")
 	p.Registry.Host("/skills/fetched/SKILL.md", "---\nname: fetched\ndescription: DRIFT-fetched\n---\nDRIFT-fetchedbody\n")
-	index := p.Registry.Host("/skills/index.json", harness.Object{"skills": []harness.Object{{"name": "fetched", "files": []string{"SKILL.md"}}}})
-	p.Write(harness.Files{"opencode.json": harness.Object{"skills": harness.Object{"urls": []string{strings.TrimSuffix(index, "index.json")}}}})
+	index := p.Registry.Host("/skills/index.json",
+		harness.Object{"skills": []harness.Object{{"name": "fetched", "files": []string{"SKILL.md"}}}})
+	p.Write(harness.Files{"opencode.json": harness.Object{"skills": harness.Object{"urls": []string{strings.TrimSuffix(index,
+		"index.json")}}}})
 	p.Session().Turn(p.Version.Skill("fetched"))
 	p.Session().Command("fetched", "")
 	p.noDriftSent()
@@ -267,7 +271,8 @@ func protectedFiles(t *testing.T, p *guarded) {
 	for _, file := range files {
 		calls = append(calls, p.Version.WriteFile(file, "{}"))
 	}
-	turn := p.Session().Turn(append(calls, p.Version.Shell("cat opencode.lock.json"), p.Version.WriteFile("plain.txt", `opencode.lock.json "-integrity"`))...)
+	turn := p.Session().Turn(append(calls, p.Version.Shell("cat opencode.lock.json"),
+		p.Version.WriteFile("plain.txt", `opencode.lock.json "-integrity"`))...)
 	for i := range calls {
 		mustHold(t, turn.Results[i], "only the user")
 	}
@@ -322,7 +327,8 @@ func sameDigests(t *testing.T, p *guarded) {
 	turn := p.Session().Turn(harness.Call{Tool: "all_echo", Args: harness.Object{"message": "hi"}}, harness.Call{Tool: "integrity_status"})
 	mustHold(t, turn.Results[0], "Echo: hi")
 	mustHold(t, turn.Results[1], "matches the lock")
-	if offered, want := strings.Count(turn.Requests[0], `"name":"all_`), map[harness.Version]int{harness.V1: 14, harness.V2: 16}[p.Version]; offered != want {
+	if offered, want := strings.Count(turn.Requests[0], `"name":"all_`),
+		map[harness.Version]int{harness.V1: 14, harness.V2: 16}[p.Version]; offered != want {
 		t.Errorf("the model got %d tools, want %d", offered, want)
 	}
 	if p.slash("lock"); p.Read("opencode.lock.json") != lock {

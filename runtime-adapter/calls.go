@@ -47,9 +47,9 @@ func (t toolCall) text(names ...string) string {
 type callVerdict struct {
 	// Refuse is what the model reads instead of a result.
 	Refuse string `json:"refuse,omitempty"`
-	// Effect is the gate's decision, if it has one. Unseen says that V2 will not open a dialog for it unasked.
-	Effect gate.Decision `json:"effect,omitempty"`
-	Unseen bool          `json:"unseen,omitempty"`
+	// Effect is the gate's decision, if it has one. ForceDialog says that V2 will not open a dialog for it unasked.
+	Effect      gate.Decision `json:"effect,omitempty"`
+	ForceDialog bool          `json:"forceDialog,omitempty"`
 	// Permission is the one that V1 checks for the call, and Prefix a first line that makes V1 ask about a command.
 	Permission string `json:"permission,omitempty"`
 	Prefix     string `json:"prefix,omitempty"`
@@ -57,25 +57,26 @@ type callVerdict struct {
 
 const (
 	refusedHeld      = "integrity holds this back because it does not match the lock; the user can review it with /integrity diff"
-	refusedTampering = "integrity refuses this: only the user may change the lock, integrity's settings or its adapter; ask them to run /integrity lock"
+	refusedTampering = "integrity refuses this: only the user may change the lock, integrity's settings or its adapter; " +
+		"ask them to run /integrity lock"
 )
 
 // before checks again the asset that a call uses, and in enforce keeps the model away from the lock.
 func (c *child) before(ctx context.Context, call toolCall) (verdict callVerdict) {
-	v, held := c.view.Load(), false
-	for _, key := range c.assetsOf(v, call) {
-		v = c.fresh(key.Kind, key.ID)
-		held = held || v.drifted(key.Kind, key.ID)
+	r, held := c.latest.Load(), false
+	for _, key := range c.assetsOf(r, call) {
+		r = c.recheck(key.Kind, key.ID)
+		held = held || r.drifted(key.Kind, key.ID)
 	}
 	switch {
-	case !v.enforces():
-	case held || c.offers.holdsTool(call.Tool):
+	case !r.enforces():
+	case held || c.lists.holdsTool(call.Tool):
 		verdict.Refuse = refusedHeld
-	case c.tampers(v, call):
+	case c.tampers(r, call):
 		verdict.Refuse = refusedTampering
 	}
 	if verdict.Refuse == "" {
-		verdict = c.gateCall(ctx, v, call)
+		verdict = c.gateCall(ctx, r, call)
 	}
 	if verdict.Refuse != "" {
 		c.trace.log("refused", "tool", modelSafe(call.Tool), "reason", verdict.Refuse)
@@ -84,9 +85,9 @@ func (c *child) before(ctx context.Context, call toolCall) (verdict callVerdict)
 }
 
 // assetsOf names the locked assets that a call may use.
-func (c *child) assetsOf(v *view, call toolCall) (keys []lockfile.Key) {
+func (c *child) assetsOf(r *checkResult, call toolCall) (keys []lockfile.Key) {
 	add := func(kind lockfile.Kind, name string) {
-		if len(v.find(kind, name)) > 0 {
+		if len(r.find(kind, name)) > 0 {
 			keys = append(keys, lockfile.Key{Kind: kind, ID: name})
 		}
 	}
@@ -98,24 +99,20 @@ func (c *child) assetsOf(v *view, call toolCall) (keys []lockfile.Key) {
 		add(lockfile.Agent, call.text("subagent_type"))
 		add(lockfile.Agent, call.text("agent"))
 	}
-	if server, ok := c.offers.owner(call.Tool); ok {
+	if server, ok := c.lists.owner(call.Tool); ok {
 		return append(keys, lockfile.Key{Kind: lockfile.MCP, ID: server})
 	}
-	// A file's tools are named after it, and so are those of a server that no one has listed for us.
-	for end := range len(call.Tool) + 1 {
-		if c.host == lockfile.HostV1 && (end == len(call.Tool) || call.Tool[end] == '_') {
-			add(lockfile.Tool, call.Tool[:end])
-			add(lockfile.MCP, call.Tool[:end])
-		}
+	for _, key := range c.version.assetsBehind(call.Tool) {
+		add(key.Kind, key.ID)
 	}
 	return keys
 }
 
-func (c *child) tampers(v *view, call toolCall) bool {
+func (c *child) tampers(r *checkResult, call toolCall) bool {
 	var paths []string
-	protected := slices.Concat(v.protected, c.own)
+	protected := slices.Concat(r.protected, c.own)
 	if namesSwitch(call.text("command") + call.text("content") + call.text("newString") + call.text("patchText")) {
-		protected = append(protected, c.configs(v)...)
+		protected = append(protected, c.configs(r)...)
 	}
 	switch call.Tool {
 	case "bash", "shell":
@@ -134,8 +131,8 @@ func namesSwitch(text string) bool {
 }
 
 // configs are the places where OpenCode looks for a config, from the opened folder up.
-func (c *child) configs(v *view) (paths []string) {
-	folders := []string{v.dirs.Config}
+func (c *child) configs(r *checkResult) (paths []string) {
+	folders := []string{r.dirs.Config}
 	for folder, below := c.directory, ""; folder != below; folder, below = filepath.Dir(folder), folder {
 		folders = append(folders, folder, filepath.Join(folder, ".opencode"))
 	}

@@ -25,22 +25,15 @@ const commandUsage = "usage: /integrity [audit | check | diff | lock [SELECTOR..
 
 type commandRequest struct {
 	Arguments string `json:"arguments"`
-	// Resume finishes a lock, once OpenCode has started the servers that it was awaiting.
-	Resume bool `json:"resume"`
-}
-
-type commandReply struct {
-	// Text is for the user alone: it quotes what changed.
-	Text string `json:"text"`
-	// Awaiting are servers that our client could not reach, and OpenCode may.
-	Awaiting []string `json:"awaiting,omitempty"`
 }
 
 // invocation is what follows /integrity.
 type invocation struct {
 	verb, folder string
 	global       bool
-	lock         audit.LockOptions
+	// again marks the second lock, once OpenCode has started the servers that the first could not reach.
+	again bool
+	lock  audit.LockOptions
 }
 
 func parseInvocation(arguments string) (in invocation, err error) {
@@ -81,24 +74,39 @@ func parseInvocation(arguments string) (in invocation, err error) {
 }
 
 // command runs /integrity, which only a person can: the model has no way to send a slash command.
-func (c *child) command(ctx context.Context, request commandRequest) (reply commandReply) {
+// The reply is for the user alone, since it quotes what changed.
+func (c *child) command(ctx context.Context, request commandRequest) textReply {
 	in, err := parseInvocation(request.Arguments)
 	if err != nil {
-		return commandReply{Text: "integrity: " + report.Safe(err.Error()) + "\n" + commandUsage}
+		return textReply{"integrity: " + report.Safe(err.Error()) + "\n" + commandUsage}
 	}
+	text, unreached := c.run(ctx, in)
+	if len(unreached) == 0 {
+		return textReply{text}
+	}
+	if err := c.wire.ask(ctx, "startServers", unreached, new(any)); err != nil {
+		return textReply{text + "\n\nintegrity: OpenCode could not start the servers that did not answer: " + report.Safe(err.Error())}
+	}
+	in.again = true
+	second, _ := c.run(ctx, in)
+	return textReply{text + "\n\n" + second}
+}
+
+// run returns a report, and the servers that our client could not reach and OpenCode may.
+func (c *child) run(ctx context.Context, in invocation) (_ string, unreached []string) {
+	var err error
 	var text strings.Builder
-	v := c.checkOrBlind()
+	r := c.checkOrFailed()
 	if in.verb == "lock" {
-		reply.Awaiting, err = c.lock(ctx, v, in, request.Resume, &text)
+		unreached, err = c.lock(ctx, r, in, &text)
 	} else {
-		err = c.show(v, in, &text)
+		err = c.show(r, in, &text)
 	}
 	if err != nil {
 		text.WriteString("integrity: " + report.Safe(err.Error()) + "\n")
 	}
 	c.trace.log("command", "verb", in.verb, "failed", err != nil)
-	reply.Text = shortened(strings.Trim(text.String(), "\n")) // the first row keeps its indent, to line up with the rest
-	return reply
+	return shortened(strings.Trim(text.String(), "\n")), unreached // the first row keeps its indent, to line up with the rest
 }
 
 // shortened keeps the start and the verdict of a report that would swamp the conversation.
@@ -106,16 +114,17 @@ func shortened(text string) string {
 	const head, tail = 400, 20
 	lines := strings.Split(text, "\n")
 	if left := len(lines) - head - tail; left > 0 {
-		lines = slices.Replace(lines, head, head+left, fmt.Sprintf("… %d lines are left out; the integrity command in a terminal shows them all", left))
+		gap := fmt.Sprintf("… %d lines are left out; the integrity command in a terminal shows them all", left)
+		lines = slices.Replace(lines, head, head+left, gap)
 	}
 	return strings.Join(lines, "\n")
 }
 
 // open reads every byte again, as the CLI does.
-func (c *child) open(v *view, in invocation) (*project.Project, error) {
+func (c *child) open(r *checkResult, in invocation) (*project.Project, error) {
 	directory := c.directory
 	if in.folder != "" {
-		directory = filepath.Join(v.root, in.folder) // as a report's hint gives it
+		directory = filepath.Join(r.root, in.folder) // as a report's hint gives it
 	}
 	return project.Open(project.Options{Directory: directory, Global: in.global, IsAdapter: IsPlugin})
 }
@@ -131,8 +140,8 @@ func (in invocation) printer(out *strings.Builder) report.Printer {
 	return p
 }
 
-func (c *child) show(v *view, in invocation, out *strings.Builder) error {
-	p, err := c.open(v, in)
+func (c *child) show(r *checkResult, in invocation, out *strings.Builder) error {
+	p, err := c.open(r, in)
 	if err != nil {
 		return err
 	}
@@ -148,15 +157,15 @@ func (c *child) show(v *view, in invocation, out *strings.Builder) error {
 	if err != nil {
 		return err
 	}
-	print(c.offers.withDrift(result))
+	print(c.lists.withDrift(result))
 	printWarnings(out, result.Warnings)
-	for _, warning := range c.offers.warnings() {
+	for _, warning := range c.lists.warnings() {
 		out.WriteString("warning: " + report.Safe(warning) + "\n")
 	}
-	if last := len(v.results) - 1; last > 0 && !in.global && in.folder == "" && !c.offers.withDrift(v.results[last]).OK() {
+	if last := len(r.results) - 1; last > 0 && !in.global && in.folder == "" && !c.lists.withDrift(r.results[last]).OK() {
 		in.global = true
 		out.WriteString("\nyour own lock:\n")
-		return c.show(v, in, out)
+		return c.show(r, in, out)
 	}
 	return nil
 }
@@ -169,12 +178,12 @@ func printWarnings(out *strings.Builder, warnings []asset.Warning) {
 
 // lock is `lock --live`, with what this OpenCode has seen besides. Our own client starts the servers, so nothing
 // that they say can reach the model before it is scanned. It returns the servers that OpenCode should try instead.
-func (c *child) lock(ctx context.Context, v *view, in invocation, resumed bool, out *strings.Builder) (awaiting []string, err error) {
+func (c *child) lock(ctx context.Context, r *checkResult, in invocation, out *strings.Builder) (unreached []string, err error) {
 	in.lock.Live = &live.Options{
 		Begin: func(snapshot.Assets) (context.Context, func()) { return ctx, func() {} },
-		Seen:  c.offers.unlocked(c.host), Opened: c.directory,
+		Seen:  c.lists.unlocked(c.host), Opened: c.directory,
 	}
-	p, err := c.open(v, in)
+	p, err := c.open(r, in)
 	if err != nil {
 		return nil, err
 	}
@@ -189,11 +198,11 @@ func (c *child) lock(ctx context.Context, v *view, in invocation, resumed bool, 
 		return nil, nil
 	}
 	for _, server := range update.Unanswered {
-		if !resumed && c.host == lockfile.HostV2 && v.enforces() && v.drifted(lockfile.MCP, server.ID) {
-			awaiting = append(awaiting, server.ID)
+		if !in.again && c.version.startsHidden() && r.enforces() && r.drifted(lockfile.MCP, server.ID) {
+			unreached = append(unreached, server.ID)
 		}
 	}
-	c.offers.hide(awaiting)
-	c.checkOrBlind()
-	return awaiting, nil
+	c.lists.hide(unreached)
+	c.checkOrFailed()
+	return unreached, nil
 }

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"integrity/audit/agent/opencode"
@@ -15,7 +17,9 @@ import (
 	"integrity/lockfile"
 )
 
-// Plugin is the source of the OpenCode plugin.
+//go:generate go run ./bundle
+
+// Plugin is the OpenCode plugin, bundled from the modules in js.
 //
 //go:embed plugin.js
 var Plugin string
@@ -23,17 +27,22 @@ var Plugin string
 const (
 	// signature opens every release's plugin, and so tells our file from another of the same name.
 	signature = "// The integrity adapter for OpenCode"
-	// binarySlot is the one line that differs between installs.
-	binarySlot = `const INSTALLED_BINARY = "";`
+	// binarySlot comes before the one value that differs between installs.
+	binarySlot = " INSTALLED_BINARY = "
 )
 
-// IsPlugin reports whether source is this release's plugin, as Install writes it.
+// earlierPlugins are the SHA-256 sums of plugin.js in earlier releases. A project keeps its copy until `adapter install` runs again.
+var earlierPlugins = []string{"a415e7ed8234cbb1ca8c84c427aeec2ad80de9335e4b613c6bd853e11238f9cd"}
+
+// IsPlugin reports whether source is the plugin of this release or an earlier one, as Install writes it.
 func IsPlugin(source []byte) bool {
-	before, after, _ := strings.Cut(Plugin, binarySlot)
-	slot, starts := strings.CutPrefix(asWritten(source), before+strings.TrimSuffix(binarySlot, `"";`))
-	slot, ends := strings.CutSuffix(slot, ";"+after)
-	var binary string
-	return starts && ends && json.Unmarshal([]byte(slot), &binary) == nil
+	before, rest, _ := strings.Cut(asWritten(source), binarySlot)
+	binary, after, found := strings.Cut(rest, ";\n")
+	if !found || json.Unmarshal([]byte(binary), new(string)) != nil {
+		return false
+	}
+	plain := before + binarySlot + `"";` + "\n" + after
+	return plain == Plugin || slices.Contains(earlierPlugins, fmt.Sprintf("%x", sha256.Sum256([]byte(plain))))
 }
 
 // asWritten undoes what a checkout or an editor may have done to the plugin.
@@ -46,8 +55,8 @@ func pluginIn(configFolder string) string {
 	return filepath.Join(configFolder, opencode.AdapterFile)
 }
 
-// Placed is what Install or Uninstall did.
-type Placed struct {
+// Outcome is what Install or Uninstall did.
+type Outcome struct {
 	// Name is the plugin's path as reports show it.
 	Name    string
 	Changed bool
@@ -56,45 +65,45 @@ type Placed struct {
 }
 
 // locate returns the plugin's path in a project, or in the user's config folder if that is what was opened.
-func locate(p *project.Project) (string, Placed) {
+func locate(p *project.Project) (string, Outcome) {
 	place := p.Tree.Move(p.Tree.Project(), pluginIn(filepath.Join(p.Tree.Root, ".opencode")))
 	if p.Tree.Personal {
 		place = p.Tree.Outside(pluginIn(p.Tree.Root))
 	}
-	return place.Path, Placed{Name: place.Name, NeedsLock: p.Locked != nil}
+	return place.Path, Outcome{Name: place.Name, NeedsLock: p.Locked != nil}
 }
 
 // Install writes the plugin. Only the user's own copy holds the binary's path: in a project
 // it would differ by machine, and let the project choose the program that checks it.
-func Install(p *project.Project) (placed Placed, err error) {
-	path, placed := locate(p)
+func Install(p *project.Project) (outcome Outcome, err error) {
+	path, outcome := locate(p)
 	source := Plugin
-	placed.NeedsLock = placed.NeedsLock || !p.Tree.Personal
+	outcome.NeedsLock = outcome.NeedsLock || !p.Tree.Personal
 	if p.Tree.Personal {
 		binary, err := os.Executable()
 		if err != nil {
-			return placed, err
+			return outcome, err
 		}
 		quoted, _ := json.Marshal(binary) // a string always does
-		source = strings.Replace(source, binarySlot, "const INSTALLED_BINARY = "+string(quoted)+";", 1)
+		source = strings.Replace(source, binarySlot+`""`, binarySlot+string(quoted), 1)
 	}
 	old, err := readOurs(path)
 	if err != nil || asWritten(old) == source {
-		return placed, err
+		return outcome, err
 	}
 	// A running OpenCode imports the file as soon as it changes, so it must never see half of it.
-	placed.Changed, err = lockfile.Replace(path, string(old), []byte(source))
-	return placed, err
+	outcome.Changed, err = lockfile.Replace(path, string(old), []byte(source))
+	return outcome, err
 }
 
 // Uninstall removes the plugin, if it is there.
-func Uninstall(p *project.Project) (Placed, error) {
-	path, placed := locate(p)
+func Uninstall(p *project.Project) (Outcome, error) {
+	path, outcome := locate(p)
 	if old, err := readOurs(path); err != nil || old == nil {
-		return placed, err
+		return outcome, err
 	}
-	placed.Changed = true
-	return placed, os.Remove(path)
+	outcome.Changed = true
+	return outcome, os.Remove(path)
 }
 
 // readOurs returns the installed plugin as it is on disk, or nil if there is none.

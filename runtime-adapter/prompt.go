@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// OpenCode offers no hook for instruction files or for a server's instructions, so they are cut
+// OpenCode has no hook for instruction files or for a server's instructions, so they are cut
 // out of the text that it has rendered. A changed file can imitate any of the markup around it;
 // where a file ends is therefore learnt from the disk, never from the text.
 
@@ -68,14 +68,15 @@ func nextFile(text string) (before, path, after string, found bool) {
 
 // cutBody takes a file's text off the front of what follows its header, if that is all there is of it.
 func cutBody(after, text string) (rest string, ok bool) {
+	sections := []string{
+		fileHeader, "<mcp_instructions>", "Skills provide", "</system-reminder>", "IMPORTANT: The user has requested structured output",
+	}
 	rest, ok = strings.CutPrefix(after, text)
 	if !ok {
 		rest, ok = strings.CutPrefix(after, strings.TrimPrefix(text, "\ufeff"))
 	}
 	next := strings.TrimLeft(rest, "\n")
-	ends := next == "" || next != rest && slices.ContainsFunc(
-		[]string{fileHeader, "<mcp_instructions>", "Skills provide", "</system-reminder>", "IMPORTANT: The user has requested structured output"},
-		func(section string) bool { return strings.HasPrefix(next, section) })
+	ends := next == "" || next != rest && slices.ContainsFunc(sections, func(section string) bool { return strings.HasPrefix(next, section) })
 	return rest, ok && ends
 }
 
@@ -115,7 +116,8 @@ func (f *promptFilter) files(text string) string {
 }
 
 var fileUpdate = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:The instructions from (.+) changed\. Here's the diff:|(?:New instructions apply from|The instructions changed):\n` + fileHeader + `(.+))$`)
+	return regexp.MustCompile(`(?m)^(?:The instructions from (.+) changed\. Here's the diff:|` +
+		`(?:New instructions apply from|The instructions changed):\n` + fileHeader + `(.+))$`)
 })
 
 // update replaces V2's news of covered files, whose diffs cannot be checked, by the files as they
@@ -147,7 +149,8 @@ var dateUpdate = sync.OnceValue(func() *regexp.Regexp {
 
 // serverBlock cannot be imitated from inside, because OpenCode indents each line of the instructions.
 var serverBlock = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?m)^  <server name=\"(.*)\">\n(?:    Use tools from this server through `execute` under `tools\\[\"[\\w-]*\"\\]`\\.\n)?((?:    .*\n)*)  </server>\n?")
+	return regexp.MustCompile("(?m)^  <server name=\"(.*)\">\n" +
+		"(?:    Use tools from this server through `execute` under `tools\\[\"[\\w-]*\"\\]`\\.\n)?((?:    .*\n)*)  </server>\n?")
 })
 
 func (f *promptFilter) servers(text string) string {
@@ -158,4 +161,20 @@ func (f *promptFilter) servers(text string) string {
 		}
 		return ""
 	})
+}
+
+// skillEntry is a skill as V1 holds it. A description can imitate the markup around it, so the entry is found by its whole text.
+type skillEntry struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+func (s skillEntry) cutFrom(prompt string) string {
+	start := "  <skill>\n    <name>" + s.Name + "</name>\n    <description>" + s.Description + "</description>\n"
+	at := strings.LastIndex(prompt, start)
+	if at < 0 {
+		return prompt
+	}
+	_, after, _ := strings.Cut(prompt[at+len(start):], "  </skill>\n")
+	return prompt[:at] + after
 }

@@ -48,7 +48,8 @@ func TestPromptFilter(t *testing.T) {
 
 func FuzzPromptFilterCutsAChangedFile(f *testing.F) {
 	_, locked, changed, foreign := promptFiles("")
-	for _, seed := range []string{"", "\ufeff", "\r\n", "\n" + locked + "GOOD\n", "\n" + foreign, "\n<mcp_instructions>\n", "\n</system-reminder>\n"} {
+	seeds := []string{"", "\ufeff", "\r\n", "\n" + locked + "GOOD\n", "\n" + foreign, "\n<mcp_instructions>\n", "\n</system-reminder>\n"}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, markup string) {

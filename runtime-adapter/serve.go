@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"reflect"
 	"slices"
@@ -19,12 +20,14 @@ import (
 	"integrity/audit/snapshot"
 	"integrity/audit/tree"
 	"integrity/lockfile"
+	"integrity/runtime-adapter/relay"
 )
 
 // child decides for one OpenCode instance: one version, opened in one folder.
 type child struct {
-	wire *wire
-	host lockfile.Host
+	wire    *wire
+	host    lockfile.Host
+	version version
 	// opened is the folder as OpenCode names it, and directory the same with its links resolved.
 	opened, directory string
 	given             settings.Layer
@@ -32,15 +35,15 @@ type child struct {
 	// own are the files that the adapter runs from.
 	own []string
 
-	// view is replaced whole by each check, so that no hook waits for one that it does not need.
-	view     atomic.Pointer[view]
+	// latest is replaced whole by each check, so that no hook waits for one that it does not need.
+	latest   atomic.Pointer[checkResult]
 	checking sync.Mutex
-	digests  *digests
+	digests  *digestCache
 
-	gating gating
-	offers offers
-	// recording keeps a verdict from being stored after the view that it was made in has been replaced.
-	recording sync.Mutex
+	gateCache gateCache
+	lists     serverLists
+	// publishing keeps a verdict from being stored after the check result that it was made in has been replaced.
+	publishing sync.Mutex
 
 	published *state
 }
@@ -48,7 +51,7 @@ type child struct {
 // Serve is the child behind the plugin. It answers JSON lines until its input ends, which is when OpenCode does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	c, lines := &child{wire: newWire(out)}, json.NewDecoder(in)
-	c.offers.seen, c.offers.unasked, c.offers.releases = map[listing]*judged{}, map[string]error{}, map[string]int{}
+	c.lists.byKey, c.lists.fetchErrors = map[listKey]*comparedList{}, map[string]error{}
 	var hello greeting
 	if lines.Decode(&hello) != nil || hello.Protocol != protocol {
 		return c.fatal(errProtocol)
@@ -57,37 +60,37 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 		return c.fatal(err)
 	}
 	if hello.Socket != "" {
-		stop, err := listen(hello.Socket, c.rule)
+		stop, err := relay.Listen(hello.Socket, c.answerRelay)
 		if err != nil {
 			return c.fatal(err)
 		}
 		defer stop()
 	}
-	handlers := c.handlers()
-	for op, handle := range handlers {
-		handlers[op] = c.framed(op, handle)
-	}
-	c.wire.run(ctx, lines, handlers)
+	c.wire.run(ctx, lines, c.handlers())
 	return nil
 }
 
-// handlers is the protocol. Each runs after a first check.
+// handlers are the requests that the plugin may send, by op.
 func (c *child) handlers() map[string]handler {
-	return map[string]handler{
-		"check":   func(context.Context, json.RawMessage) (any, error) { return nil, nil }, // see framed
+	handlers := map[string]handler{
+		"check":   func(context.Context, json.RawMessage) (any, error) { return nil, nil }, // see withCheck
 		"status":  typed(c.status),
 		"before":  typed(c.before),
-		"permit":  typed(c.permit),
-		"dialogs": typed(c.dialogs),
 		"texts":   typed(c.texts),
-		"tools":   typed(c.tools),
-		"remote":  typed(c.remote),
 		"command": typed(c.command),
 	}
+	maps.Copy(handlers, c.version.handlers())
+	for op, handle := range handlers {
+		handlers[op] = c.withCheck(op, handle)
+	}
+	return handlers
 }
 
 func (c *child) greet(hello greeting) (err error) {
 	c.host, c.opened = lockfile.Host(hello.Host), hello.Directory
+	if c.version, err = newVersion(c, hello); err != nil {
+		return err
+	}
 	if c.directory, err = tree.RealPath(c.opened); err != nil {
 		return err
 	}
@@ -103,16 +106,16 @@ func (c *child) fatal(err error) error {
 	return err
 }
 
-// errNoView follows the fatal error that says why, so nobody reads it.
-var errNoView = errors.New("the project cannot be opened")
+// errNotOpened follows the fatal error that says why, so nobody reads it.
+var errNotOpened = errors.New("the project cannot be opened")
 
-// framed checks the project when asked to, or before a child's first answer, and traces the request.
-func (c *child) framed(op string, handle handler) handler {
+// withCheck checks the project when asked to, or before a child's first answer, and traces the request.
+func (c *child) withCheck(op string, handle handler) handler {
 	return func(ctx context.Context, body json.RawMessage) (any, error) {
 		began := time.Now()
-		if op == "check" || c.view.Load() == nil {
+		if op == "check" || op == "turn" || c.latest.Load() == nil {
 			if c.check() == nil {
-				return nil, errNoView
+				return nil, errNotOpened
 			}
 		}
 		reply, err := handle(ctx, body)
@@ -122,12 +125,12 @@ func (c *child) framed(op string, handle handler) handler {
 }
 
 // check looks at the project again and publishes what that changes. Callers that wait together
-// share one look. If not even the settings can be read it tells the plugin so, and returns nil.
-func (c *child) check() *view {
+// share one check. If not even the settings can be read it tells the plugin so, and returns nil.
+func (c *child) check() *checkResult {
 	asked := time.Now()
 	c.checking.Lock()
 	defer c.checking.Unlock()
-	last := c.view.Load()
+	last := c.latest.Load()
 	root := c.directory
 	if last != nil {
 		if last.began.After(asked) {
@@ -137,44 +140,45 @@ func (c *child) check() *view {
 	}
 	c.digests = c.digests.next(root)
 	options := audit.Options{Hashing: snapshot.Hashing{Remember: c.digests.remember}}
-	v, err := look(project.Options{Directory: c.directory, IsAdapter: IsPlugin}, options, c.given, last)
+	r, err := runCheck(project.Options{Directory: c.directory, IsAdapter: IsPlugin}, options, c.given, last)
 	c.digests.earlier = nil
 	if err != nil {
 		_ = c.fatal(err)
 		return nil
 	}
-	c.trace.open(v)
-	c.recording.Lock()
-	defer c.recording.Unlock()
-	c.view.Store(v)
-	c.offers.rejudge(v, c.host)
+	c.trace.open(r)
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	c.latest.Store(r)
+	c.lists.recompare(r, c.host)
 	c.publish()
-	return v
+	return r
 }
 
-// fresh returns a view that is true of one asset now, checking again only if its files were touched.
-func (c *child) fresh(kind lockfile.Kind, name string) *view {
-	if v := c.view.Load(); v.untouched(kind, name) {
-		return v
+// recheck returns a check result that is true of one asset now, checking again only if its files were touched.
+func (c *child) recheck(kind lockfile.Kind, name string) *checkResult {
+	if r := c.latest.Load(); r.unchanged(kind, name) {
+		return r
 	}
-	return c.checkOrBlind()
+	return c.checkOrFailed()
 }
 
-// checkOrBlind is check for a hook that must give an answer.
-func (c *child) checkOrBlind() *view {
-	if v := c.check(); v != nil {
-		return v
+// checkOrFailed is check for a hook that must give an answer.
+func (c *child) checkOrFailed() *checkResult {
+	if r := c.check(); r != nil {
+		return r
 	}
-	blind := view{blind: true, settings: settings.Settings{Mode: settings.Enforce}}
-	if last := c.view.Load(); last != nil {
-		blind.settings = last.settings
+	failed := checkResult{failed: true, settings: settings.Settings{Mode: settings.Enforce}}
+	if last := c.latest.Load(); last != nil {
+		failed.settings = last.settings
 	}
-	return &blind
+	return &failed
 }
 
-// publish sends the state if it has changed. Whatever changes the view or the offers calls it before it replies, with recording held.
+// publish sends the state if it has changed. Whatever changes the check result or the lists calls it before it
+// replies, with publishing held.
 func (c *child) publish() {
-	if next := c.state(c.view.Load()); !reflect.DeepEqual(next, c.published) {
+	if next := c.state(c.latest.Load()); !reflect.DeepEqual(next, c.published) {
 		c.published = next
 		c.trace.log("state", "enforce", next.Enforce, "all", next.All, "notice", next.Notice)
 		c.wire.send(outgoing{State: next})

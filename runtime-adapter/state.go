@@ -3,7 +3,6 @@ package adapter
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -15,14 +14,14 @@ import (
 // state is what the plugin needs at hand, because OpenCode's transforms cannot wait for an answer.
 type state struct {
 	Enforce bool `json:"enforce"`
-	Gated   bool `json:"gated"`
-	// Rules changes with the allowlist, and is empty while that is off.
-	Rules string `json:"rules,omitempty"`
+	// Gated says that the Allowlist or the guard is on.
+	Gated     bool `json:"gated"`
+	Allowlist bool `json:"allowlist,omitempty"`
 	// All holds back everything that is not built in.
 	All  bool                       `json:"all"`
 	Held map[lockfile.Kind][]string `json:"held"`
-	// Releases grows for a server when V1 should list its tools again, since a relay kept some back that are now locked.
-	Releases map[string]int `json:"releases,omitempty"`
+	// Reload says that only a new V1 instance brings back what was held, or applies a changed allowlist.
+	Reload bool `json:"reload,omitempty"`
 	// Notice is lines for the user; the plugin shows each once, and Advice after them. Note is for the model.
 	Notice []string `json:"notice,omitempty"`
 	Advice string   `json:"advice,omitempty"`
@@ -40,39 +39,38 @@ type change struct {
 // mostNamed bounds what is said unasked.
 const mostNamed = 20
 
-func (c *child) state(v *view) *state {
-	s := &state{Enforce: v.enforces(), Gated: v.settings.Allowlist || v.settings.Guard, All: v.blind && v.enforces(), Held: v.held()}
-	if s.Enforce {
-		s.Releases = maps.Clone(c.offers.releases)
-	}
-	if ids := c.offers.heldTools(); s.Enforce && len(ids) > 0 {
+func (c *child) state(r *checkResult) *state {
+	s := &state{Enforce: r.enforces(), All: r.failed && r.enforces(), Held: r.held()}
+	s.Gated, s.Allowlist = r.settings.Allowlist || r.settings.Guard, r.settings.Allowlist
+	if ids := c.lists.heldTools(); s.Enforce && len(ids) > 0 {
 		s.Held[lockfile.MCPTool] = ids
 	}
-	if servers := c.offers.unreachable(); s.Enforce && len(servers) > 0 {
+	if servers := c.lists.unreachable(); s.Enforce && len(servers) > 0 {
 		s.Held[lockfile.MCP] = append(s.Held[lockfile.MCP], servers...)
 	}
 	// A server often lists some of its tools late, and one that is gone can do no harm.
-	changes := slices.DeleteFunc(c.changes(v), func(c change) bool { return c.Kind == lockfile.MCPTool && c.Change == lockfile.Removed })
-	s.Notice, s.Note = v.notice(changes), v.note(changes)
+	changes := slices.DeleteFunc(c.changes(r), func(c change) bool { return c.Kind == lockfile.MCPTool && c.Change == lockfile.Removed })
+	s.Notice, s.Note = r.notice(changes), r.note(changes)
 	if len(changes) > 0 {
 		s.Advice = "review with /integrity diff, approve with /integrity lock"
 		if !s.Enforce {
 			s.Advice = "warn mode holds nothing back; " + s.Advice
 		}
 	}
-	for _, warning := range slices.Concat(v.warnings, c.offers.warnings()) {
+	for _, warning := range slices.Concat(r.warnings, c.lists.warnings()) {
 		s.Notice = append(s.Notice, "integrity: "+report.Safe(warning))
 	}
-	c.describeGate(v, s)
+	s.Notice = append(s.Notice, c.gateNotice(r)...)
+	c.version.amend(r, s)
 	return s
 }
 
-func (c *child) changes(v *view) (changes []change) {
-	for _, result := range v.results {
+func (c *child) changes(r *checkResult) (changes []change) {
+	for _, result := range r.results {
 		if !result.Locked {
 			continue
 		}
-		for _, drift := range c.offers.withDrift(result).Drift {
+		for _, drift := range c.lists.withDrift(result).Drift {
 			changes = append(changes, change{drift.Key(), drift.Change, result.Project.Tree.Personal})
 		}
 	}
@@ -80,21 +78,21 @@ func (c *child) changes(v *view) (changes []change) {
 }
 
 // lacksLock reports whether the project has something to lock, and no lock.
-func (v *view) lacksLock() bool {
-	return len(v.problems) == 0 && !v.results[0].Locked && len(v.results[0].Assets) > 0
+func (r *checkResult) lacksLock() bool {
+	return len(r.problems) == 0 && !r.results[0].Locked && len(r.results[0].Assets) > 0
 }
 
-func (v *view) notice(changes []change) (lines []string) {
+func (r *checkResult) notice(changes []change) (lines []string) {
 	effect := "nothing is held back"
-	if v.enforces() {
+	if r.enforces() {
 		effect = "what cannot be checked is held back"
 	}
-	for _, problem := range v.problems {
+	for _, problem := range r.problems {
 		lines = append(lines, "integrity: "+report.Safe(problem.Error())+" ("+effect+")")
 	}
-	if v.lacksLock() {
+	if r.lacksLock() {
 		effect = "nothing is checked"
-		if v.enforces() {
+		if r.enforces() {
 			effect = "its assets are held back"
 		}
 		lines = append(lines, "integrity: this project has no lock, so "+effect+"; review with /integrity audit, approve with /integrity lock")
@@ -104,17 +102,17 @@ func (v *view) notice(changes []change) (lines []string) {
 			lines = append(lines, fmt.Sprintf("integrity: %d more differ from the lock", len(changes)-i))
 			break
 		}
-		lines = append(lines, fmt.Sprintf("integrity: %s %s %s%s", c.Kind, report.Safe(c.ID), c.Change, v.consequence(c)))
+		lines = append(lines, fmt.Sprintf("integrity: %s %s %s%s", c.Kind, report.Safe(c.ID), c.Change, r.consequence(c)))
 	}
 	return lines
 }
 
-func (v *view) consequence(c change) (text string) {
+func (r *checkResult) consequence(c change) (text string) {
 	if c.global {
 		text = " (global)"
 	}
 	switch {
-	case !v.enforces() || c.Change == lockfile.Removed:
+	case !r.enforces() || c.Change == lockfile.Removed:
 		return text
 	case c.Kind == lockfile.Plugin || c.Kind == lockfile.Config:
 		return text + ", and cannot be held back"
@@ -124,16 +122,16 @@ func (v *view) consequence(c change) (text string) {
 }
 
 // note tells the model names only. A new name is itself changed text, so enforce only counts those.
-func (v *view) note(changes []change) string {
+func (r *checkResult) note(changes []change) string {
 	var sentences, names []string
 	switch {
-	case len(v.problems) > 0:
+	case len(r.problems) > 0:
 		sentences = append(sentences, "Some of this project's OpenCode assets could not be checked against a lock.")
-	case v.lacksLock() && v.enforces():
+	case r.lacksLock() && r.enforces():
 		sentences = append(sentences, "This project has no lock.")
 	}
 	for _, c := range changes {
-		if len(names) < mostNamed && (c.Change != lockfile.Added || !v.enforces()) {
+		if len(names) < mostNamed && (c.Change != lockfile.Added || !r.enforces()) {
 			names = append(names, modelSafe(c.String()))
 		}
 	}
@@ -147,7 +145,7 @@ func (v *view) note(changes []change) string {
 		return ""
 	}
 	effect := "Treat them as unreviewed."
-	if v.enforces() {
+	if r.enforces() {
 		effect = "What is unapproved is held back."
 	}
 	return "integrity: " + strings.Join(sentences, " ") + " " + effect + " Only the user can approve, with /integrity lock."
@@ -171,14 +169,14 @@ type textReply struct {
 
 // status answers the integrity_status tool.
 func (c *child) status(context.Context, struct{}) textReply {
-	v := c.view.Load()
-	text := v.note(c.changes(v))
+	r := c.latest.Load()
+	text := r.note(c.changes(r))
 	switch {
 	case text != "":
-	case !v.results[0].Locked:
+	case !r.results[0].Locked:
 		text = "integrity: This project has no lock, so nothing is checked."
 	default:
-		text = fmt.Sprintf("integrity: Everything that was compared matches the lock; %d could not be compared.", len(v.results[0].Unverified))
+		text = fmt.Sprintf("integrity: Everything that was compared matches the lock; %d could not be compared.", len(r.results[0].Unverified))
 	}
-	return textReply{text + " The mode is " + v.settings.Mode + "."}
+	return textReply{text + " The mode is " + r.settings.Mode + "."}
 }

@@ -13,10 +13,13 @@ import (
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
+	"integrity/runtime-adapter/relay"
 )
 
 type textsRequest struct {
 	Texts []promptText `json:"texts"`
+	// HeldSkills are cut from V1's prompt, since V1 has no way to remove a skill.
+	HeldSkills []skillEntry `json:"heldSkills"`
 }
 
 type textsReply struct {
@@ -25,8 +28,8 @@ type textsReply struct {
 
 // texts checks the instructions in one model request, and in enforce cuts out those that are not locked.
 func (c *child) texts(_ context.Context, request textsRequest) (reply textsReply) {
-	// A session's history may hold what a server said earlier. Only its last word is what it offers now.
-	latest, files := map[string]showing{}, map[string]instructionFile{}
+	// A session's history may hold what a server said earlier. Only its last word counts as its current list.
+	latest, files := map[string]relay.List{}, map[string]instructionFile{}
 	filter := promptFilter{
 		file: func(path string) instructionFile {
 			if _, known := files[path]; !known {
@@ -36,58 +39,59 @@ func (c *child) texts(_ context.Context, request textsRequest) (reply textsReply
 		},
 		serverPasses: func(server, instructions string) bool {
 			text, _ := json.Marshal(instructions) // a string always does
-			latest[server] = showing{Server: server, Part: lockfile.PartInstructions, Entries: []json.RawMessage{text}, Complete: true}
-			return len(c.offers.judge(c.view.Load(), c.host, latest[server]).held) == 0
+			latest[server] = relay.List{Server: server, Part: lockfile.PartInstructions, Entries: []json.RawMessage{text}, Complete: true}
+			return len(c.lists.compare(c.latest.Load(), c.host, latest[server]).held) == 0
 		},
 	}
 	for _, text := range request.Texts {
-		if rewritten := filter.rewrite(text); c.view.Load().enforces() {
+		for _, skill := range request.HeldSkills {
+			text.Text = skill.cutFrom(text.Text)
+		}
+		if rewritten := filter.rewrite(text); c.latest.Load().enforces() {
 			text.Text = rewritten
 		}
 		reply.Texts = append(reply.Texts, text.Text)
 	}
-	if c.host == lockfile.HostV2 { // V1's relays and our own client have told us already
-		for _, shown := range latest {
-			c.record(shown)
-		}
+	for _, list := range latest {
+		c.version.noteInstructions(list)
 	}
 	return reply
 }
 
-// instructionFile judges a file by the bytes that it reads itself, so that no change can fall between the check and the use.
+// instructionFile checks a file by the bytes that it reads itself, so that no change can fall between the check and the use.
 func (c *child) instructionFile(path string) instructionFile {
-	v := c.view.Load()
+	r := c.latest.Load()
 	if !filepath.IsAbs(path) {
-		return instructionFile{covered: v.blind || v.unlocked[lockfile.Instruction]}
+		return instructionFile{covered: r.failed || r.unlocked[lockfile.Instruction]}
 	}
 	data, exists := readRegular(path)
 	text, _ := unicode.UTF8.NewDecoder().Bytes(data) // it replaces what is not UTF-8, as JavaScript does
 	file := instructionFile{text: string(text), exists: exists}
 	name := path
-	if steps, err := filepath.Rel(c.opened, path); err == nil && c.opened != c.directory && len(v.find(lockfile.Instruction, path)) == 0 {
+	if steps, err := filepath.Rel(c.opened, path); err == nil && c.opened != c.directory && len(r.find(lockfile.Instruction, path)) == 0 {
 		name = filepath.Join(c.directory, steps) // the lock knows the project by its real path
 	}
 	if !exists {
 		// V2 goes on sending a file that a session began with.
-		file.covered = v.blind || within(name, v.root)
+		file.covered = r.failed || tree.Within(filepath.Clean(name), r.root)
 		return file
 	}
 	hashed := func() bool {
-		return slices.ContainsFunc(v.find(lockfile.Instruction, name), func(e *entry) bool {
+		return slices.ContainsFunc(r.find(lockfile.Instruction, name), func(e *assetState) bool {
 			return slices.ContainsFunc(e.Content.Files, func(f tree.ContentFile) bool { return f.Digest == hash.Content(f.Path, data) })
 		})
 	}
-	if known := len(v.find(lockfile.Instruction, name)) > 0; !v.blind && !hashed() && (known || v.mayBeNew(name)) {
-		v = c.checkOrBlind()
+	if known := len(r.find(lockfile.Instruction, name)) > 0; !r.failed && !hashed() && (known || r.mayBeNew(name)) {
+		r = c.checkOrFailed()
 	}
-	file.covered = v.blind || len(v.find(lockfile.Instruction, name)) > 0
-	file.approved = hashed() && !v.drifted(lockfile.Instruction, name)
+	file.covered = r.failed || len(r.find(lockfile.Instruction, name)) > 0
+	file.approved = hashed() && !r.drifted(lockfile.Instruction, name)
 	return file
 }
 
 // mayBeNew reports whether a file that this check did not list can have appeared since.
-func (v *view) mayBeNew(path string) bool {
-	return !(&stillness{since: v.began, root: v.root}).holds(path)
+func (r *checkResult) mayBeNew(path string) bool {
+	return !(&unchangedFiles{since: r.began, root: r.root}).covers(path)
 }
 
 // readRegular reads a path that hostile text may have named, so no device, and no more than a prompt could hold.

@@ -15,26 +15,26 @@ type trace struct {
 	logger atomic.Pointer[slog.Logger]
 }
 
-// open follows the setting, and notes in the view a file that cannot be written. Checks call it one at a time.
-func (t *trace) open(v *view) {
-	if v.tracePath == t.path {
+// open follows the setting, and notes in the check result a file that cannot be written. Checks call it one at a time.
+func (t *trace) open(r *checkResult) {
+	if r.tracePath == t.path {
 		return
 	}
 	t.logger.Store(nil)
 	_ = t.file.Close() // nil until a first file is open
 	t.path = ""
-	if v.tracePath == "" {
+	if r.tracePath == "" {
 		return
 	}
-	err := os.MkdirAll(filepath.Dir(v.tracePath), 0o700)
+	err := os.MkdirAll(filepath.Dir(r.tracePath), 0o700)
 	if err == nil {
-		t.file, err = os.OpenFile(v.tracePath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		t.file, err = os.OpenFile(r.tracePath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	}
 	if err != nil {
-		v.warnings = append(v.warnings, "cannot write the trace: "+err.Error())
+		r.warnings = append(r.warnings, "cannot write the trace: "+err.Error())
 		return
 	}
-	t.path = v.tracePath
+	t.path = r.tracePath
 	t.logger.Store(slog.New(slog.NewJSONHandler(t.file, nil)).With("pid", os.Getpid()))
 }
 

@@ -1,5 +1,4 @@
-// Package adapter is integrity inside OpenCode: a JavaScript plugin that only translates hooks,
-// the Go child that decides for it, and the relay that shows the child what V1 receives.
+// Package adapter is integrity inside OpenCode: a JavaScript plugin that only translates hooks, and the Go child that decides for it.
 package adapter
 
 import (
@@ -9,13 +8,15 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"integrity/lockfile"
 )
 
 // protocol changes whenever a plugin and a child of different releases could misread each other.
-const protocol = 1
+const protocol = 2
 
-// patience is how long the child vouches, by a heartbeat, that a request is still being worked on.
-const patience = 5 * time.Minute
+// requestTimeout bounds the work on one request, and so its heartbeat.
+const requestTimeout = 5 * time.Minute
 
 // greeting is the plugin's first line.
 type greeting struct {
@@ -27,6 +28,9 @@ type greeting struct {
 	Plugin string `json:"plugin"`
 	// Socket is where V1's relays will call.
 	Socket string `json:"socket"`
+	// Held and Loaded are what V1 needs to be handed on from the child before this one.
+	Held   map[lockfile.Kind][]string `json:"held"`
+	Loaded *loadedConfig              `json:"loaded"`
 }
 
 // incoming is every later line from the plugin: a request with an ID, or the Answer to a question.
@@ -153,9 +157,9 @@ func (w *wire) answer(ctx context.Context, request incoming, handle handler) {
 		w.send(outgoing{Fatal: errProtocol.Error()})
 		return
 	}
-	working, done := context.WithTimeout(ctx, patience)
+	working, done := context.WithTimeout(ctx, requestTimeout)
 	defer done()
-	defer time.AfterFunc(time.Second, func() { w.beat(working) }).Stop()
+	defer time.AfterFunc(time.Second, func() { w.heartbeat(working) }).Stop()
 	reply, err := handle(working, request.Body)
 	if err != nil {
 		w.send(outgoing{Fatal: err.Error()})
@@ -164,7 +168,7 @@ func (w *wire) answer(ctx context.Context, request incoming, handle handler) {
 	w.send(outgoing{ID: request.ID, Body: reply})
 }
 
-func (w *wire) beat(working context.Context) {
+func (w *wire) heartbeat(working context.Context) {
 	for working.Err() == nil {
 		w.send(outgoing{})
 		time.Sleep(time.Second)

@@ -14,6 +14,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/project"
 	adapter "integrity/runtime-adapter"
+	"integrity/runtime-adapter/relay"
 )
 
 func (a *app) adapterCommand() *cli.Command {
@@ -32,8 +33,11 @@ integrity.json, holds it back, and it adds the command /integrity.
 			return errors.New("adapter needs install or uninstall")
 		},
 		Commands: []*cli.Command{
-			{Name: "install", Usage: "write the plugin into the project, or with --global into your own config", Action: a.placeAdapter(adapter.Install, "installed", "is up to date")},
-			{Name: "uninstall", Usage: "remove the plugin", Action: a.placeAdapter(adapter.Uninstall, "removed", "is not there")},
+			{
+				Name: "install", Usage: "write the plugin into the project, or with --global into your own config",
+				Action: a.changeAdapter(adapter.Install, "installed", "is up to date"),
+			},
+			{Name: "uninstall", Usage: "remove the plugin", Action: a.changeAdapter(adapter.Uninstall, "removed", "is not there")},
 			{Name: "serve", Hidden: true, Usage: "answer the plugin", Action: a.serveAdapter},
 			{Name: "relay", Hidden: true, Usage: "stand between OpenCode V1 and an MCP server", Action: a.relay, Flags: []cli.Flag{
 				&cli.StringFlag{Name: "socket", Required: true}, &cli.StringFlag{Name: "server", Required: true}, &cli.BoolFlag{Name: "enforce"},
@@ -42,22 +46,23 @@ integrity.json, holds it back, and it adds the command /integrity.
 	}
 }
 
-func (a *app) placeAdapter(act func(*project.Project) (adapter.Placed, error), done, idle string) cli.ActionFunc {
+func (a *app) changeAdapter(act func(*project.Project) (adapter.Outcome, error), done, idle string) cli.ActionFunc {
 	return func(_ context.Context, cmd *cli.Command) error {
 		if err := noArguments(cmd); err != nil {
 			return err
 		}
-		return withProject(a, cmd, func(p *project.Project, _ audit.Options) (adapter.Placed, error) { return act(p) }, func(placed adapter.Placed) error {
-			if !placed.Changed {
-				a.say("%s %s", placed.Name, idle)
+		return withProject(a, cmd, func(p *project.Project, _ audit.Options) (adapter.Outcome, error) { return act(p) },
+			func(outcome adapter.Outcome) error {
+				if !outcome.Changed {
+					a.say("%s %s", outcome.Name, idle)
+					return nil
+				}
+				a.say("%s %s", done, outcome.Name)
+				if outcome.NeedsLock {
+					a.say("approve that with `%s lock`", printer(cmd, nil, false).Command)
+				}
 				return nil
-			}
-			a.say("%s %s", done, placed.Name)
-			if placed.NeedsLock {
-				a.say("approve that with `%s lock`", printer(cmd, nil, false).Command)
-			}
-			return nil
-		})
+			})
 	}
 }
 
@@ -80,8 +85,8 @@ func (a *app) relay(ctx context.Context, cmd *cli.Command) error {
 	}
 	ctx, stop := untilSignal(ctx)
 	defer stop()
-	relay := adapter.Relay{Socket: cmd.String("socket"), Server: cmd.String("server"), Enforce: cmd.Bool("enforce"), Command: cmd.Args().Slice()}
-	code, err := relay.Run(ctx, a.stdin, a.stdout, a.stderr)
+	r := relay.Relay{Socket: cmd.String("socket"), Server: cmd.String("server"), Enforce: cmd.Bool("enforce"), Command: cmd.Args().Slice()}
+	code, err := r.Run(ctx, a.stdin, a.stdout, a.stderr)
 	if err != nil {
 		return err
 	}

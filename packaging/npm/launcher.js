@@ -16,9 +16,7 @@ function findBinary() {
   try {
     return createRequire(import.meta.url).resolve(`${platformPackage}/bin/integrity${windows ? ".exe" : ""}`);
   } catch {
-    return giveUp(
-      `${platformPackage} is not installed; install again with optional dependencies, or build from source`,
-    );
+    return giveUp(`${platformPackage} is not installed; install again with optional dependencies, or build from source`);
   }
 }
 

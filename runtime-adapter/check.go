@@ -13,11 +13,12 @@ import (
 	"integrity/audit/project"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
-// view is what one check found, arranged for the questions that hooks ask. It never changes.
-type view struct {
+// checkResult is what one check found, arranged for the questions that hooks ask. It never changes.
+type checkResult struct {
 	began time.Time
 	// directory is the folder that OpenCode is opened in, and root the project around it.
 	directory, root string
@@ -26,9 +27,9 @@ type view struct {
 	hadLock bool
 	// results are the project's, those of its folders with their own lock, and the user's if they keep a lock.
 	results []*audit.Result
-	// problems are why something could not be compared. With blind, not even what there is could be told.
+	// problems are why something could not be compared. With failed, not even what there is could be told.
 	problems []error
-	blind    bool
+	failed   bool
 	warnings []string
 	// tracePath is the absolute path of the trace, if the user has asked for one.
 	tracePath string
@@ -36,22 +37,23 @@ type view struct {
 	protected []string
 
 	// assets are by each name that OpenCode may know them by, and instruction files by their path.
-	assets map[lockfile.Key][]*entry
+	assets map[lockfile.Key][]*assetState
 	// unlocked are the kinds of which a changed config may have OpenCode fetch more from a URL.
 	unlocked map[lockfile.Kind]bool
 	dirs     opencode.Dirs
 }
 
-// entry is an asset of one lock.
-type entry struct {
+// assetState is an asset of one lock.
+type assetState struct {
 	*snapshot.Asset
 	result  *audit.Result
 	drifted bool
 }
 
-// look checks the project and the user's own lock. It fails only if not even the settings can be read.
-func look(options project.Options, checks audit.Options, given settings.Layer, last *view) (*view, error) {
-	v := &view{began: time.Now(), directory: options.Directory, assets: map[lockfile.Key][]*entry{}, unlocked: map[lockfile.Kind]bool{}}
+// runCheck checks the project and the user's own lock. It fails only if not even the settings can be read.
+func runCheck(options project.Options, checks audit.Options, given settings.Layer, last *checkResult) (*checkResult, error) {
+	r := &checkResult{began: time.Now(), directory: options.Directory, assets: map[lockfile.Key][]*assetState{},
+		unlocked: map[lockfile.Kind]bool{}}
 	// Most users keep no lock of their own, and finding that out need not add to the wait.
 	personal := options
 	personal.Global = true
@@ -62,33 +64,33 @@ func look(options project.Options, checks audit.Options, given settings.Layer, l
 		return nil, err
 	}
 	defer p.Close()
-	v.root, v.settings = p.Tree.Root, tightened(p.Settings, given)
+	r.root, r.settings = p.Tree.Root, tightened(p.Settings, given)
 	// Breaking or deleting the lock must not switch off what it had switched on.
 	if last != nil && p.Locked == nil && last.enforces() {
-		v.settings.Mode = settings.Enforce
+		r.settings.Mode = settings.Enforce
 	}
-	v.hadLock = p.HasLock() || last != nil && last.hadLock
-	if last != nil && v.hadLock && p.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
+	r.hadLock = p.HasLock() || last != nil && last.hadLock
+	if last != nil && r.hadLock && p.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
 		kept := last.settings
-		v.settings.Allow, v.settings.Deny, v.settings.Allowlist, v.settings.Guard = kept.Allow, kept.Deny, kept.Allowlist, kept.Guard
+		r.settings.Allow, r.settings.Deny, r.settings.Allowlist, r.settings.Guard = kept.Allow, kept.Deny, kept.Allowlist, kept.Guard
 	}
-	v.dirs = opencode.UserDirs(p.Tree.Home, p.Tree.Env)
-	if name := v.settings.Trace; name != "" {
-		v.tracePath = p.Tree.Locate(p.Tree.Outside(v.dirs.Config), name, name).Path
+	r.dirs = opencode.UserDirs(p.Tree.Home, p.Tree.Env)
+	if name := r.settings.Trace; name != "" {
+		r.tracePath = p.Tree.Locate(p.Tree.Outside(r.dirs.Config), name, name).Path
 	}
-	v.check(p, checks)
-	v.protect(p)
+	r.add(p, checks)
+	r.protect(p)
 
 	if user, err := openUser(); err != nil {
-		v.problems, v.blind = append(v.problems, err), true
+		r.problems, r.failed = append(r.problems, err), true
 	} else {
 		defer user.Close()
-		v.protected = append(v.protected, user.LockPlace.Path)
+		r.protected = append(r.protected, user.LockPlace.Path)
 		if user.HasLock() {
-			v.check(user, checks)
+			r.add(user, checks)
 		}
 	}
-	return v, nil
+	return r, nil
 }
 
 // tightened adds the options that OpenCode gave the plugin. Those in a locked config are in base
@@ -110,21 +112,21 @@ func tightened(base settings.Settings, given settings.Layer) settings.Settings {
 	return base
 }
 
-func (v *view) check(p *project.Project, options audit.Options) {
+func (r *checkResult) add(p *project.Project, options audit.Options) {
 	if p.LockErr != nil {
 		// Compared with no lock at all, the assets are still named, and so only they are held back.
-		v.problems, p = append(v.problems, p.LockErr), p.WithoutLock()
+		r.problems, p = append(r.problems, p.LockErr), p.WithoutLock()
 	}
 	result, err := audit.CheckCurrent(p, options)
 	if err != nil {
-		v.problems, v.blind = append(v.problems, err), true
+		r.problems, r.failed = append(r.problems, err), true
 		return
 	}
-	v.results = append(v.results, result)
-	v.index(result)
+	r.results = append(r.results, result)
+	r.index(result)
 }
 
-func (v *view) index(result *audit.Result) {
+func (r *checkResult) index(result *audit.Result) {
 	drifted := map[lockfile.Key]bool{}
 	for _, drift := range result.Drift {
 		if drift.Project != "" {
@@ -132,33 +134,33 @@ func (v *view) index(result *audit.Result) {
 		}
 		drifted[drift.Key()] = true
 		if kind, ok := lockfile.KindOf(drift.ID); ok && drift.Kind == lockfile.Config && drift.Change != lockfile.Removed {
-			v.unlocked[kind] = true
+			r.unlocked[kind] = true
 		}
 	}
 	// What a variable pastes into a config is in no lock, and may be a whole server.
 	if len(result.Inventory.Injections) > 0 {
-		v.problems, v.blind = append(v.problems, errInjected), true
+		r.problems, r.failed = append(r.problems, errInjected), true
 	}
 	for _, asset := range result.Assets {
 		if asset.Item == nil {
 			continue
 		}
-		e := &entry{asset, result, drifted[asset.Key]}
+		e := &assetState{asset, result, drifted[asset.Key]}
 		for _, name := range e.names() {
 			key := lockfile.Key{Kind: asset.Kind, ID: name}
-			v.assets[key] = append(v.assets[key], e)
+			r.assets[key] = append(r.assets[key], e)
 		}
 	}
 	for _, nested := range result.Nested {
-		v.protected = append(v.protected, nested.Project.LockPlace.Path)
-		v.index(nested)
+		r.protected = append(r.protected, nested.Project.LockPlace.Path)
+		r.index(nested)
 	}
 }
 
 var errInjected = errors.New("a variable's value changes the keys of a config, which no lock can approve; see /integrity check")
 
 // names are what OpenCode may call the asset.
-func (e *entry) names() []string {
+func (e *assetState) names() []string {
 	names := append([]string{e.ID}, e.Names...)
 	for _, declaration := range e.Item.Declarations {
 		// An id keeps a reference as it is written.
@@ -177,53 +179,55 @@ func (e *entry) names() []string {
 	return slices.Compact(names)
 }
 
-func (v *view) protect(p *project.Project) {
-	v.protected = append(v.protected, p.LockPlace.Path, filepath.Join(v.dirs.Config, settings.FileName), pluginIn(v.dirs.Config), approval.Dir(v.dirs))
-	v.protected = append(v.protected, filepath.Join(v.dirs.State, "integrity")) // the approvals that exec trusts
+func (r *checkResult) protect(p *project.Project) {
+	r.protected = append(r.protected, p.LockPlace.Path, filepath.Join(r.dirs.Config, settings.FileName),
+		pluginIn(r.dirs.Config), approval.Dir(r.dirs))
+	r.protected = append(r.protected, filepath.Join(r.dirs.State, "integrity")) // the approvals that exec trusts
 	for _, config := range p.Layers.AdapterConfigs {
-		v.protected = append(v.protected, config.Path)
+		r.protected = append(r.protected, config.Path)
 	}
 	// A new lock in a folder between here and the root would take over from the root's.
-	for folder := v.directory; within(folder, v.root); folder = filepath.Dir(folder) {
-		v.protected = append(v.protected, filepath.Join(folder, lockfile.FileName), filepath.Join(folder, settings.ProjectFile), pluginIn(filepath.Join(folder, ".opencode")))
-		if v.settings.Guard {
-			v.protected = append(v.protected, filepath.Join(folder, ".dcg.toml"))
+	for folder := r.directory; tree.Within(folder, r.root); folder = filepath.Dir(folder) {
+		r.protected = append(r.protected, filepath.Join(folder, lockfile.FileName),
+			filepath.Join(folder, settings.ProjectFile), pluginIn(filepath.Join(folder, ".opencode")))
+		if r.settings.Guard {
+			r.protected = append(r.protected, filepath.Join(folder, ".dcg.toml"))
 		}
-		if folder == v.root {
+		if folder == r.root {
 			break
 		}
 	}
 }
 
-func (v *view) enforces() bool { return v.settings.Mode == settings.Enforce }
+func (r *checkResult) enforces() bool { return r.settings.Mode == settings.Enforce }
 
 // find returns the assets that OpenCode knows by a name.
-func (v *view) find(kind lockfile.Kind, name string) []*entry {
-	return v.assets[lockfile.Key{Kind: kind, ID: name}]
+func (r *checkResult) find(kind lockfile.Kind, name string) []*assetState {
+	return r.assets[lockfile.Key{Kind: kind, ID: name}]
 }
 
 // drifted reports whether any asset of that name differs from its lock, or nothing could be checked.
-func (v *view) drifted(kind lockfile.Kind, name string) bool {
-	return v.blind || slices.ContainsFunc(v.find(kind, name), func(e *entry) bool { return e.drifted })
+func (r *checkResult) drifted(kind lockfile.Kind, name string) bool {
+	return r.failed || slices.ContainsFunc(r.find(kind, name), func(e *assetState) bool { return e.drifted })
 }
 
 // held lists, by kind, the names that enforce keeps from OpenCode. A skill is also named by its path or a folder above it.
-func (v *view) held() map[lockfile.Kind][]string {
+func (r *checkResult) held() map[lockfile.Kind][]string {
 	held := map[lockfile.Kind][]string{}
-	if !v.enforces() {
+	if !r.enforces() {
 		return held
 	}
-	for key, entries := range v.assets {
+	for key, entries := range r.assets {
 		switch key.Kind {
 		case lockfile.MCP, lockfile.Skill, lockfile.Agent, lockfile.Command, lockfile.Tool:
-			if slices.ContainsFunc(entries, func(e *entry) bool { return e.drifted }) {
+			if slices.ContainsFunc(entries, func(e *assetState) bool { return e.drifted }) {
 				held[key.Kind] = append(held[key.Kind], key.ID)
 			}
 		default:
 		}
 	}
-	if v.unlocked[lockfile.Skill] {
-		held[lockfile.Skill] = append(held[lockfile.Skill], filepath.Join(v.dirs.Cache, "skills"))
+	if r.unlocked[lockfile.Skill] {
+		held[lockfile.Skill] = append(held[lockfile.Skill], filepath.Join(r.dirs.Cache, "skills"))
 	}
 	for _, names := range held {
 		slices.Sort(names)
@@ -231,18 +235,18 @@ func (v *view) held() map[lockfile.Kind][]string {
 	return held
 }
 
-// untouched reports whether the files of the assets of a name are as this check saw them.
+// unchanged reports whether the files of the assets of a name are as this check saw them.
 // Installed packages are left to the check before each turn, so that a call's cost does not grow with them.
-func (v *view) untouched(kind lockfile.Kind, name string) bool {
-	still := stillness{since: v.began, root: v.root}
-	for _, e := range v.find(kind, name) {
+func (r *checkResult) unchanged(kind lockfile.Kind, name string) bool {
+	unchanged := unchangedFiles{since: r.began, root: r.root}
+	for _, e := range r.find(kind, name) {
 		for _, source := range e.Item.Sources {
-			if source.Name[0] != '{' && !still.holds(source.Path) { // a config in a variable is no file
+			if source.Name[0] != '{' && !unchanged.covers(source.Path) { // a config in a variable is no file
 				return false
 			}
 		}
 		for _, file := range e.Content.Files {
-			if file.Package == "" && !still.holds(file.Path) {
+			if file.Package == "" && !unchanged.covers(file.Path) {
 				return false
 			}
 		}

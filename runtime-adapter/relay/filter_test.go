@@ -1,4 +1,4 @@
-package adapter
+package relay
 
 import (
 	"encoding/json"
@@ -9,48 +9,51 @@ import (
 )
 
 // driftFilter holds back each entry that has the word DRIFT, and keeps the last question about tools.
-func driftFilter(enforce bool, tools *showing) *listFilter {
-	show := func(shown showing) (r ruling) {
-		if shown.Part == lockfile.PartTool {
-			*tools = shown
+func driftFilter(enforce bool, tools *List) *listFilter {
+	ask := func(list List) (r Verdict) {
+		if list.Part == lockfile.PartTool {
+			*tools = list
 		}
-		for i, entry := range shown.Entries {
+		for i, entry := range list.Entries {
 			if strings.Contains(string(entry), "DRIFT") {
 				r.Held = append(r.Held, i)
 			}
 		}
 		return r
 	}
-	return &listFilter{relay: Relay{Enforce: enforce}, show: show, waiting: map[string]request{}, pages: map[lockfile.Part][]json.RawMessage{}}
+	return newListFilter(Relay{Enforce: enforce}, ask)
 }
 
-func TestRelayVetsReplies(t *testing.T) {
+func TestRelayFiltersReplies(t *testing.T) {
 	const list, call = `{"id":1,"method":"tools/list"}`, `{"id":1,"method":"tools/call"}`
+	const prompts, initialize = `{"id":1,"method":"prompts/list"}`, `{"id":1,"method":"initialize"}`
 	const clean, result = `{ "result": {"tools": ["a"]}, "id": 1 }`, `{"id":1,"result":{"tools":["DRIFT"]}}`
 	for name, c := range map[string]struct{ request, reply, want string }{
 		"a clean list keeps its bytes": {list, clean, clean},
 		"a tool":                       {list, `{"id":1,"result":{"tools":["a","DRIFT","b"]}}`, `{"id":1,"result":{"tools":["a","b"]}}`},
-		"a prompt":                     {`{"id":1,"method":"prompts/list"}`, `{"id":1,"result":{"prompts":["DRIFT"]}}`, `{"id":1,"result":{"prompts":[]}}`},
-		"instructions":                 {`{"id":1,"method":"initialize"}`, `{"id":1,"result":{"instructions":"DRIFT","protocolVersion":"1"}}`, `{"id":1,"result":{"protocolVersion":"1"}}`},
-		"a call's result is no list":   {call, result, result},
-		"an id as a string":            {list, `{"id":"1","result":{"tools":["DRIFT"]}}`, `{"id":"1","result":{"tools":[]}}`},
-		"the last of two keys":         {list, `{"id":1,"result":{"tools":[],"tools":["DRIFT"]}}`, `{"id":1,"result":{"tools":[]}}`},
-		"not JSON":                     {list, `DRIFT`, ``},
+		"a prompt":                     {prompts, `{"id":1,"result":{"prompts":["DRIFT"]}}`, `{"id":1,"result":{"prompts":[]}}`},
+		"instructions": {
+			initialize, `{"result":{"instructions":"DRIFT","protocolVersion":1}}`, `{"result":{"protocolVersion":1}}`,
+		},
+		"a call's result is no list": {call, result, result},
+		"an id as a string":          {list, `{"id":"1","result":{"tools":["DRIFT"]}}`, `{"id":"1","result":{"tools":[]}}`},
+		"the last of two keys":       {list, `{"id":1,"result":{"tools":[],"tools":["DRIFT"]}}`, `{"id":1,"result":{"tools":[]}}`},
+		"not JSON":                   {list, `DRIFT`, ``},
 	} {
-		f := driftFilter(true, &showing{})
+		f := driftFilter(true, &List{})
 		f.noteRequest([]byte(c.request))
-		if got := string(f.vetReply([]byte(c.reply))); got != c.want {
+		if got := string(f.filterReply([]byte(c.reply))); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
-	if got := string(driftFilter(false, &showing{}).vetReply([]byte("starting"))); got != "starting" {
+	if got := string(driftFilter(false, &List{}).filterReply([]byte("starting"))); got != "starting" {
 		t.Errorf("warn made %q of a line that is not JSON", got)
 	}
 }
 
 func TestRelayJoinsPages(t *testing.T) {
-	var shown showing
-	f := driftFilter(true, &shown)
+	var list List
+	f := driftFilter(true, &list)
 	for _, c := range []struct {
 		params, result, want string
 		entries              int
@@ -61,9 +64,9 @@ func TestRelayJoinsPages(t *testing.T) {
 		{`{}`, `{"tools":["c"]}`, `{"tools":["c"]}`, 1, true},
 	} {
 		f.noteRequest([]byte(`{"id":1,"method":"tools/list","params":` + c.params + `}`))
-		got := string(f.vetReply([]byte(`{"id":1,"result":` + c.result + `}`)))
-		if got != `{"id":1,"result":`+c.want+`}` || len(shown.Entries) != c.entries || shown.Complete != c.complete {
-			t.Errorf("%s: got %s, after a question with %d entries, complete %v", c.result, got, len(shown.Entries), shown.Complete)
+		got := string(f.filterReply([]byte(`{"id":1,"result":` + c.result + `}`)))
+		if got != `{"id":1,"result":`+c.want+`}` || len(list.Entries) != c.entries || list.Complete != c.complete {
+			t.Errorf("%s: got %s, after a question with %d entries, complete %v", c.result, got, len(list.Entries), list.Complete)
 		}
 	}
 }
@@ -73,7 +76,7 @@ func FuzzRelayPassesNoHeldTool(f *testing.F) {
 	f.Add(`{"id":1.0,"result":{"Tools":[],"tools":["DRIFT"]},"Result":{}}`)
 	f.Add(`{"result":null}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		passed := driftFilter(true, &showing{}).vetReply([]byte(line))
+		passed := driftFilter(true, &List{}).filterReply([]byte(line))
 		var message, result object
 		var tools []json.RawMessage
 		if passed != nil && json.Unmarshal(passed, &message) != nil {

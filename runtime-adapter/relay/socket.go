@@ -1,4 +1,4 @@
-package adapter
+package relay
 
 import (
 	"encoding/json"
@@ -11,8 +11,8 @@ import (
 	"integrity/lockfile"
 )
 
-// showing is a relay's question: what a server has listed so far or, with no part, whether it may start.
-type showing struct {
+// List is a relay's question: what a server has listed so far or, with no part, whether it may start.
+type List struct {
 	Server string        `json:"server"`
 	Part   lockfile.Part `json:"part,omitempty"`
 	// Entries are descriptors, or the one string of the instructions.
@@ -21,24 +21,24 @@ type showing struct {
 	Complete bool `json:"complete,omitempty"`
 }
 
-// ruling is the child's answer.
-type ruling struct {
+// Verdict is the child's answer.
+type Verdict struct {
 	Stop bool `json:"stop,omitempty"`
 	// Held are the positions, in ascending order, of the entries that OpenCode must not get.
 	Held []int `json:"held,omitempty"`
 }
 
-// refusedIf is the ruling that holds back all of a showing, or none of it.
-func (s showing) refusedIf(refused bool) ruling {
-	all := ruling{Stop: refused}
-	for i := 0; refused && i < len(s.Entries); i++ {
+// HeldIf is the verdict that holds back all of a list, or none of it.
+func (l List) HeldIf(held bool) Verdict {
+	all := Verdict{Stop: held}
+	for i := 0; held && i < len(l.Entries); i++ {
 		all.Held = append(all.Held, i)
 	}
 	return all
 }
 
-// listen answers relays at a socket in a folder that only this user can enter, until stop is called.
-func listen(socket string, rule func(showing) ruling) (stop func(), err error) {
+// Listen answers relays at a socket in a folder that only this user can enter, until stop is called.
+func Listen(socket string, decide func(List) Verdict) (stop func(), err error) {
 	folder := filepath.Dir(socket)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func listen(socket string, rule func(showing) ruling) (stop func(), err error) {
 			if err != nil {
 				return
 			}
-			go answerRelay(conn, rule)
+			go answerRelay(conn, decide)
 		}
 	}()
 	return func() {
@@ -63,33 +63,33 @@ func listen(socket string, rule func(showing) ruling) (stop func(), err error) {
 	}, nil
 }
 
-func answerRelay(conn net.Conn, rule func(showing) ruling) {
+func answerRelay(conn net.Conn, decide func(List) Verdict) {
 	defer func() { _ = conn.Close() }()
 	in, out := json.NewDecoder(conn), json.NewEncoder(conn)
 	for {
-		var shown showing
-		if in.Decode(&shown) != nil || out.Encode(rule(shown)) != nil {
+		var list List
+		if in.Decode(&list) != nil || out.Encode(decide(list)) != nil {
 			return
 		}
 	}
 }
 
-// relayPatience stays below the 30 seconds after which V1 gives a server up.
-const relayPatience = 20 * time.Second
+// answerTimeout stays below the 30 seconds after which V1 gives a server up.
+const answerTimeout = 20 * time.Second
 
-// caller is the relay's end of the socket. It outlives a child, and shows the next one the lists
+// client is the relay's end of the socket. It outlives a child, and sends the next one the lists
 // again, so that a restart does not make drift look clean.
-type caller struct {
+type client struct {
 	relay Relay
 
-	mu      sync.Mutex
-	conn    net.Conn
-	rulings chan ruling // closed when conn ends
-	shown   map[lockfile.Part]showing
-	retry   *time.Timer
+	mu       sync.Mutex
+	conn     net.Conn
+	verdicts chan Verdict // closed when conn ends
+	sent     map[lockfile.Part]List
+	retry    *time.Timer
 }
 
-func (c *caller) show(shown showing) ruling {
+func (c *client) ask(list List) Verdict {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The plugin replaces a child that has died within a second or so.
@@ -99,17 +99,17 @@ func (c *caller) show(shown showing) ruling {
 			time.Sleep(100 * time.Millisecond)
 		}
 	}
-	if shown.Part != "" {
-		c.shown[shown.Part] = shown
+	if list.Part != "" {
+		c.sent[list.Part] = list
 	}
-	if answer, ok := c.exchange(shown); ok {
+	if answer, ok := c.exchange(list); ok {
 		return answer
 	}
-	return shown.refusedIf(c.relay.Enforce)
+	return list.HeldIf(c.relay.Enforce)
 }
 
 // connect dials unless it is connected, and keeps trying in the background.
-func (c *caller) connect() {
+func (c *client) connect() {
 	if c.conn != nil {
 		return
 	}
@@ -118,37 +118,37 @@ func (c *caller) connect() {
 		c.reconnectSoon()
 		return
 	}
-	rulings := make(chan ruling, 1)
-	c.conn, c.rulings = conn, rulings
+	verdicts := make(chan Verdict, 1)
+	c.conn, c.verdicts = conn, verdicts
 	go func() {
 		for in := json.NewDecoder(conn); ; {
-			var answer ruling
+			var answer Verdict
 			if in.Decode(&answer) != nil {
 				break
 			}
-			rulings <- answer
+			verdicts <- answer
 		}
-		close(rulings)
+		close(verdicts)
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.conn == conn {
 			c.hangUp()
 		}
 	}()
-	for _, shown := range c.shown {
-		c.exchange(shown)
+	for _, list := range c.sent {
+		c.exchange(list)
 	}
 }
 
-func (c *caller) exchange(shown showing) (answer ruling, ok bool) {
+func (c *client) exchange(list List) (answer Verdict, ok bool) {
 	if c.conn == nil {
 		return answer, false
 	}
-	_ = c.conn.SetWriteDeadline(time.Now().Add(relayPatience))
-	if json.NewEncoder(c.conn).Encode(shown) == nil {
+	_ = c.conn.SetWriteDeadline(time.Now().Add(answerTimeout))
+	if json.NewEncoder(c.conn).Encode(list) == nil {
 		select {
-		case answer, ok = <-c.rulings:
-		case <-time.After(relayPatience):
+		case answer, ok = <-c.verdicts:
+		case <-time.After(answerTimeout):
 		}
 	}
 	if !ok {
@@ -157,13 +157,13 @@ func (c *caller) exchange(shown showing) (answer ruling, ok bool) {
 	return answer, ok
 }
 
-func (c *caller) hangUp() {
+func (c *client) hangUp() {
 	_ = c.conn.Close()
 	c.conn = nil
 	c.reconnectSoon()
 }
 
-func (c *caller) reconnectSoon() {
+func (c *client) reconnectSoon() {
 	if c.retry != nil {
 		c.retry.Stop()
 	}
