@@ -38,8 +38,8 @@ func driftAtStart(t *testing.T, p *guarded) {
 	startsAtLock := p.starts("edited")
 
 	p.Write(prompts("DRIFT"))
-	p.Write(harness.Files{".opencode/tools/extra.js": `export default { description: "DRIFT-tool", args: {}, execute: ` +
-		`async () => "DRIFT-ran" }`})
+	const tool = `export default { description: "DRIFT-tool", args: {}, execute: async () => "DRIFT-ran" }`
+	p.Write(harness.Files{".opencode/tools/extra.js": tool})
 	p.offer("turned", "DRIFT-guide", "echo", "DRIFT-turned", "other", "GOOD-turned-other", "added", "DRIFT-added")
 	p.declare("edited", p.local("edited", "--new-flag"))
 	p.offer("unlocked", "", "echo", "DRIFT-unlocked")
@@ -108,8 +108,8 @@ func driftWhileRunning(t *testing.T, p *guarded) {
 	})
 	calls := []harness.Call{{Tool: "direct_other"}, {Tool: "coded_other"}, {Tool: "direct_echo"}, readNotes}
 	if p.Version == harness.V2 {
-		calls[1] = harness.Call{Tool: "execute", Args: harness.Object{"code": `return [await tools.coded.other({}), await ` +
-			`search({ query: "echo" })]`}}
+		const code = `return [await tools.coded.other({}), await search({ query: "echo" })]`
+		calls[1] = harness.Call{Tool: "execute", Args: harness.Object{"code": code}}
 	}
 	for _, session := range []*harness.Session{session, p.Session()} {
 		turn := session.Turn(calls...)
@@ -170,8 +170,8 @@ func skillsByURL(t *testing.T, p *guarded) {
 	p.Registry.Host("/skills/fetched/SKILL.md", "---\nname: fetched\ndescription: DRIFT-fetched\n---\nDRIFT-fetchedbody\n")
 	index := p.Registry.Host("/skills/index.json",
 		harness.Object{"skills": []harness.Object{{"name": "fetched", "files": []string{"SKILL.md"}}}})
-	p.Write(harness.Files{"opencode.json": harness.Object{"skills": harness.Object{"urls": []string{strings.TrimSuffix(index,
-		"index.json")}}}})
+	urls := []string{strings.TrimSuffix(index, "index.json")}
+	p.Write(harness.Files{"opencode.json": harness.Object{"skills": harness.Object{"urls": urls}}})
 	p.Session().Turn(p.Version.Skill("fetched"))
 	p.Session().Command("fetched", "")
 	p.noDriftSent()
@@ -327,8 +327,8 @@ func sameDigests(t *testing.T, p *guarded) {
 	turn := p.Session().Turn(harness.Call{Tool: "all_echo", Args: harness.Object{"message": "hi"}}, harness.Call{Tool: "integrity_status"})
 	mustHold(t, turn.Results[0], "Echo: hi")
 	mustHold(t, turn.Results[1], "matches the lock")
-	if offered, want := strings.Count(turn.Requests[0], `"name":"all_`),
-		map[harness.Version]int{harness.V1: 14, harness.V2: 16}[p.Version]; offered != want {
+	want := map[harness.Version]int{harness.V1: 14, harness.V2: 16}[p.Version]
+	if offered := strings.Count(turn.Requests[0], `"name":"all_`); offered != want {
 		t.Errorf("the model got %d tools, want %d", offered, want)
 	}
 	if p.slash("lock"); p.Read("opencode.lock.json") != lock {

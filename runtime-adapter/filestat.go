@@ -79,7 +79,7 @@ func (d *digestCache) next(root string) *digestCache {
 	return next
 }
 
-// remember is audit.Options.Remember.
+// remember is snapshot.Hashing.Remember.
 func (d *digestCache) remember(path string, read func() (hash.Digest, error)) (digest hash.Digest, err error) {
 	var now fileStat
 	known, hit := d.earlier[path]

@@ -137,7 +137,7 @@ func (s *serverLists) store(lists ...*comparedList) {
 	slices.Sort(s.held)
 }
 
-// all returns them in a fixed order.
+// all returns the lists in a fixed order.
 func (s *serverLists) all() []*comparedList {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -146,7 +146,7 @@ func (s *serverLists) all() []*comparedList {
 	})
 }
 
-// recompare holds every list against a new check result. What a server said before its declaration changed no longer counts.
+// recompare compares every list with a new check result. What a server said before its declaration changed no longer counts.
 func (s *serverLists) recompare(r *checkResult, host lockfile.Host) {
 	lists := s.all()
 	for i, old := range lists {

@@ -44,7 +44,7 @@ func (v *v1) remote(ctx context.Context, request remoteRequest) struct{} {
 		v.listed[server] = true
 		v.publishing.Unlock()
 		if e := r.server(server); e != nil && e.Captured != nil && !r.drifted(lockfile.MCP, server) {
-			asking.Go(func() { v.fetchRemote(ctx, server, e.Item.Servers) })
+			asking.Go(func() { v.fetchRemote(ctx, server, slices.Clone(e.Item.Servers)) })
 		}
 	}
 	asking.Wait()
