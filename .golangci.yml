@@ -13,11 +13,14 @@ linters:
     - durationcheck
     - errorlint
     - gocheckcompilerdirectives
+    - lll
     - nolintlint
     - revive
     - unconvert
     - wastedassign
   settings:
+    lll:
+      line-length: 140
     errorlint:
       errorf: false # %v is how an error is kept out of the chain on purpose
     staticcheck:
