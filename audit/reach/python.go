@@ -33,7 +33,8 @@ func (l *launcher) pythonProject(c invocation) {
 	case len(c.Operands) == 0:
 	case c.target() == "tool":
 		l.unknown("what uv fetches")
-		if c = runnerOf("uvx").read(c, c.Operands[1:]); slices.Contains(c.subcommands, "run") {
+		c = runnerOf("uvx").read(c, c.Operands[1:])
+		if slices.Contains(c.subcommands, "run") && !slices.ContainsFunc(values(c.Arguments, "--from"), isLocalPath) {
 			l.fetches(c, "--from", store.PythonSpecFloats)
 		}
 	case path.Ext(c.target()) == ".py" || c.has("-m"):

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ type runner struct {
 	subcommands []string
 	// takesScript says that an operand which is no script, between an option and a script, is that option's value.
 	takesScript bool
+	// oneDash says that a long option has one dash, in any letter case. valued spells it with two.
+	oneDash bool
 	// follow records what the invocation goes on to run.
 	follow func(*launcher, invocation)
 }
@@ -31,12 +34,12 @@ const (
 		"--directory --cwd --prefix --dir --package --with --with-requirements --with-editable --python --from --extra " +
 		"--group --filter --index --index-url --extra-index-url --default-index --require --import --preload --loader --experimental-loader"
 	containerValued shell.OptionNames = "-a -c -e -h -H -l -m -p -u -v -w --add-host --annotation --attach --cap-add --cap-drop " +
-		"--cgroup-parent --cgroupns --cidfile --context --cpu-shares --cpus --cpuset-cpus --device --dns --dns-option --dns-search " +
+		"--cgroup-parent --cgroupns --cidfile --connection --context --cpu-shares --cpus --cpuset-cpus --device --dns --dns-option --dns-search " +
 		"--domainname --entrypoint --env --expose --gpus --group-add --health-cmd --health-interval --host --hostname --ip --ipc --label " +
 		"--label-file --link --log-driver --log-level --log-opt --mac-address --memory --memory-reservation --memory-swap --mount --name " +
 		"--net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --secret " +
 		"--security-opt --shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --user " +
-		"--userns --uts --volume --volumes-from --workdir"
+		"--root --tlscacert --tlscert --tlskey --url --userns --uts --volume --volumes-from --workdir"
 )
 
 var javaScriptRunners = []string{"node", "nodejs", "bun", "deno", "tsx", "ts-node", "ts-node-esm", "vite-node", "jiti", "esno", "nodemon"}
@@ -68,15 +71,15 @@ func runnerOf(name string) runner {
 	case "ruby", "perl":
 		return runner{valued: "-I -r -M", subcommands: runOrExec, takesScript: true, follow: (*launcher).interpreter}
 	case "java":
-		return runner{valued: "-cp -classpath -p -D -X", takesScript: true, follow: (*launcher).interpreter}
+		return runner{valued: "--cp --classpath --p", oneDash: true, takesScript: true, follow: (*launcher).interpreter}
 	case "pwsh", "powershell":
-		return runner{valued: "-ExecutionPolicy", takesScript: true, follow: (*launcher).interpreter}
+		return runner{valued: "--executionpolicy", oneDash: true, takesScript: true, follow: (*launcher).interpreter}
 	case "php", "lua", "rscript", "elixir", "julia", "dotnet":
 		return runner{valued: "-r -p -o", subcommands: runOrExec, takesScript: true, follow: (*launcher).interpreter}
 	}
 	switch {
 	case shell.IsShell(name):
-		return runner{takesScript: true, follow: (*launcher).shell}
+		return runner{valued: "--rcfile --init-file", takesScript: true, follow: (*launcher).shell}
 	case slices.Contains(javaScriptRunners, name):
 		return javaScriptRunner()
 	case strings.HasPrefix(name, "python") || name == "py":
@@ -149,11 +152,13 @@ func (l *launcher) run(r runner, name string, dir tree.Place, words []shell.Word
 // read adds the options and subcommands at the front of rest to an invocation, and makes what follows them its operands.
 func (r runner) read(c invocation, rest []shell.Word) invocation {
 	for valued := r.valued + " " + commonValued; ; {
-		args := shell.Leading(rest, valued)
+		plain := r.forGetopt(rest)
+		args := shell.Leading(plain, valued)
+		args.Operands = rest[len(rest)-len(args.Operands):]
 		for i := 0; i+1 < len(rest)-len(args.Operands); i++ {
 			// Rows are shared, and a letter that takes a value in one runner is a switch in the next, as in deno run -P s.ts.
-			if option := rest[i].Text; len(option) == 2 && option[0] == '-' && option != "-r" && isScript(rest[i+1].Text) {
-				args = shell.Arguments{Options: shell.Leading(rest[:i+1], valued).Options, Operands: rest[i+1:]}
+			if option := plain[i].Text; isShortOption(option) && option != "-r" && isScript(rest[i+1].Text) {
+				args = shell.Arguments{Options: shell.Leading(plain[:i+1], valued).Options, Operands: rest[i+1:]}
 			}
 		}
 		c.Options, c.Operands = append(c.Options, args.Options...), args.Operands
@@ -164,6 +169,25 @@ func (r runner) read(c invocation, rest []shell.Word) invocation {
 		}
 		rest = c.Operands[1:] // a number is the value of an option that is not known here
 	}
+}
+
+func isShortOption(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
+
+// forGetopt respells the options that getopt would take for a bundle of letters: -File, and -C=dir.
+func (r runner) forGetopt(words []shell.Word) []shell.Word {
+	words = slices.Clone(words)
+	for i, word := range words {
+		switch name, value, joined := strings.Cut(word.Text, "="); {
+		case !isShortOption(name):
+		case r.oneDash:
+			words[i].Text = "-" + strings.ToLower(word.Text)
+		case joined && len(name) == 2 && r.valued.Has(name):
+			words[i].Text = name + cmp.Or(value, "=")
+		case joined && len(name) == 2:
+			words[i].Text = name
+		}
+	}
+	return words
 }
 
 // within applies an option that changes the working folder.

@@ -28,6 +28,12 @@ func (l *launcher) shell(c invocation) {
 		l.shellText(c.dir, operands[0].Text)
 	case shell.ScriptFile:
 		l.script(c.dir, operands[0].Text)
+		if isScript(c.target()) { // shells differ in which options take a value
+			l.script(c.dir, c.target())
+		}
+	}
+	for _, file := range values(c.Arguments, "--rcfile --init-file") {
+		l.script(c.dir, file)
 	}
 }
 
@@ -70,28 +76,49 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 	if err != nil {
 		l.cannotFollow("a shell script that nests too deep to follow", l.at.file, l.at.line)
 	}
-	from := dir
+	folders := workingFolders{nil: {dir}}
+	var before []tree.Place
 	for _, c := range commands {
 		if outer.inFile && !outer.inScript { // the text is the file's own, and so are its lines
 			l.at.line = c.Line
 		}
 		if c.Filled {
-			dir = from // this reading replaces the last, and with it any change of folder
+			folders[c.Subshell] = before // this reading replaces the last, and with it any change of folder
 		}
-		from = dir
+		before = folders.in(c.Subshell)
+		dir, below := before[0], before[1:]
 		for i, word := range c.Words {
 			c.Words[i].Text = asPath(word.Text)
 		}
 		if destinations := c.Destinations(); len(destinations) > 0 {
+			if c.Name == "pushd" {
+				below = before
+			}
 			if next := l.locate(dir, destinations[0].Text); l.Is(next, tree.Dir) {
 				dir = next
 			}
+			folders[c.Subshell] = append([]tree.Place{dir}, below[:min(len(below), deepestStack)]...)
+			continue
+		} else if c.Name == "popd" && len(below) > 0 {
+			folders[c.Subshell] = below
 			continue
 		}
 		for _, folder := range append(also, dir) {
 			l.command(folder, c.Words)
 		}
 	}
+}
+
+// workingFolders has, for each subshell that changed it, the working folder and then the rest of pushd's stack.
+type workingFolders map[*shell.Subshell][]tree.Place
+
+const deepestStack = 64
+
+func (folders workingFolders) in(subshell *shell.Subshell) []tree.Place {
+	for folders[subshell] == nil {
+		subshell = subshell.Parent
+	}
+	return folders[subshell]
 }
 
 // asPath takes each unknown expansion in a word for the current folder. A word that is all expansion names no file that we know.

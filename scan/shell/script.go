@@ -71,7 +71,12 @@ type Command struct {
 	Line int
 	// Wrapper is the command that runs this one, if any.
 	Wrapper *Command
+	// Subshell is the innermost one around the command, or nil.
+	Subshell *Subshell
 }
+
+// Subshell is a pair of parentheses or a substitution. A change of folder inside it ends with it.
+type Subshell struct{ Parent *Subshell }
 
 // Args gives the words after the program.
 func (c *Command) Args() []Word { return c.Words[1:] }

@@ -24,17 +24,19 @@ type walker struct {
 
 // scope is what a node inherits from those around it.
 type scope struct {
-	text    string     // the source that positions refer to
-	stdin   string     // what is piped in, where known
-	end     syntax.Pos // of the enclosing substitution
-	depth   int
-	inLoop  bool
-	origin  Origin
-	wrapper *Command
+	text     string     // the source that positions refer to
+	stdin    string     // what is piped in, where known
+	end      syntax.Pos // of the enclosing substitution
+	depth    int
+	inLoop   bool
+	origin   Origin
+	wrapper  *Command
+	subshell *Subshell
 }
 
+// until enters a subshell that ends at a position.
 func (in scope) until(end syntax.Pos) scope {
-	in.end = end
+	in.end, in.subshell = end, &Subshell{in.subshell}
 	return in
 }
 
@@ -88,7 +90,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
 	case *syntax.BinaryCmd:
 		out = w.chain(cmd, in)
 	case *syntax.Subshell:
-		out = w.stmts(cmd.Stmts, in)
+		out = w.stmts(cmd.Stmts, in.until(in.end))
 	case *syntax.Block:
 		out = w.stmts(cmd.Stmts, in)
 	case *syntax.IfClause:
