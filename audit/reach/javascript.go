@@ -121,7 +121,7 @@ func (l *launcher) installedProgram(dir tree.Place, name string) bool {
 // packageManager reads `npm run x` and its kin, and bun, which is a plain runner too.
 func (l *launcher) packageManager(c invocation) {
 	dir := c.dir
-	c.dir = l.within(dir, shell.Split(c.words[1:], "-C "+commonValued), "--prefix --cwd --dir -C")
+	c.dir = l.within(dir, shell.Split(runnerOf(c.name).forGetopt(c.words[1:]), "-C "+commonValued), "--prefix --cwd --dir -C")
 	switch subcommand := c.target(); {
 	case subcommand == "x" || subcommand == "exec" || subcommand == "dlx":
 		c = runnerOf("npx").read(c, c.Operands[1:])
