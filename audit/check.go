@@ -35,6 +35,9 @@ func CheckCurrent(p *project.Project, options Options) (*Result, error) {
 	return r, nil
 }
 
+const outdatedLock = "it has schemaVersion 2, and more is covered now, so what you did not change may be listed too; " +
+	"review that, then run `integrity lock`"
+
 func checkPass(p *project.Project, options Options) pass {
 	if p.Tree.Personal {
 		return newPass(p, p.Layers.User, options)
@@ -75,6 +78,9 @@ func check(p *project.Project, options Options, inspectAll bool) (*Result, error
 	}
 	if err := p.Tree.Err(); err != nil {
 		return nil, err
+	}
+	if p.Locked != nil && p.Locked.Outdated && len(r.Drift)+len(r.Verifiable()) > 0 {
+		r.Warnings = append(r.Warnings, asset.Warning{Path: p.LockPlace.Name, Message: outdatedLock})
 	}
 	if p.Options.Staged && !r.OK() {
 		r = withStagingHints(r, options)

@@ -62,8 +62,8 @@ func (a *Asset) With(other *Asset, matches func(path string) bool) *Asset {
 	mixed := *a
 	other = cmp.Or(other, &Asset{})
 	mixed.Files = slices.Concat(
-		slices.DeleteFunc(slices.Clone(a.Files), func(file File) bool { return matches(file.Path) }),
-		slices.DeleteFunc(slices.Clone(other.Files), func(file File) bool { return !matches(file.Path) }))
+		slices.DeleteFunc(slices.Clone(a.Files), func(file FileDigest) bool { return matches(file.Path) }),
+		slices.DeleteFunc(slices.Clone(other.Files), func(file FileDigest) bool { return !matches(file.Path) }))
 	mixed.Files.sort()
 	mixed.Links, mixed.Packages = mix(a.Links, other.Links, matches), mix(a.Packages, other.Packages, matches)
 	mixed.Fields, mixed.Steering = mix(a.Fields, other.Fields, matches), mix(a.Steering, other.Steering, matches)

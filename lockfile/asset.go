@@ -25,10 +25,13 @@ const (
 	Tool        Kind = "tool"
 	Instruction Kind = "instruction"
 	Config      Kind = "config"
+	// File is whatever else lies in OpenCode's folder, or is named by the setting `extra`. Other is a file of another agent.
+	File  Kind = "file"
+	Other Kind = "other"
 )
 
 // Kinds lists the kinds of Asset in the order in which reports show them.
-var Kinds = []Kind{Plugin, MCP, Skill, Agent, Command, Tool, Instruction, Config}
+var Kinds = []Kind{Plugin, MCP, Skill, Agent, Command, Tool, Instruction, Config, File, Other}
 
 // Class is the name of the group that holds assets of this kind.
 func (k Kind) Class() string {
@@ -125,14 +128,14 @@ func (f *Fields) Set(source, name string, digest hash.Digest) {
 	(*f)[source][name] = digest
 }
 
-// File is the digest of one file.
-type File struct {
+// FileDigest is the digest of one file.
+type FileDigest struct {
 	Path   string
 	Digest hash.Digest
 }
 
 // Files is sorted by path. It is a slice because a lock can hold a million of them.
-type Files []File
+type Files []FileDigest
 
 // Find returns the digest of a path.
 func (f Files) Find(path string) (hash.Digest, bool) {
@@ -148,12 +151,12 @@ func (f Files) Below(folder string) Files {
 }
 
 func (f Files) search(path string) int {
-	i, _ := slices.BinarySearchFunc(f, path, func(file File, path string) int { return strings.Compare(file.Path, path) })
+	i, _ := slices.BinarySearchFunc(f, path, func(file FileDigest, path string) int { return strings.Compare(file.Path, path) })
 	return i
 }
 
 func (f Files) sort() {
-	slices.SortFunc(f, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(f, func(a, b FileDigest) int { return strings.Compare(a.Path, b.Path) })
 }
 
 // Within reports whether a clean, slash-separated path is folder or lies below it. For this system's paths, see tree.Within.

@@ -198,7 +198,7 @@ func (l *Lock) Renamed(names map[string]string) *Lock {
 		}
 		return union(renamed, nil)
 	}
-	lock := &Lock{IncludeGlobal: l.IncludeGlobal}
+	lock := &Lock{IncludeGlobal: l.IncludeGlobal, Outdated: l.Outdated}
 	for _, old := range l.Assets {
 		a := *old
 		a.Fields, a.Order, a.Sources, a.Installed = nil, nil, renameAll(old.Sources), renameAll(old.Installed)

@@ -8,7 +8,9 @@ const (
 	// FileName is the lock's default name.
 	FileName = "opencode.lock.json"
 	// SchemaVersion is the format that this release writes.
-	SchemaVersion = 2
+	SchemaVersion = 3
+	// oldestVersion is the first that it reads. Each later one only added classes and members.
+	oldestVersion = 2
 	// MaxSize is the largest lock that is read or written.
 	MaxSize = 256 << 20
 )
@@ -19,6 +21,8 @@ type Lock struct {
 	Assets []*Asset
 	// IncludeGlobal says that the lock covers the user's global assets too.
 	IncludeGlobal bool
+	// Outdated says that it was read from an earlier format, which covered less.
+	Outdated bool
 }
 
 // New returns a lock of the given assets, in any order.

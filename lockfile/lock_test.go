@@ -79,7 +79,7 @@ func TestALockThatCannotBeReadSaysWhy(t *testing.T) {
 		"[]":                                 "an object is expected",
 		"{}":                                 "no schemaVersion",
 		`{"schemaVersion":2}`:                "an object is expected",
-		`{"schemaVersion":3,"new":1}`:        "newer integrity",
+		`{"schemaVersion":4,"new":1}`:        "newer integrity",
 		"{\n<<<<<<< HEAD\n}":                 "conflict markers from line 2",
 		"\xff\xfe{\x00":                      "UTF-16",
 		strings.Repeat("[", 1_000_000):       "nests deeper",

@@ -78,7 +78,7 @@ func read(text string) (*Lock, error) {
 		return nil, fmt.Errorf("%w (schemaVersion %v)", ErrNewer, version.Num)
 	case version.Num == 1:
 		return nil, ErrOlder
-	case version.Num != SchemaVersion:
+	case version.Num != SchemaVersion && version.Num != oldestVersion:
 		return nil, fmt.Errorf("%w: it has no schemaVersion", ErrCorrupt)
 	case unknown.Exists():
 		r.fail(unknown, "unknown key")
@@ -95,7 +95,7 @@ func read(text string) (*Lock, error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	lock.Assets = New(lock.Assets).Assets
+	lock.Assets, lock.Outdated = New(lock.Assets).Assets, version.Num < SchemaVersion
 	return lock, nil
 }
 
@@ -193,7 +193,7 @@ func (r *reader) files(object gjson.Result) Files {
 		if err != nil {
 			r.fail(value, err.Error())
 		}
-		files = append(files, File{path, digest})
+		files = append(files, FileDigest{path, digest})
 	})
 	files.sort()
 	return files
@@ -217,7 +217,7 @@ func filesAsWritten(object string) (Files, bool) {
 		if !isString || err != nil || path <= last {
 			return nil, false
 		}
-		files, last = append(files, File{path, digest}), path
+		files, last = append(files, FileDigest{path, digest}), path
 	}
 	return files, true
 }

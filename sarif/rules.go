@@ -31,6 +31,7 @@ func rules() (all []scan.Rule) {
 		lockfile.Plugin: "a plugin", lockfile.MCP: "an MCP server", lockfile.MCPTool: "an MCP server's tool or prompt", lockfile.Skill: "a skill",
 		lockfile.Agent: "an agent", lockfile.Command: "a command", lockfile.Tool: "a custom tool",
 		lockfile.Instruction: "an instruction file", lockfile.Config: "a config key",
+		lockfile.File: "a file that OpenCode may read", lockfile.Other: "a file of another agent",
 	}
 	for _, kind := range append([]lockfile.Kind{lockfile.MCPTool}, lockfile.Kinds...) {
 		live := ""

@@ -107,9 +107,10 @@ func Whole(a *snapshot.Asset, change lockfile.Change) Drift {
 // Removing config can lift a restriction, so that is never low.
 func Severity(kind lockfile.Kind, change lockfile.Change) scan.Severity {
 	switch {
-	case change == lockfile.Removed && kind != lockfile.Config:
+	case change == lockfile.Removed && kind != lockfile.Config && kind != lockfile.Other:
 		return scan.Low
-	case change == lockfile.Removed || kind == lockfile.Agent || kind == lockfile.Command || kind == lockfile.Instruction:
+	case change == lockfile.Removed || kind == lockfile.Agent || kind == lockfile.Command || kind == lockfile.Instruction ||
+		kind == lockfile.File:
 		return scan.Medium
 	default:
 		return scan.High

@@ -45,6 +45,9 @@ func Next(in Input) (next *lockfile.Lock, stale snapshot.Assets) {
 		switch byFile := in.picksFileOf(a.Asset) || in.picksFileOf(a.Old); {
 		case picks(a.Asset) || byFile && a.Old == nil:
 			locked = approved(a, findings, drifted[a.Key], len(in.Selectors) > 0)
+			if in.Baseline != nil && in.Baseline.Outdated { // it knew fewer capabilities, and the next change must not seem to gain them
+				locked.Capabilities = a.Capabilities
+			}
 		case byFile:
 			locked = a.Old.With(a.Asset, in.Selectors.Path)
 			locked.Accepted = findings.Acceptance(a.Old.Accepted...)

@@ -141,7 +141,7 @@ func (a *Asset) record(t *tree.Tree) {
 	a.Files = make(lockfile.Files, 0, len(a.Content.Files))
 	for _, file := range a.Content.Files {
 		if file.Package == "" {
-			a.Files = append(a.Files, lockfile.File{Path: file.Name, Digest: file.Digest})
+			a.Files = append(a.Files, lockfile.FileDigest{Path: file.Name, Digest: file.Digest})
 		}
 	}
 	a.Links, a.Packages = map[string]string{}, lockfile.Packages{}
