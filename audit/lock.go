@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"integrity/audit/compare"
@@ -22,9 +21,11 @@ type LockOptions struct {
 	Options
 	// Selectors pick the assets or files to approve. With none, everything is.
 	Selectors settings.Selectors
-	// AcceptFindings approves new high findings. Without it, Confirm is asked, if it is set.
+	// AcceptFindings approves new high findings. Without it, Confirm is asked about each asset that has any, if it is set.
 	AcceptFindings bool
 	Confirm        func(blocking inspect.Findings) bool
+	// Reason is recorded with the new medium and high findings.
+	Reason string
 	// Force replaces a lock that cannot be read.
 	Force bool
 	// Prune drops the installed content of the picked assets that this machine lacks.
@@ -40,6 +41,8 @@ type Update struct {
 	Replaced string
 	// Refused says that a high finding was not accepted, and so nothing was written.
 	Refused bool
+	// Declined counts the assets that stay as they were, because their findings were not accepted where others' were.
+	Declined int
 	// Merged says that the old lock was the merge of the two sides of a conflict.
 	Merged bool
 	// SinceLegacy is how the assets differ from a schemaVersion 1 lock. It is nil unless there was one.
@@ -67,13 +70,15 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 			return nil, err
 		}
 	}
-	u.Result, u.Refused, err = withFindings(ps, u.Result, options, func(a *snapshot.Asset) bool { return choice.Touches(a.Asset) })
+	choice.Declined = map[lockfile.Key]bool{}
+	accepting := acceptance{options, choice.Declined, map[string]bool{}}
+	u.Result, u.Refused, err = accepting.withFindings(ps, u.Result, func(a *snapshot.Asset) bool { return choice.Touches(a.Asset) })
 	// No server runs before the findings in its code are accepted.
 	var asked snapshot.Assets
 	if err == nil && !u.Refused && options.Live != nil {
 		asked = slices.DeleteFunc(slices.Clone(u.Assets), func(a *snapshot.Asset) bool { return !a.Starts() || !choice.Picks(a.Asset) })
 		if u.Result, err = withCaptures(u.Result, asked, options.Live, choice); err == nil {
-			u.Result, u.Refused, err = withFindings(ps, u.Result, options, func(a *snapshot.Asset) bool { return slices.Contains(asked, a) })
+			u.Result, u.Refused, err = accepting.withFindings(ps, u.Result, func(a *snapshot.Asset) bool { return slices.Contains(asked, a) })
 		}
 	}
 	if err != nil {
@@ -90,6 +95,8 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 		return nil, err
 	}
 	u.Approved = compare.Assets(u.Baseline, u.Assets.AsLocked(next.Assets, u.Baseline), nil)
+	approved := slices.DeleteFunc(slices.Clone(u.Assets), func(a *snapshot.Asset) bool { return choice.Declined[a.Key] })
+	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
 	u.Result = afterLock(u.Result, next, stale)
 	return u, nil
 }
@@ -138,25 +145,6 @@ func sinceLegacy(r Result, options LockOptions) ([]compare.Drift, error) {
 		return nil, err
 	}
 	return append([]compare.Drift{}, r.Drift...), nil
-}
-
-// withFindings inspects the wanted assets, and reports whether a high finding that r did not have yet stays unaccepted.
-func withFindings(ps pass, r Result, options LockOptions, wanted predicate) (_ Result, refused bool, err error) {
-	earlier, settled := r.Reports, map[inspect.Finding]bool{}
-	for _, f := range r.Findings {
-		settled[f] = true
-	}
-	r.Reports, r.Drift = ps.inspect(r.Inventory, r.Comparison, wanted)
-	if earlier != nil {
-		maps.Copy(earlier, r.Reports)
-		r.Reports = earlier
-	}
-	r.Findings = r.Reports.Findings(r.Assets).Unaccepted()
-	if err := r.Project.Tree.Err(); err != nil {
-		return r, false, err
-	}
-	blocking := slices.DeleteFunc(r.Findings.Blocking(), func(f inspect.Finding) bool { return settled[f] })
-	return r, len(blocking) > 0 && !options.AcceptFindings && (options.Confirm == nil || !options.Confirm(blocking)), nil
 }
 
 // withCaptures asks the servers that the lock will approve.

@@ -113,8 +113,15 @@ type Asset struct {
 type Accepted struct {
 	Fingerprint string `json:"fingerprint"`
 	Path        string `json:"path"`
-	Rule        string `json:"rule"`
-	Severity    string `json:"severity"`
+	// Reason is why, in the words of whoever accepted it.
+	Reason   string `json:"reason,omitempty"`
+	Rule     string `json:"rule"`
+	Severity string `json:"severity"`
+}
+
+// Identity is the entry less what may change while the finding stays the same: a newer scanner may rank it otherwise.
+func (a Accepted) Identity() Accepted {
+	return Accepted{Fingerprint: a.Fingerprint, Path: a.Path, Rule: a.Rule}
 }
 
 // Fields maps a file, then a key path in it, to the digest of the value there.

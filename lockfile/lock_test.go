@@ -24,7 +24,7 @@ func everyMember(t testing.TB) *Lock {
 	tool.Digest, _, _ = tool.Digests()
 	packages := Packages{"node_modules/a": {Digest: d, Entry: json.RawMessage(`{"version":"1"}`)}, "node_modules/b": {}}
 	a := &Asset{
-		Key: Key{Plugin, "a\n\"b"}, Accepted: []Accepted{{"f", "p", "r", "high"}}, Capabilities: []string{"process"},
+		Key: Key{Plugin, "a\n\"b"}, Accepted: []Accepted{{"f", "p", "why", "r", "high"}}, Capabilities: []string{"process"},
 		Captured: &Capture{Tools: []Descriptor{tool}}, Fields: Fields{"c": {"k": d}}, Files: Files{{"a\\b", d}, {"é", d}},
 		Installed: []string{"é"}, Links: map[string]string{"l": "t"}, Names: []string{"n"}, Order: map[string]int{"c": 1},
 		Origin: "https://example.com", Packages: packages, Program: "node", Settings: json.RawMessage(`{"mode":"warn"}`),

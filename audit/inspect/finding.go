@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -25,6 +26,8 @@ type Finding struct {
 	Excerpt string `json:"excerpt,omitempty"`
 	// Accepted says that the lock records this very hit.
 	Accepted bool `json:"accepted,omitempty"`
+	// Reason is why it was accepted, if the lock says.
+	Reason string `json:"reason,omitempty"`
 	// Fingerprint tells this hit from others of its rule in its file, wherever it moves.
 	Fingerprint string `json:"-"`
 }
@@ -33,6 +36,19 @@ type Finding struct {
 func (f Finding) From(folder string) Finding {
 	f.Path = asset.From(folder, f.Path)
 	return f
+}
+
+// Identity is what a lock knows the finding by.
+func (f Finding) Identity() lockfile.Accepted {
+	return lockfile.Accepted{Fingerprint: f.Fingerprint, Path: f.Path, Rule: f.Rule}
+}
+
+// Evidence is the same for findings that show one line, be it in a file that assets share or copied from one to the next.
+func (f Finding) Evidence() string {
+	if f.Excerpt != "" {
+		return strings.Join([]string{f.Rule, string(f.Severity), f.Fingerprint, f.Excerpt}, "\x00")
+	}
+	return fmt.Sprintf("%s\x00%s\x00%s:%d", f.Rule, f.Fingerprint, f.Path, f.Line)
 }
 
 // Findings is a list of them.
@@ -62,39 +78,48 @@ func (list Findings) Alarming() bool {
 func (list Findings) Acceptance(earlier ...lockfile.Accepted) []lockfile.Accepted {
 	accepted := slices.Clone(earlier)
 	for _, f := range list {
-		accepted = append(accepted, lockfile.Accepted{Fingerprint: f.Fingerprint, Path: f.Path, Rule: f.Rule, Severity: string(f.Severity)})
+		accepted = append(accepted, lockfile.Accepted{
+			Fingerprint: f.Fingerprint, Path: f.Path, Rule: f.Rule, Severity: string(f.Severity), Reason: f.Reason,
+		})
 	}
-	slices.SortFunc(accepted, func(a, b lockfile.Accepted) int {
+	slices.SortStableFunc(accepted, func(a, b lockfile.Accepted) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Rule, b.Rule), strings.Compare(a.Fingerprint, b.Fingerprint))
 	})
-	return slices.Compact(accepted)
+	return slices.CompactFunc(accepted, func(a, b lockfile.Accepted) bool { return a.Identity() == b.Identity() })
 }
 
-// identities is the set of the findings that a lock accepts for an asset, less their severity: a newer scanner may rank them otherwise.
-func identities(a *lockfile.Asset) map[lockfile.Accepted]bool {
-	set := map[lockfile.Accepted]bool{}
+// acceptedBy maps the identity of each finding that a lock accepts for an asset, which may be nil, to the reason.
+func acceptedBy(a *lockfile.Asset) map[lockfile.Accepted]string {
+	reasons := map[lockfile.Accepted]string{}
 	for _, entry := range cmp.Or(a, &lockfile.Asset{}).Accepted {
-		entry.Severity = ""
-		set[entry] = true
+		reasons[entry.Identity()] = entry.Reason
 	}
-	return set
+	return reasons
 }
 
-// NewlyAccepted returns the findings that one state of an asset accepts and an older one, which may be nil, did not.
-func NewlyAccepted(now, old *lockfile.Asset) (findings Findings) {
-	before := identities(old)
+// NewlyAccepted returns what locking an asset accepts beyond an older state of it, which may be nil: the findings in
+// its files, whether or not the lock lists them, and then any other that the lock lists.
+func NewlyAccepted(inFiles Findings, now, old *lockfile.Asset) (findings Findings) {
+	known := acceptedBy(old)
+	add := func(f Finding) {
+		if _, before := known[f.Identity()]; !before {
+			f.Accepted, known[f.Identity()] = true, ""
+			findings = append(findings, f)
+		}
+	}
+	for _, f := range inFiles {
+		add(f)
+	}
 	for _, entry := range now.Accepted {
 		// The severity that a lock records has no say in what it accepts, so the rule's own is shown.
-		rule, known := scan.Lookup(entry.Rule)
-		if !known {
+		rule, ok := scan.Lookup(entry.Rule)
+		if !ok {
 			rule = scan.Rule{Severity: scan.High, Title: "a rule that this release does not know"}
 		}
-		entry.Severity = ""
-		if !before[entry] {
-			findings = append(findings, Finding{
-				Rule: entry.Rule, Severity: rule.Severity, Kind: now.Kind, ID: now.ID, Message: rule.Title, Path: entry.Path, Line: 1, Accepted: true,
-			})
-		}
+		add(Finding{
+			Rule: entry.Rule, Severity: rule.Severity, Kind: now.Kind, ID: now.ID, Message: rule.Title,
+			Path: entry.Path, Line: 1, Fingerprint: entry.Fingerprint, Reason: entry.Reason,
+		})
 	}
 	return findings
 }

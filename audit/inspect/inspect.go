@@ -81,11 +81,12 @@ func (inspector Inspector) Assets(all snapshot.Assets, wanted func(*snapshot.Ass
 
 // markAccepted also drops the findings that repeat another.
 func (in *inspection) markAccepted() {
-	accepted, seen, all := identities(in.a.Asset), map[lockfile.Accepted]bool{}, in.Findings
+	accepted, seen, all := acceptedBy(in.a.Asset), map[lockfile.Accepted]bool{}, in.Findings
 	in.Findings = nil
 	for _, f := range all {
-		if key := (lockfile.Accepted{Fingerprint: f.Fingerprint, Path: f.Path, Rule: f.Rule}); !seen[key] {
-			seen[key], f.Accepted = true, accepted[key]
+		if key := f.Identity(); !seen[key] {
+			seen[key] = true
+			f.Reason, f.Accepted = accepted[key]
 			in.Findings = append(in.Findings, f)
 		}
 	}

@@ -21,6 +21,8 @@ type Choice struct {
 	Selectors settings.Selectors
 	// Settings says that the project's settings are approved too.
 	Settings bool
+	// Declined are left as they were, whatever picks them.
+	Declined map[lockfile.Key]bool
 	// tools are the selectors, such as mcp-tool:docs:search, that pick single tools and prompts.
 	// toolsOnly has the servers that are picked only for their sake.
 	tools     settings.Selectors
@@ -29,14 +31,14 @@ type Choice struct {
 
 // Picks reports whether an asset is approved whole.
 func (c Choice) Picks(a *lockfile.Asset) bool {
-	return len(c.Selectors) == 0 || c.Selectors.Asset(a.Key, a.Names)
+	return !c.Declined[a.Key] && (len(c.Selectors) == 0 || c.Selectors.Asset(a.Key, a.Names))
 }
 
 // Touches reports whether any part of an asset is approved.
 func (c Choice) Touches(a *lockfile.Asset) bool { return c.Picks(a) || c.picksFileOf(a) }
 
 func (c Choice) picksFileOf(a *lockfile.Asset) bool {
-	if a == nil || !c.Selectors.HasPaths() {
+	if a == nil || !c.Selectors.HasPaths() || c.Declined[a.Key] {
 		return false
 	}
 	everything, picked := lockfile.Diff(nil, a), func(change lockfile.PathChange) bool { return c.Selectors.Path(change.Path) }

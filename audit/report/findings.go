@@ -17,9 +17,10 @@ var severityStyle = map[scan.Severity]style{scan.High: red, scan.Medium: yellow,
 func (p Printer) Findings(findings []inspect.Finding) {
 	var rules []string
 	low := 0
-	for _, f := range findings {
+	for _, group := range byEvidence(findings) {
+		f := group[0]
 		if f.Severity == scan.Low && !p.ShowLow {
-			low++
+			low += len(group)
 			continue
 		}
 		accepted := ""
@@ -37,6 +38,12 @@ func (p Printer) Findings(findings []inspect.Finding) {
 		if f.Excerpt != "" {
 			p.line("    %s %s", p.paint(dim, "│"), Safe(f.Excerpt))
 		}
+		if len(group) > 1 {
+			p.line("    %s", p.paint(dim, "also in "+alsoIn(group[1:], Safe)))
+		}
+		if f.Accepted && f.Reason != "" {
+			p.line("    %s %s", p.paint(dim, "reason:"), Safe(f.Reason))
+		}
 	}
 	if len(rules) > 0 {
 		p.line("")
@@ -51,6 +58,32 @@ func (p Printer) Findings(findings []inspect.Finding) {
 	if len(findings) > 0 {
 		p.line("")
 	}
+}
+
+// byEvidence groups the findings that show one line, in the order of each group's first.
+func byEvidence(findings []inspect.Finding) (groups [][]inspect.Finding) {
+	at := map[string]int{}
+	for _, f := range findings {
+		key := fmt.Sprint(f.Evidence(), f.Accepted, f.Reason)
+		if _, known := at[key]; !known {
+			at[key], groups = len(groups), append(groups, nil)
+		}
+		groups[at[key]] = append(groups[at[key]], f)
+	}
+	return groups
+}
+
+// alsoIn names the first few assets that share a finding, each through quote.
+func alsoIn(findings []inspect.Finding, quote func(string) string) string {
+	const mostNamed = 5
+	var names []string
+	for _, f := range findings[:min(len(findings), mostNamed)] {
+		names = append(names, fmt.Sprintf("%s %s (%s)", f.Kind, quote(f.ID), quote(place(f.Path, f.Line))))
+	}
+	if len(findings) > mostNamed {
+		names = append(names, fmt.Sprintf("and %d more", len(findings)-mostNamed))
+	}
+	return strings.Join(names, ", ")
 }
 
 // capabilities lists where each capability of each asset shows.

@@ -168,9 +168,10 @@ func (m *page) details(drift []compare.Drift, history *review.History) {
 func (m *page) findings(title string, findings []inspect.Finding, showLow bool) {
 	var items []string
 	low := 0
-	for _, f := range findings {
+	for _, group := range byEvidence(findings) {
+		f := group[0]
 		if f.Severity == scan.Low && !showLow {
-			low++
+			low += len(group)
 			continue
 		}
 		item := fmt.Sprintf("**%s** %s in %s, at %s: %s", f.Severity, code(f.Rule), named(f.Kind, f.ID),
@@ -180,6 +181,12 @@ func (m *page) findings(title string, findings []inspect.Finding, showLow bool) 
 		}
 		if f.Excerpt != "" {
 			item += "\n  - " + code(f.Excerpt)
+		}
+		if len(group) > 1 {
+			item += "\n  - also in " + alsoIn(group[1:], code)
+		}
+		if f.Accepted && f.Reason != "" {
+			item += "\n  - reason: " + code(f.Reason)
 		}
 		items = append(items, item)
 	}

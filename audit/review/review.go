@@ -77,7 +77,7 @@ func step(commit string, today *audit.Result, narrow settings.Filter) (*Review, 
 	r.Baseline = snapshot.Baseline(old, today.Inventory)
 	r.Assets = today.Assets.AsLocked(slices.DeleteFunc(slices.Clone(p.Locked.All()), narrow.Excludes), r.Baseline)
 	for _, a := range r.Assets {
-		r.Findings = append(r.Findings, inspect.NewlyAccepted(a.Asset, a.Old)...)
+		r.Findings = append(r.Findings, inspect.NewlyAccepted(nil, a.Asset, a.Old)...)
 	}
 	leftOut := slices.DeleteFunc(slices.Concat(r.Baseline.All(), p.Locked.All()), func(a *lockfile.Asset) bool { return !narrow.Excludes(a) })
 	r.Drift = compare.Assets(r.Baseline, r.Assets, leftOut)

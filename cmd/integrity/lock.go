@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/urfave/cli/v3"
 
@@ -26,6 +27,7 @@ func (a *app) lockCommand() *cli.Command {
   integrity lock --global`,
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "accept-findings", Usage: "lock in spite of new high findings, and record them"},
+			&cli.StringFlag{Name: "reason", Usage: "record `TEXT` as why the new findings are accepted"},
 			liveFlag("lock their tools, prompts and instructions"),
 			&cli.BoolFlag{Name: "force", Usage: "replace a lock that cannot be read"},
 			&cli.BoolFlag{Name: "prune", Usage: "drop locked content that git does not carry and this machine lacks"},
@@ -41,15 +43,19 @@ func (a *app) lock(_ context.Context, cmd *cli.Command) error {
 	}
 	options := audit.LockOptions{
 		Selectors: cmd.Args().Slice(), AcceptFindings: cmd.Bool("accept-findings"), Force: cmd.Bool("force"), Prune: cmd.Bool("prune"),
+		Reason: cmd.String("reason"),
 	}
 	if err := cmp.Or(f.check(cmd), checkSelectors(options.Selectors)); err != nil {
 		return err
+	}
+	if cmd.IsSet("reason") && !options.AcceptFindings && !a.canAsk() {
+		return errors.New("--reason says why findings are accepted, so it goes with --accept-findings")
 	}
 	if a.canAsk() {
 		options.Confirm = func(blocking inspect.Findings) bool {
 			a.stopProgress()
 			printer(cmd, a.stderr, wantsColour(a.stderr)).Findings(blocking)
-			return a.confirm("Accept these findings and lock?")
+			return a.confirm("Accept this, and lock " + report.Safe(string(blocking[0].Kind)+" "+blocking[0].ID) + "?")
 		}
 	}
 	lock := func(p *project.Project, shared audit.Options) (*audit.Update, error) {
@@ -58,6 +64,6 @@ func (a *app) lock(_ context.Context, cmd *cli.Command) error {
 	}
 	return withProject(a, cmd, lock, func(u *audit.Update) error {
 		a.warn(cmd, u.Warnings)
-		return cmp.Or(f.write(a, cmd, u), failIf(u.Refused))
+		return cmp.Or(f.write(a, cmd, u), failIf(u.Refused || u.Declined > 0))
 	})
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type app struct {
 	stdout, stderr io.Writer
 	// stopProgress takes the progress bar off the terminal, before anything else is written there.
 	stopProgress func()
+	// answers is stdin, once a question was asked.
+	answers *bufio.Reader
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {

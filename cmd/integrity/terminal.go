@@ -60,7 +60,10 @@ func (a *app) canAsk() bool { return isTerminal(a.stdin) && isTerminal(a.stderr)
 // confirm asks a question at the terminal. Anything but a yes is a no.
 func (a *app) confirm(question string) bool {
 	_, _ = fmt.Fprintf(a.stderr, "%s [y/N] ", question)
-	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
+	if a.answers == nil {
+		a.answers = bufio.NewReader(a.stdin)
+	}
+	answer, _ := a.answers.ReadString('\n')
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"
 }
