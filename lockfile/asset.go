@@ -94,6 +94,8 @@ type Asset struct {
 	Origin string `json:"origin,omitempty"`
 	// Packages are the npm packages that local code brings along or imports, by their path.
 	Packages Packages `json:"packages,omitempty"`
+	// Pins are what is run in place of what the asset's launchers would fetch.
+	Pins Pins `json:"pins,omitempty"`
 	// Program is the base name of what a local server runs.
 	Program string `json:"program,omitempty"`
 	// Settings is set on the one asset that holds the project's own settings.
@@ -204,6 +206,9 @@ func (a *Asset) Digest() hash.Digest {
 		for _, path := range sortedKeys(packages) {
 			sum.File(path, packages[path].Digest)
 		}
+	}
+	for _, key := range sortedKeys(a.Pins) {
+		sum.File(key, a.Pins[key].Digest())
 	}
 	for _, fields := range []Fields{a.Fields, a.Steering} {
 		for _, source := range sortedKeys(fields) {

@@ -49,11 +49,12 @@ type Delta struct {
 	Files    []PathChange
 	Packages []PathChange
 	Tree     []PathChange
+	Pins     []PinChange
 }
 
 // Empty reports whether nothing differs.
 func (d Delta) Empty() bool {
-	return len(d.Fields)+len(d.Files)+len(d.Packages)+len(d.Tree) == 0
+	return len(d.Fields)+len(d.Files)+len(d.Packages)+len(d.Tree)+len(d.Pins) == 0
 }
 
 // Diff compares two states of an asset. Either may be nil.
@@ -72,6 +73,7 @@ func Diff(old, now *Asset) Delta {
 		Files:    slices.CompactFunc(files, func(a, b PathChange) bool { return a.Path == b.Path }),
 		Packages: DiffPackages(old.Packages, now.Packages),
 		Tree:     DiffPackages(old.Tree, now.Tree),
+		Pins:     DiffPins(old.Pins, now.Pins),
 	}
 }
 

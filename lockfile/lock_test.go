@@ -29,6 +29,7 @@ func everyMember(t testing.TB) *Lock {
 		Installed: []string{"é"}, Links: map[string]string{"l": "t"}, Names: []string{"n"}, Order: map[string]int{"c": 1},
 		Origin: "https://example.com", Packages: packages, Program: "node", Settings: json.RawMessage(`{"mode":"warn"}`),
 		Sources: []string{"c"}, Spec: "a@1", Steering: Fields{"m": {"main": d}}, Tree: packages, Version: "1",
+		Pins: Pins{"a": {Tree: packages, AllowScripts: map[string]hash.Digest{"a": d}}, "b": {Image: "i"}},
 	}
 	for field, value := range reflect.ValueOf(*a).Fields() {
 		if field.IsExported() && value.IsZero() {

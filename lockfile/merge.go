@@ -2,6 +2,7 @@ package lockfile
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -100,9 +101,12 @@ func (a *Asset) absorb(other *Asset) (contradicts bool) {
 	if len(a.Tree) == 0 {
 		a.Tree, a.Version = other.Tree, other.Version
 	}
+	a.Pins = maps.Clone(a.Pins)
+	keepEntries(&a.Pins, other.Pins, func(string) bool { return true })
 	if a.Captured = cmp.Or(a.Captured, other.Captured); other.Captured != nil && len(a.Captured.Changes(other.Captured)) > 0 {
 		a.Captured, contradicts = Union(a.Captured, other.Captured), true
 	}
 	delta := Diff(a, other)
+	contradicts = contradicts || slices.ContainsFunc(delta.Pins, func(c PinChange) bool { return c.Change == Changed })
 	return contradicts || len(delta.Fields)+len(delta.Files)+len(delta.Packages) > 0 || len(other.Tree) > 0 && len(delta.Tree) > 0
 }

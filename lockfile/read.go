@@ -137,6 +137,8 @@ func (r *reader) asset(key Key, value gjson.Result) *Asset {
 			*list = r.list(member)
 		} else if name == "files" {
 			a.Files = r.files(member)
+		} else if name == "pins" {
+			a.Pins = r.pins(member)
 		} else if name != strings.ToLower(name) {
 			r.fail(member, "unknown key") // encoding/json would take it for the lower-case one
 		} else {
@@ -189,11 +191,7 @@ func (r *reader) files(object gjson.Result) Files {
 		return files
 	}
 	r.object(object, func(path string, value gjson.Result) {
-		digest, err := hash.Parse(value.Str)
-		if err != nil {
-			r.fail(value, err.Error())
-		}
-		files = append(files, FileDigest{path, digest})
+		files = append(files, FileDigest{path, r.digest(value)})
 	})
 	files.sort()
 	return files
