@@ -67,6 +67,9 @@ func (a *Asset) With(other *Asset, matches func(path string) bool) *Asset {
 	mixed.Files.sort()
 	mixed.Links, mixed.Packages = mix(a.Links, other.Links, matches), mix(a.Packages, other.Packages, matches)
 	mixed.Fields, mixed.Steering = mix(a.Fields, other.Fields, matches), mix(a.Steering, other.Steering, matches)
+	if slices.ContainsFunc(a.Sources, matches) {
+		mixed.Commit = other.Commit
+	}
 	mixed.Order = mix(a.Order, other.Order, matches)
 	mixed.Installed = union(
 		slices.DeleteFunc(slices.Clone(a.Installed), matches),

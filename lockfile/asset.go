@@ -79,6 +79,8 @@ type Asset struct {
 	Capabilities []string   `json:"capabilities,omitempty"`
 	// Captured is what an MCP server listed.
 	Captured *Capture `json:"captured,omitempty"`
+	// Commit is set on the asset that stands for a submodule.
+	Commit string `json:"commit,omitempty"`
 	// Fields are the config values that declare the asset.
 	Fields Fields `json:"fields,omitempty"`
 	Files  Files  `json:"files,omitempty"`
@@ -196,6 +198,9 @@ func withinAny(path string, roots []string) bool {
 // so that two branches can change different files of one asset and still merge.
 func (a *Asset) Digest() hash.Digest {
 	sum := hash.NewTree()
+	if a.Commit != "" {
+		sum.Link(a.ID, a.Commit)
+	}
 	for _, file := range a.Files {
 		sum.File(file.Path, file.Digest)
 	}

@@ -69,7 +69,8 @@ func Diff(old, now *Asset) Delta {
 		}
 	}
 	return Delta{
-		Fields:   slices.Concat(diffFields(old.Fields, now.Fields), diffFields(old.Steering, now.Steering), diffSettings(old, now)),
+		Fields: slices.Concat(diffFields(old.Fields, now.Fields), diffFields(old.Steering, now.Steering),
+			diffSettings(old, now), diffCommit(old, now)),
 		Files:    slices.CompactFunc(files, func(a, b PathChange) bool { return a.Path == b.Path }),
 		Packages: DiffPackages(old.Packages, now.Packages),
 		Tree:     DiffPackages(old.Tree, now.Tree),
@@ -137,6 +138,14 @@ func diffFields(old, now Fields) (changes []FieldChange) {
 		}
 	}
 	return changes
+}
+
+func diffCommit(old, now *Asset) []FieldChange {
+	if old.Commit == now.Commit {
+		return nil
+	}
+	sources := slices.Concat(now.Sources, old.Sources, []string{""})
+	return []FieldChange{{sources[0], "commit", Changed}}
 }
 
 // diffSettings compares the readable settings themselves, since those are what applies.

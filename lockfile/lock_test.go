@@ -27,8 +27,9 @@ func everyMember(t testing.TB) *Lock {
 		Key: Key{Plugin, "a\n\"b"}, Accepted: []Accepted{{"f", "p", "why", "r", "high"}}, Capabilities: []string{"process"},
 		Captured: &Capture{Tools: []Descriptor{tool}}, Fields: Fields{"c": {"k": d}}, Files: Files{{"a\\b", d}, {"é", d}},
 		Installed: []string{"é"}, Links: map[string]string{"l": "t"}, Names: []string{"n"}, Order: map[string]int{"c": 1},
-		Origin: "https://example.com", Packages: packages, Program: "node", Settings: json.RawMessage(`{"mode":"warn"}`),
-		Sources: []string{"c"}, Spec: "a@1", Steering: Fields{"m": {"main": d}}, Tree: packages, Version: "1",
+		Origin: "https://example.com", Packages: packages, Commit: strings.Repeat("a", 40), Program: "node",
+		Settings: json.RawMessage(`{"mode":"warn"}`),
+		Sources:  []string{"c"}, Spec: "a@1", Steering: Fields{"m": {"main": d}}, Tree: packages, Version: "1",
 		Pins: Pins{"a": {Tree: packages, AllowScripts: map[string]hash.Digest{"a": d}}, "b": {Image: "i"}},
 	}
 	for field, value := range reflect.ValueOf(*a).Fields() {

@@ -25,6 +25,8 @@ type Item struct {
 	// Order is a plugin's position in each file that lists it.
 	Order           map[string]int
 	Program, Origin string
+	// Commit is that of a submodule.
+	Commit string
 
 	// Content are the files and whole folders to lock; Packages and Links are locked as such.
 	Content, Packages, Links []tree.Place

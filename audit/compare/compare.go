@@ -11,6 +11,7 @@ import (
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
+	"integrity/scan"
 )
 
 // Comparison is some assets, the lock that they were held against, and how they differ from it.
@@ -70,6 +71,12 @@ func changes(old *lockfile.Asset, a *snapshot.Asset, movedIn string) (drift []Dr
 			d.Hint = "git does not carry some of this: install or build what was locked or, if it differs by machine, " +
 				`add its "path:" to "ignore" in ` + settings.ProjectFile
 		}
+		drift = append(drift, d)
+	}
+	// Left as it is, the lock would go on excusing the file's absence, and so its removal.
+	if i := slices.IndexFunc(a.Committed, old.IsInstalled); i >= 0 && len(drift) == 0 {
+		d := New(a, lockfile.Changed, "git now tracks "+a.Committed[i]+", which the lock allows to be absent")
+		d.Field, d.Severity = "installed", scan.Low
 		drift = append(drift, d)
 	}
 	if old.Spec == a.Spec {

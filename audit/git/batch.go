@@ -106,8 +106,14 @@ func (r *Repo) Blob(name string, limit int64) (data []byte, found bool, err erro
 
 // readBlob hands a file's content to read, which need not take all of it.
 func (r *Repo) readBlob(name string, read func(size int64, content io.Reader) error) (found bool, err error) {
+	kind, err := r.readObject(name, read)
+	return kind == "blob" && err == nil, err
+}
+
+// readObject is readBlob that returns the object's kind, or "" if there is none.
+func (r *Repo) readObject(name string, read func(size int64, content io.Reader) error) (kind string, err error) {
 	if strings.ContainsAny(name, "\r\n") {
-		return false, nil
+		return "", nil
 	}
 	err = r.blobs.ask(name+"\n", func(out *bufio.Reader) error {
 		header, err := out.ReadString('\n')
@@ -123,7 +129,7 @@ func (r *Repo) readBlob(name string, read func(size int64, content io.Reader) er
 			return fmt.Errorf("unexpected reply: %w", err)
 		}
 		content := &io.LimitedReader{R: out, N: size}
-		if found = fields[1] == "blob"; found {
+		if kind = fields[1]; kind == "blob" {
 			if err := read(size, content); err != nil {
 				return err
 			}
@@ -131,5 +137,5 @@ func (r *Repo) readBlob(name string, read func(size int64, content io.Reader) er
 		_, err = io.CopyN(io.Discard, out, content.N+1)
 		return err
 	})
-	return found && err == nil, err
+	return kind, err
 }

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"integrity/audit/program"
 )
 
 // Repo is one work tree. It is safe for concurrent use, and must be closed.
@@ -20,6 +22,7 @@ type Repo struct {
 	// Index is sorted by path.
 	Index Span
 
+	program        string
 	env            []string
 	ignores, blobs *batch
 }
@@ -87,6 +90,10 @@ func Open(root string) (*Repo, error) {
 	r := &Repo{Root: root, env: environment(root)}
 	r.ignores = &batch{repo: r, args: []string{"check-ignore", "--stdin", "-z", "--verbose", "--non-matching", "--no-index"}}
 	r.blobs = &batch{repo: r, args: []string{"cat-file", "--batch"}}
+	var err error
+	if r.program, err = program.FindOutside("git", root); err != nil {
+		return r, errors.New("this is a git repository, but git is not on PATH, or only from inside the repository; install it")
+	}
 	listing, err := r.Output("ls-files", "-z", "--stage")
 	r.Index = parseIndex(listing)
 	return r, err
@@ -110,7 +117,8 @@ func environment(root string) []string {
 			}
 		}
 	}
-	return append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_FLUSH=1", "LC_ALL=C")
+	return append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_FLUSH=1", "LC_ALL=C",
+		"PATH="+program.PathOutside(root))
 }
 
 // sameFolder asks the file system, since a folder has many spellings where case is ignored.
@@ -121,7 +129,7 @@ func sameFolder(a, b string) bool {
 }
 
 func (r *Repo) command(args []string) (*exec.Cmd, *bytes.Buffer) {
-	cmd := exec.Command("git", append([]string{"--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	cmd := exec.Command(r.program, append([]string{"--no-pager", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}, args...)...)
 	stderr := &bytes.Buffer{}
 	cmd.Dir, cmd.Env, cmd.Stderr = r.Root, r.env, stderr
 	return cmd, stderr
@@ -143,9 +151,6 @@ func (r *Repo) Output(args ...string) (string, error) {
 }
 
 func failure(command string, err error, stderr *bytes.Buffer) error {
-	if errors.Is(err, exec.ErrNotFound) {
-		return errors.New("this is a git repository, but git is not on PATH; install it")
-	}
 	if said, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); said != "" {
 		return fmt.Errorf("git %s: %s", command, strings.TrimPrefix(said, "fatal: "))
 	}

@@ -2,6 +2,7 @@ package git
 
 import (
 	"fmt"
+	"io"
 	"strings"
 )
 
@@ -29,4 +30,16 @@ func (r *Repo) FileAt(commit, path string, limit int64) ([]byte, bool, error) {
 		err = fmt.Errorf("%s is too large, or this partial clone has not fetched it; `git show %s:%[1]s` fetches it", path, commit)
 	}
 	return nil, false, err
+}
+
+// InHead reports whether the last commit has a file or a folder.
+func (r *Repo) InHead(path string) (bool, error) {
+	kind, err := r.readObject("HEAD:"+path, func(int64, io.Reader) error { return nil })
+	return kind != "", err
+}
+
+// OnceHeld reports whether a commit that this clone has changed a path.
+func (r *Repo) OnceHeld(path string) bool {
+	commit, _ := r.Output("--literal-pathspecs", "rev-list", "--max-count=1", "HEAD", "--", path) // a new repository has no history
+	return commit != ""
 }

@@ -60,7 +60,7 @@ func where(a *snapshot.Asset) string {
 
 // contents says in a few words what an asset consists of.
 func contents(a *snapshot.Asset) string {
-	parts := []string{cmp.Or(a.Version, strings.TrimPrefix(strings.TrimPrefix(a.Spec, a.ID), "@")), a.Program, a.Origin}
+	parts := []string{cmp.Or(a.Version, strings.TrimPrefix(strings.TrimPrefix(a.Spec, a.ID), "@")), a.Program, a.Origin, a.Commit}
 	add := func(n int, noun string) {
 		if n > 0 {
 			parts = append(parts, count(n, noun))

@@ -177,6 +177,9 @@ func (h *History) Field(d compare.Drift) Texts {
 	if d.Key() == settings.Key {
 		return Texts{Old: old.SettingValues()[d.Field], New: a.SettingValues()[d.Field]}
 	}
+	if old.Commit != a.Commit {
+		return Texts{Old: old.Commit, New: a.Commit}
+	}
 	var texts Texts
 	if i := slices.IndexFunc(item.Fields, func(f asset.Field) bool { return f.Source == source && f.Name == d.Field }); i >= 0 {
 		if texts.New = item.Fields[i].Shown; texts.New == "" || item.Fields[i].Digest != a.Fields[source][d.Field] {

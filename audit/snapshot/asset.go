@@ -24,6 +24,8 @@ type Asset struct {
 	Copies []*Copy
 	// Absent is the installed content that the lock has and this machine lacks.
 	Absent []string
+	// Committed is what the lock has as installed content and git has come to track.
+	Committed []string
 	// Skipped names what was left out of Content.
 	Skipped []string
 }
@@ -90,7 +92,7 @@ func (a *Asset) LockedTree() lockfile.Packages {
 // Describe copies what is known of an item without reading its files.
 func Describe(item *asset.Item) *lockfile.Asset {
 	a := &lockfile.Asset{Key: item.Key, Names: distinct(item.Names), Order: item.Order, Origin: item.Origin, Program: item.Program}
-	a.Settings, a.Sources = item.Settings, distinct(sourceNames(item))
+	a.Settings, a.Commit, a.Sources = item.Settings, item.Commit, distinct(sourceNames(item))
 	for _, field := range item.Fields {
 		a.Fields.Set(field.Source, field.Name, field.Digest)
 	}

@@ -57,6 +57,11 @@ func (r *reader) gather(a *Asset) {
 	for _, steer := range a.Reach.Steering {
 		a.steer(t, steer)
 	}
+	for _, name := range old.Installed {
+		if t.Committed(t.Named(name)) && !r.Scope.IgnoresPath(name) && !slices.Contains(content.Installed, name) {
+			a.Committed = append(a.Committed, name)
+		}
+	}
 	// A name with {file:} in it leads somewhere only from its own config, and discovery has followed it.
 	absent := slices.DeleteFunc(r.absentOf(a.Old), func(name string) bool {
 		return len(jsonc.FileReferences(name)) > 0 && slices.Contains(content.Installed, name)

@@ -187,15 +187,15 @@ func (t *Tree) Named(name string) Place {
 }
 
 // Present reports whether anything is at a name from the lock. An empty folder,
-// which is what git leaves for a submodule, is nothing. What git has come to track
-// counts as there even when it is gone, since it can no longer be merely not installed.
+// which is what git leaves for a submodule, is nothing. What git tracks, or has deleted,
+// counts as there even when it is gone, since it is not merely uninstalled.
 func (t *Tree) Present(name string) bool {
 	place := t.Named(name)
 	route := t.Resolve(place)
 	if route.Kind != Missing && (route.Kind != Dir || len(t.List(place)) > 0) {
 		return true
 	}
-	return relative(name) && len(route.Links) == 0 && t.InIndex(route.Real)
+	return relative(name) && len(route.Links) == 0 && (t.InIndex(route.Real) || route.Kind == Missing && t.deleted(place, route.Real))
 }
 
 // LinkTarget is the text of the link at a place, if it is one.

@@ -122,6 +122,7 @@ func (d *discovery) project(scope Scope) {
 		lock := dir.Child(lockfile.FileName)
 		d.item(lockfile.Config, lock.Name).AddSource(asset.Source{Place: lock})
 	}
+	d.submodules()
 }
 
 // isUsers holds for the folder of the user's own lock, which is no project's even when dotfiles put it in a repository.
