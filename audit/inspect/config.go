@@ -164,8 +164,8 @@ func (j *judge) server() {
 	}
 	command := entry.Inherited("command")
 	if slices.ContainsFunc(j.fetches, func(fetch reach.Fetch) bool {
-		return fetch.Floats && !store.IsTarball(fetch.Spec) && fetch.Command != nil &&
-			slices.Equal(fetch.Command, opencode.CommandWords(command))
+		floats := func(spec string) bool { return fetch.SpecFloats(spec) && !store.IsTarball(spec) }
+		return slices.ContainsFunc(fetch.Specs, floats) && fetch.Declared != nil && slices.Equal(fetch.Declared, opencode.CommandWords(command))
 	}) {
 		j.report(scan.FloatingVersion, append(slices.Clip(path), "command"), command.Start, "")
 	}

@@ -2,95 +2,82 @@ package reach
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"integrity/audit/asset"
-	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/scan/capability"
+	"integrity/scan/shell"
 )
 
-func (l *launcher) python(c invocation) {
+func (f *follower) python(c invocation) {
 	switch {
 	case len(c.Operands) == 0 || c.has("-c"):
 	case c.has("-m"):
-		l.pythonModule(c.target(), l.pythonPath(c.dir))
+		f.pythonModule(c.target(), f.pythonPath(c.dir))
 	default:
-		l.script(c.dir, c.target())
-		l.runs(c.dir, l.locate(c.dir, c.target()).Child("__main__.py"), false)
+		f.script(c.dir, c.target())
+		f.runs(c.dir, f.locate(c.dir, c.target()).Child("__main__.py"), false)
 	}
 }
 
 // pythonPath returns where a project keeps its modules.
-func (l *launcher) pythonPath(dir tree.Place) []tree.Place {
-	return append(l.searchPath(dir, "PYTHONPATH"), dir, dir.Child("src"))
+func (f *follower) pythonPath(dir tree.Place) []tree.Place {
+	return append(f.searchPath(dir, "PYTHONPATH"), dir, dir.Child("src"))
 }
 
 // pythonProject reads `uv run` and its kin, which take a script, a command, or a program that pyproject.toml defines.
-func (l *launcher) pythonProject(c invocation) {
+func (f *follower) pythonProject(c invocation) {
 	switch {
 	case len(c.Operands) == 0:
 	case c.target() == "tool":
-		l.unknown("what uv fetches")
-		c = runnerOf("uvx").read(c, c.Operands[1:])
-		if slices.Contains(c.subcommands, "run") && !slices.ContainsFunc(values(c.Arguments, "--from"), isLocalPath) {
-			l.fetches(c, "--from", store.PythonSpecFloats)
-		}
+		f.unknown("what uv fetches")
 	case path.Ext(c.target()) == ".py" || c.has("-m"):
-		l.python(c)
+		f.python(c)
 	default:
-		project := l.within(c.dir, c.Arguments, "--project --from")
-		settings := l.readTOML(project.Child("pyproject.toml"))
-		for _, table := range []string{"project.scripts", "project.gui-scripts", "project.entry-points.console_scripts",
-			"tool.poetry.scripts"} {
-			programs := settings
-			for key := range strings.SplitSeq(table, ".") {
-				programs, _ = programs[key].(map[string]any)
-			}
-			entryPoint, _ := programs[c.target()].(string)
-			module, _, _ := strings.Cut(entryPoint, ":")
-			l.pythonModule(strings.TrimSpace(module), l.pythonPath(project))
-		}
-		l.command(c.dir, c.Operands)
+		f.pythonProgram(c.dir, f.within(c.dir, c.Arguments, "--project"), c.Operands)
 	}
 }
 
-// pythonTool reads uvx and pipx, which fetch a program unless they are pointed at a project.
-func (l *launcher) pythonTool(c invocation) {
-	if slices.ContainsFunc(values(c.Arguments, "--from"), isLocalPath) {
-		l.pythonProject(c)
-		return
+// pythonProgram follows a command whose program a project's pyproject.toml may define.
+func (f *follower) pythonProgram(dir, project tree.Place, words []shell.Word) {
+	settings := f.readTOML(project.Child("pyproject.toml"))
+	for _, table := range []string{"project.scripts", "project.gui-scripts", "project.entry-points.console_scripts", "tool.poetry.scripts"} {
+		programs := settings
+		for key := range strings.SplitSeq(table, ".") {
+			programs, _ = programs[key].(map[string]any)
+		}
+		entryPoint, _ := programs[words[0].Text].(string)
+		module, _, _ := strings.Cut(entryPoint, ":")
+		f.pythonModule(strings.TrimSpace(module), f.pythonPath(project))
 	}
-	l.builder(c)
-	if c.name == "uvx" || len(c.subcommands) > 0 {
-		l.fetches(c, "--from --spec", store.PythonSpecFloats)
-	}
-	if len(c.Operands) > 0 {
-		// The program itself may be a runner, as in uvx python s.py, or be given a script.
-		l.run(otherProgram(), c.name, c.dir, c.words)
-		l.run(otherProgram(), c.target(), c.dir, c.Operands)
-	}
+	f.command(dir, words)
+}
+
+// pythonTool reads a uvx or a pipx that names no package to run, as in uvx python s.py.
+func (f *follower) pythonTool(c invocation) {
+	f.builder(c)
+	f.run(otherProgram(), c.name, c.dir, c.words)
 }
 
 // pythonModule locks a module, if the project has it, with the packages around it and what it imports.
-func (l *launcher) pythonModule(name string, roots []tree.Place) {
+func (f *follower) pythonModule(name string, roots []tree.Place) {
 	for _, root := range roots {
-		l.pythonModuleIn(root, name, roots)
+		f.pythonModuleIn(root, name, roots)
 	}
 }
 
-func (l *launcher) pythonModuleIn(dir tree.Place, name string, roots []tree.Place) {
+func (f *follower) pythonModuleIn(dir tree.Place, name string, roots []tree.Place) {
 	for segment := range strings.SplitSeq(name, ".") {
-		if segment == "" || strings.ContainsAny(segment, `/\`) || !l.Is(dir, tree.Dir) {
+		if segment == "" || strings.ContainsAny(segment, `/\`) || !f.Is(dir, tree.Dir) {
 			return
 		}
 		for _, file := range []tree.Place{dir.Child(segment + ".py"), dir.Child(segment).Child("__init__.py"),
 			dir.Child(segment).Child("__main__.py")} {
-			if !l.visited[file.Path] && l.Is(file, tree.File) {
-				l.visited[file.Path] = true
-				asset.AddNew(&l.found.Files, file)
-				l.pythonImports(file, roots)
+			if !f.visited[file.Path] && f.Is(file, tree.File) {
+				f.visited[file.Path] = true
+				asset.AddNew(&f.found.Files, file)
+				f.pythonImports(file, roots)
 			}
 		}
 		dir = dir.Child(segment)
@@ -98,14 +85,14 @@ func (l *launcher) pythonModuleIn(dir tree.Place, name string, roots []tree.Plac
 }
 
 // pythonImports follows the import statements of a file to modules of the project.
-func (l *launcher) pythonImports(file tree.Place, roots []tree.Place) {
-	for _, imported := range capability.PythonImports(l.readScript(file)) {
+func (f *follower) pythonImports(file tree.Place, roots []tree.Place) {
+	for _, imported := range capability.PythonImports(f.readScript(file)) {
 		module := strings.TrimLeft(imported.Module, ".")
 		name := strings.Trim(module+"."+imported.Member, ".") // a member may be a module too
 		if dots := len(imported.Module) - len(module); dots > 0 {
-			l.pythonModuleIn(l.Join(file, strings.Repeat("../", dots)), name, roots)
+			f.pythonModuleIn(f.Join(file, strings.Repeat("../", dots)), name, roots)
 		} else {
-			l.pythonModule(name, roots)
+			f.pythonModule(name, roots)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store/launcher"
 	"integrity/audit/tree"
 )
 
@@ -20,14 +21,15 @@ type Reach struct {
 	Fetches []Fetch
 }
 
-// Fetch is a package or an image that a launcher such as npx, uvx or docker would download and run.
+// Fetch is a launcher such as npx, uvx or docker run, which would download what it runs.
 type Fetch struct {
-	// Spec is as the command line has it, and may hold a secret.
-	Launcher, Spec string
-	// Floats says that the spec may stand for other bytes tomorrow.
-	Floats bool
-	// Command is the config's command line if the spec is among its words, and nil if the spec is in a script.
-	Command []string
+	launcher.Command
+	// Declared is the config's command line if that ends in the launcher's words, and nil if the launcher is in shell text.
+	Declared []string
+	// InFile says that the launcher is in a script file, whose downloads are not among the unknowns.
+	InFile bool
+	// Unlockable is how the unknowns describe the download.
+	Unlockable string
 }
 
 // Unlockable describes the unknowns, in order and each once.
@@ -46,12 +48,12 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 		r.Unknowns = append(r.Unknowns, imports.Unknown{What: what})
 	}
 	for _, command := range item.Commands {
-		l := launcher{Tree: t, resolver: resolver, found: &r, declared: command, visited: map[string]bool{}}
-		l.at.file = command.Config.Place
+		f := follower{Tree: t, resolver: resolver, found: &r, declared: command, visited: map[string]bool{}}
+		f.at.file = command.Config.Place
 		if i := slices.IndexFunc(item.Declarations, func(decl asset.Declaration) bool { return decl.Config == command.Config }); i >= 0 {
-			l.at.line = item.Declarations[i].Line
+			f.at.line = item.Declarations[i].Line
 		}
-		l.follow()
+		f.follow()
 	}
 	found := resolver.Closure(r.Entries, options)
 	found.Files = append(r.Files, found.Files...)

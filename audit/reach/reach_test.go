@@ -12,10 +12,11 @@ import (
 
 	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
+	"integrity/audit/store/launcher"
 	"integrity/audit/tree"
 )
 
-// reachOf follows a command line, in which _ is a space inside a word, in a project that has these files and some empty scripts.
+// reachOf follows a command line, in which _ is a space inside a word and __ is _, among these files and some empty scripts.
 func reachOf(t *testing.T, line string, files map[string]string) Reach {
 	t.Helper()
 	root := tree.Resolved(t.TempDir())
@@ -30,7 +31,7 @@ func reachOf(t *testing.T, line string, files map[string]string) Reach {
 	config := &asset.Config{Place: project.Project().Child("opencode.json"), Folder: project.Project()}
 	command := asset.Command{Config: config, Folders: []tree.Place{project.Project()}}
 	for word := range strings.FieldsSeq(line) {
-		command.Words = append(command.Words, strings.ReplaceAll(word, "_", " "))
+		command.Words = append(command.Words, strings.NewReplacer("__", "_", "_", " ").Replace(word))
 	}
 	item := &asset.Item{Commands: []asset.Command{command}, Declarations: []asset.Declaration{{Config: config, Line: 7}}}
 	found := Of(project, imports.NewResolver(project), item, imports.Options{})
@@ -65,6 +66,10 @@ func TestFiles(t *testing.T) {
 		{"npm -C=sub start", "sub/s.js", files{"sub/package.json": `{"scripts":{"start":"node s.js"}}`}},
 		{"proxy --stdio node_s.js", "s.js", nil},
 		{"uvx fastmcp run s.py:app", "s.py", nil},
+		{"uv run --with a s.py", "s.py", nil},
+		{"uvx python s.py", "s.py", nil},
+		{"npx -c node_s.js", "s.js", nil},
+		{"npx -p a node s.js", "s.js", nil},
 		{"echo -n hello s.js", "", nil},
 		{"sh sub/r.sh", "s.js sub/r.sh sub/s.js", files{"sub/r.sh": "D=$(dirname \"$0\")\r\nexec node \"$D/s.js\"\r\n"}},
 		{"sh r.sh", "r.sh s.js x.js", files{"r.sh": "[ -n \"$X\" ] && S=x.js\nnode ${S:-s.js}\nsh r.sh"}},
@@ -86,29 +91,48 @@ func TestFiles(t *testing.T) {
 }
 
 func TestFetches(t *testing.T) {
+	files := map[string]string{
+		"node_modules/own/package.json": `{"version":"1.0.0","bin":"a.js"}`,
+		"package.json":                  `{"devDependencies":{"jiti":"2"},"scripts":{"start":"npx -y a"}}`,
+		"r.sh":                          "exec uvx a",
+		"inline.py":                     "# /// script\n# dependencies = ['b']\n# ///",
+		"py/pyproject.toml":             "[project]",
+	}
 	for line, want := range map[string]string{
-		"npx -y @s/a -p 80":                              "npx @s/a floats",
-		"env A=1 npx -p a@1.2.3 b":                       "npx a@1.2.3",
-		"sh -c bunx_a@^1.2.3":                            "bunx a@^1.2.3 floats",
-		"pnpm --package=a@v1.0.0 dlx b":                  "pnpm a@v1.0.0",
-		"npm exec -- a":                                  "npm a floats",
-		"uvx --from a==1 b":                              "uvx a==1",
-		"uv tool run a@latest":                           "uv a@latest floats",
-		"pipx run a":                                     "pipx a floats",
-		"docker run -i -e A=b:1.2 --name n a/b x":        "docker a/b floats",
-		"docker run localhost:5000/a:1.2.3":              "docker localhost:5000/a:1.2.3",
-		"podman run a@sha256:" + strings.Repeat("0", 64): "podman a@sha256:" + strings.Repeat("0", 64),
-		"docker compose run a":                           "",
-		"npm install":                                    "",
-		"npx installed":                                  "",
+		"npx -y @s/a -p 80":                  "npm:@s/a",
+		"env A=1 npx -p a@1.2.3 b":           "npm:a@1.2.3",
+		"sh -c bunx_a@^1.2.3_$KEY":           "npm:a@^1.2.3",
+		"cmd /c npx.cmd a":                   "npm:a",
+		"npm start":                          "npm:a",
+		"sh r.sh":                            "python:a",
+		"npx proxy --stdio uvx_a":            "npm:proxy, python:a",
+		"docker run -e A=b:1.2 a/b x":        "image:a/b",
+		"docker compose run a":               "",
+		"npm install":                        "",
+		"npx own":                            "",
+		"npx own@1.0.0":                      "",
+		"bunx own":                           "",
+		"npx jiti s.js":                      "",
+		"npx own@2.0.0":                      "npm:own@2.0.0",
+		"npx own@^2":                         "npm:own@^2",
+		"bunx own@1.0.0":                     "npm:own@1.0.0",
+		"pnpm dlx own":                       "npm:own",
+		"npx -p other own":                   "npm:other",
+		"integrity run -- npx own":           "npm:own",
+		"npx -y tsx s.js":                    "npm:tsx",
+		"npx jiti@latest s.js":               "npm:jiti@latest",
+		"uv run --with a s.py":               "python:a",
+		"uvx --from ./py p":                  "",
+		"uv run --with a inline.py":          "uv run uv also installs the dependencies that the script lists",
+		"sh -c cd_py;uv_run_-w_a_p":          "uv run uv also installs the dependencies in pyproject.toml",
+		"sh -c npx_a@1.$V":                   "npx " + launcher.Computed,
+		"env UV__INDEX=https://i.test uvx a": "uvx it is started with the variable UV_INDEX",
 	} {
 		var got []string
-		for _, fetch := range reachOf(t, line, map[string]string{"node_modules/installed/package.json": `{"bin":"a.js"}`}).Fetches {
-			if got = append(got, fetch.Launcher, fetch.Spec); fetch.Floats {
-				got = append(got, "floats")
-			}
+		for _, fetch := range reachOf(t, line, files).Fetches {
+			got = append(got, strings.TrimSpace(fetch.Key()+" "+fetch.Unpinnable))
 		}
-		if strings.Join(got, " ") != want {
+		if strings.Join(got, ", ") != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"integrity/audit/asset"
-	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/scan/shell"
 )
@@ -23,7 +22,7 @@ type runner struct {
 	// oneDash says that a long option has one dash, in any letter case. valued spells it with two.
 	oneDash bool
 	// follow records what the invocation goes on to run.
-	follow func(*launcher, invocation)
+	follow func(*follower, invocation)
 }
 
 const (
@@ -33,13 +32,6 @@ const (
 	commonValued shell.OptionNames = "--env-file --env-file-if-exists --tsconfig --config --import-map --conditions --project " +
 		"--directory --cwd --prefix --dir --package --with --with-requirements --with-editable --python --from --extra " +
 		"--group --filter --index --index-url --extra-index-url --default-index --require --import --preload --loader --experimental-loader"
-	containerValued shell.OptionNames = "-a -c -e -h -H -l -m -p -u -v -w --add-host --annotation --attach --cap-add --cap-drop " +
-		"--cgroup-parent --cgroupns --cidfile --connection --context --cpu-shares --cpus --cpuset-cpus --device --dns --dns-option --dns-search " +
-		"--domainname --entrypoint --env --expose --gpus --group-add --health-cmd --health-interval --host --hostname --ip --ipc --label " +
-		"--label-file --link --log-driver --log-level --log-opt --mac-address --memory --memory-reservation --memory-swap --mount --name " +
-		"--net --network --network-alias --pid --pids-limit --platform --pod --publish --pull --restart --runtime --secret " +
-		"--security-opt --shm-size --stop-signal --stop-timeout --sysctl --tmpfs --ulimit --user " +
-		"--root --tlscacert --tlscert --tlskey --url --userns --uts --volume --volumes-from --workdir"
 )
 
 var javaScriptRunners = []string{"node", "nodejs", "bun", "deno", "tsx", "ts-node", "ts-node-esm", "vite-node", "jiti", "esno", "nodemon"}
@@ -49,41 +41,39 @@ func runnerOf(name string) runner {
 	run, runOrExec := []string{"run"}, []string{"run", "exec"}
 	switch name {
 	case "source", ".":
-		return runner{follow: (*launcher).source}
+		return runner{follow: (*follower).source}
 	case "cmd":
-		return runner{follow: (*launcher).windowsShell}
+		return runner{follow: (*follower).windowsShell}
 	case "cross-env", "call":
-		return runner{follow: (*launcher).likeEnv}
+		return runner{follow: (*follower).likeEnv}
 	case "npx", "bunx", "pnpx":
-		return runner{valued: "-p -C", follow: (*launcher).packageRunner}
+		return runner{valued: "-p -C -c --call", follow: (*follower).packageRunner}
 	case "npm", "pnpm", "yarn", "bun":
-		return runner{valued: "-C", subcommands: []string{"run", "run-script"}, follow: (*launcher).packageManager}
+		return runner{valued: "-C", subcommands: []string{"run", "run-script"}, follow: (*follower).packageManager}
 	case "uv", "poetry", "pipenv", "pdm", "hatch":
-		return runner{valued: "-p -P -C", folder: "--directory -C", subcommands: run, follow: (*launcher).pythonProject}
+		return runner{valued: "-p -P -C", folder: "--directory -C", subcommands: run, follow: (*follower).pythonProject}
 	case "uvx", "pipx":
-		return runner{valued: "-p -P -C --spec", folder: "--directory", subcommands: run, follow: (*launcher).pythonTool}
-	case "docker", "podman":
-		return runner{valued: containerValued, subcommands: []string{"container", "run"}, follow: (*launcher).container}
+		return runner{valued: "-p -P -C --spec", folder: "--directory", subcommands: run, follow: (*follower).pythonTool}
 	case "go":
-		return runner{valued: "-C -p -o", folder: "-C", subcommands: run, follow: (*launcher).goRun}
-	case "dnx", "nix", "cargo", "mvn", "gradle", "jbang":
-		return runner{follow: (*launcher).builder}
+		return runner{valued: "-C -p -o", folder: "-C", subcommands: run, follow: (*follower).goRun}
+	case "docker", "podman", "dnx", "nix", "cargo", "mvn", "gradle", "jbang":
+		return runner{follow: (*follower).builder}
 	case "ruby", "perl":
-		return runner{valued: "-I -r -M", subcommands: runOrExec, takesScript: true, follow: (*launcher).interpreter}
+		return runner{valued: "-I -r -M", subcommands: runOrExec, takesScript: true, follow: (*follower).interpreter}
 	case "java":
-		return runner{valued: "--cp --classpath --p", oneDash: true, takesScript: true, follow: (*launcher).interpreter}
+		return runner{valued: "--cp --classpath --p", oneDash: true, takesScript: true, follow: (*follower).interpreter}
 	case "pwsh", "powershell":
-		return runner{valued: "--executionpolicy", oneDash: true, takesScript: true, follow: (*launcher).interpreter}
+		return runner{valued: "--executionpolicy", oneDash: true, takesScript: true, follow: (*follower).interpreter}
 	case "php", "lua", "rscript", "elixir", "julia", "dotnet":
-		return runner{valued: "-r -p -o", subcommands: runOrExec, takesScript: true, follow: (*launcher).interpreter}
+		return runner{valued: "-r -p -o", subcommands: runOrExec, takesScript: true, follow: (*follower).interpreter}
 	}
 	switch {
 	case shell.IsShell(name):
-		return runner{valued: "--rcfile --init-file", takesScript: true, follow: (*launcher).shell}
+		return runner{valued: "--rcfile --init-file", takesScript: true, follow: (*follower).shell}
 	case slices.Contains(javaScriptRunners, name):
 		return javaScriptRunner()
 	case strings.HasPrefix(name, "python") || name == "py":
-		return runner{valued: "-W -X", takesScript: true, follow: (*launcher).python}
+		return runner{valued: "-W -X", takesScript: true, follow: (*follower).python}
 	}
 	return otherProgram()
 }
@@ -91,12 +81,12 @@ func runnerOf(name string) runner {
 func javaScriptRunner() runner {
 	return runner{
 		valued: "-r -C -P -p -I", folder: "--cwd", subcommands: []string{"run", "watch", "serve"},
-		takesScript: true, follow: (*launcher).javaScript,
+		takesScript: true, follow: (*follower).javaScript,
 	}
 }
 
 func otherProgram() runner {
-	return runner{valued: "-r -C -P -p -o", subcommands: []string{"run", "dev", "exec", "start"}, follow: (*launcher).unknownProgram}
+	return runner{valued: "-r -C -P -p -o", subcommands: []string{"run", "dev", "exec", "start"}, follow: (*follower).unknownProgram}
 }
 
 // invocation is a command line as its runner reads it.
@@ -131,7 +121,7 @@ func values(args shell.Arguments, names shell.OptionNames) (found []string) {
 }
 
 // run follows words, of which the first is the program, by the runner's row.
-func (l *launcher) run(r runner, name string, dir tree.Place, words []shell.Word) {
+func (f *follower) run(r runner, name string, dir tree.Place, words []shell.Word) {
 	c := r.read(invocation{name: name, words: words}, words[1:])
 	for next := c; r.takesScript && len(next.Operands) > 0; next = r.read(next, next.Operands[1:]) {
 		if isScript(next.target()) {
@@ -145,8 +135,8 @@ func (l *launcher) run(r runner, name string, dir tree.Place, words []shell.Word
 			break
 		}
 	}
-	c.dir = l.within(dir, c.Arguments, r.folder)
-	r.follow(l, c)
+	c.dir = f.within(dir, c.Arguments, r.folder)
+	r.follow(f, c)
 }
 
 // read adds the options and subcommands at the front of rest to an invocation, and makes what follows them its operands.
@@ -191,40 +181,33 @@ func (r runner) forGetopt(words []shell.Word) []shell.Word {
 }
 
 // within applies an option that changes the working folder.
-func (l *launcher) within(dir tree.Place, args shell.Arguments, options shell.OptionNames) tree.Place {
+func (f *follower) within(dir tree.Place, args shell.Arguments, options shell.OptionNames) tree.Place {
 	if folders := values(args, options); len(folders) > 0 && folders[0] != "" {
-		return l.locate(dir, folders[0])
+		return f.locate(dir, folders[0])
 	}
 	return dir
 }
 
 // interpreter locks the script of a language whose imports are not followed.
-func (l *launcher) interpreter(c invocation) {
-	if len(c.Operands) > 0 && !l.quotedCommand(c.dir, c.target()) {
-		l.script(c.dir, c.target())
+func (f *follower) interpreter(c invocation) {
+	if len(c.Operands) > 0 && !f.quotedCommand(c.dir, c.target()) {
+		f.script(c.dir, c.target())
 	}
 }
 
 // builder is for a program that runs what is not in the project, or not yet built.
-func (l *launcher) builder(c invocation) { l.unknown("what " + c.name + " fetches or builds") }
+func (f *follower) builder(c invocation) { f.unknown("what " + c.name + " fetches or builds") }
 
-func (l *launcher) container(c invocation) {
-	l.builder(c)
-	if slices.Contains(c.subcommands, "run") {
-		l.fetches(c, "", store.ImageFloats)
-	}
-}
-
-func (l *launcher) goRun(c invocation) {
+func (f *follower) goRun(c invocation) {
 	if !isLocalPath(c.target()) && path.Ext(c.target()) != ".go" {
-		l.unknown("what go fetches")
+		f.unknown("what go fetches")
 		return
 	}
-	l.unknown("the Go packages that the program imports")
-	target := l.locate(c.dir, c.target())
-	for _, file := range append(l.Glob(target, "*.go"), target) {
-		if l.Is(file, tree.File) && !strings.HasSuffix(file.Name, "_test.go") {
-			asset.AddNew(&l.found.Files, file)
+	f.unknown("the Go packages that the program imports")
+	target := f.locate(c.dir, c.target())
+	for _, file := range append(f.Glob(target, "*.go"), target) {
+		if f.Is(file, tree.File) && !strings.HasSuffix(file.Name, "_test.go") {
+			asset.AddNew(&f.found.Files, file)
 		}
 	}
 }

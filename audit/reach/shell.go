@@ -8,79 +8,82 @@ import (
 	"integrity/scan/shell"
 )
 
-func (l *launcher) wrapped(dir tree.Place, inner shell.Wrapped) {
+func (f *follower) wrapped(dir tree.Place, inner shell.Wrapped) {
+	outer := f.at.assignments
+	defer func() { f.at.assignments = outer }()
+	f.at.assignments = slices.Concat(outer, inner.Assigns)
 	if inner.IsScript {
-		l.shellText(dir, shell.Join(inner.Words))
+		f.shellText(dir, shell.Join(inner.Words))
 	} else {
-		l.command(dir, inner.Words)
+		f.command(dir, inner.Words)
 	}
 }
 
-func (l *launcher) likeEnv(c invocation) { l.wrapped(c.dir, shell.Unwrap("env", c.words[1:])) }
+func (f *follower) likeEnv(c invocation) { f.wrapped(c.dir, shell.Unwrap("env", c.words[1:])) }
 
-func (l *launcher) shell(c invocation) {
+func (f *follower) shell(c invocation) {
 	source, operands := shell.ShellArguments(c.words[1:])
 	if len(operands) > 1 && operands[0].Text == "-" {
 		operands = operands[1:]
 	}
 	switch source {
 	case shell.InlineScript:
-		l.shellText(c.dir, operands[0].Text)
+		f.shellText(c.dir, operands[0].Text)
 	case shell.ScriptFile:
-		l.script(c.dir, operands[0].Text)
+		f.script(c.dir, operands[0].Text)
 		if isScript(c.target()) { // shells differ in which options take a value
-			l.script(c.dir, c.target())
+			f.script(c.dir, c.target())
 		}
 	}
 	for _, file := range values(c.Arguments, "--rcfile --init-file") {
-		l.script(c.dir, file)
+		f.script(c.dir, file)
 	}
 }
 
 // windowsShell reads cmd /c, which takes a command as words or as one text.
-func (l *launcher) windowsShell(c invocation) {
+func (f *follower) windowsShell(c invocation) {
 	if at := slices.IndexFunc(c.words, func(word shell.Word) bool { return isOneOf(word.Text, "/c", "-c") }); at >= 0 {
-		l.wrapped(c.dir, shell.Wrapped{Words: c.words[at+1:], IsScript: len(c.words) == at+2})
+		f.wrapped(c.dir, shell.Wrapped{Words: c.words[at+1:], IsScript: len(c.words) == at+2})
 	} else {
-		l.interpreter(c)
+		f.interpreter(c)
 	}
 }
 
-func (l *launcher) source(c invocation) {
-	if len(c.Operands) > 0 && l.isMachineSetup(l.locate(c.dir, c.target())) {
-		l.unknown("the machine's own set-up, which a shell sources")
+func (f *follower) source(c invocation) {
+	if len(c.Operands) > 0 && f.isMachineSetup(f.locate(c.dir, c.target())) {
+		f.unknown("the machine's own set-up, which a shell sources")
 	} else {
-		l.interpreter(c)
+		f.interpreter(c)
 	}
 }
 
 // isMachineSetup holds for a profile, a file of secrets or a virtual environment's script: no two machines have the same.
-func (l *launcher) isMachineSetup(file tree.Place) bool {
+func (f *follower) isMachineSetup(file tree.Place) bool {
 	name := file.Base()
-	return !l.Top().Contains(file) ||
-		!l.Tracked(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
+	return !f.Top().Contains(file) ||
+		!f.Tracked(file) && (strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == "activate")
 }
 
 // shellText follows each command of a shell program. A path that starts with an unknown expansion, as in
 // "$(dirname "$0")/server.js", is tried from the working folder and from each of `also`.
-func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
+func (f *follower) shellText(dir tree.Place, text string, also ...tree.Place) {
 	key := dir.Path + "\x00\x00" + text
-	if l.visited[key] {
+	if f.visited[key] {
 		return
 	}
-	l.visited[key] = true
-	outer := l.at
-	defer func() { l.at = outer }()
-	l.at.inScript = true
+	f.visited[key] = true
+	outer := f.at
+	defer func() { f.at = outer }()
+	f.at.inScript = true
 	commands, err := shell.Outline(text)
 	if err != nil {
-		l.cannotFollow("a shell script that nests too deep to follow", l.at.file, l.at.line)
+		f.cannotFollow("a shell script that nests too deep to follow", f.at.file, f.at.line)
 	}
 	folders := workingFolders{nil: {dir}}
 	var before []tree.Place
 	for _, c := range commands {
 		if outer.inFile && !outer.inScript { // the text is the file's own, and so are its lines
-			l.at.line = c.Line
+			f.at.line = c.Line
 		}
 		if c.Filled {
 			folders[c.Subshell] = before // this reading replaces the last, and with it any change of folder
@@ -94,7 +97,7 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 			if c.Name == "pushd" {
 				below = before
 			}
-			if next := l.locate(dir, destinations[0].Text); l.Is(next, tree.Dir) {
+			if next := f.locate(dir, destinations[0].Text); f.Is(next, tree.Dir) {
 				dir = next
 			}
 			folders[c.Subshell] = append([]tree.Place{dir}, below[:min(len(below), deepestStack)]...)
@@ -104,7 +107,7 @@ func (l *launcher) shellText(dir tree.Place, text string, also ...tree.Place) {
 			continue
 		}
 		for _, folder := range append(also, dir) {
-			l.command(folder, c.Words)
+			f.wrapped(folder, shell.Wrapped{Words: c.Words, Assigns: c.Assigns})
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/distribution/reference"
 	"golang.org/x/mod/semver"
 
 	"integrity/audit/asset"
@@ -124,19 +123,4 @@ func Floats(spec string) bool {
 	_, ref, _ := strings.Cut(wanted, "#")
 	exact := name != "" && IsExactVersion(strings.TrimLeft(wanted, "v="))
 	return !exact && !(IsGit(wanted) && IsCommit(ref)) && !jsonc.HasReference(spec)
-}
-
-// PythonSpecFloats is Floats for what uvx and pipx take: name, name==version or name@version.
-func PythonSpecFloats(spec string) bool {
-	return !strings.Contains(spec, "==") && !strings.Contains(spec, "@") || strings.HasSuffix(spec, "@latest")
-}
-
-// ImageFloats is Floats for a container image, which is taken as fixed by a digest or by a tag that is a version.
-func ImageFloats(image string) bool {
-	parsed, _ := reference.Parse(image)
-	if tagged, ok := parsed.(reference.Tagged); ok && strings.Contains(tagged.Tag(), ".") &&
-		semver.IsValid("v"+strings.TrimPrefix(tagged.Tag(), "v")) {
-		return false
-	}
-	return !strings.Contains(image, "@sha256:") // a digest fixes even a name that holds a reference, and so does not parse
 }

@@ -1,0 +1,64 @@
+package launcher
+
+import (
+	_ "crypto/sha256" // reference parses only the digests whose hash is linked in
+	"strings"
+
+	"github.com/distribution/reference"
+	"golang.org/x/mod/semver"
+
+	"integrity/scan/shell"
+)
+
+// engineOptions are those of docker and podman. None changes which image runs, but each must be known to find the image.
+func engineOptions() options {
+	return options{
+		switches: "-d -D -i -P -q -t --debug --detach --disable-content-trust --env-host --http-proxy --init --interactive " +
+			"--no-healthcheck --no-hosts --oom-kill-disable --privileged --publish-all --quiet --read-only --read-only-tmpfs --remote " +
+			"--replace --rm --rmi --sig-proxy --tls --tls-verify --tlsverify --tty --use-api-socket",
+		valued: "-a -c -e -h -H -l -m -p -u -v -w --add-host --annotation --arch --attach --authfile --blkio-weight --cap-add --cap-drop " +
+			"--cgroup-parent --cgroupns --cgroups --cidfile --config --connection --context --cpu-period --cpu-quota --cpu-shares --cpus " +
+			"--cpuset-cpus --cpuset-mems --detach-keys --device --device-cgroup-rule --dns --dns-option --dns-search --domainname " +
+			"--entrypoint --env --env-file --expose --gidmap --gpus --group-add --health-cmd --health-interval --health-retries " +
+			"--health-start-period --health-timeout --host --hostname --ip --ip6 --ipc --isolation --label --label-file --link " +
+			"--log-driver --log-level --log-opt --mac-address --memory --memory-reservation --memory-swap --memory-swappiness --mount " +
+			"--name --net --network --network-alias --oom-score-adj --os --pid --pids-limit --platform --pod --publish --pull --restart " +
+			"--root --runtime --secret --security-opt --shm-size --stop-signal --stop-timeout --storage-opt --sysctl --timeout " +
+			"--tlscacert --tlscert --tlskey --tmpfs --tz --uidmap --ulimit --umask --url --user --userns --uts --volume --volume-driver " +
+			"--volumes-from --workdir",
+	}
+}
+
+func (c *Command) readImage(name string, words []shell.Word) {
+	o := engineOptions()
+	args, found := o.read(words, "run")
+	if !found {
+		args, found = o.read(words, "container", "run")
+	}
+	if !found || len(args.Operands) == 0 {
+		return
+	}
+	o.vet(c, args)
+	image := args.Operands[0].Text
+	c.Launcher, c.Ecosystem, c.Specs, c.Args = name+" run", Image, []string{image}, texts(args.Operands[1:])
+	c.ImageAt = len(c.Words) - len(args.Operands)
+	named, err := reference.ParseNormalizedNamed(image)
+	switch {
+	case err != nil:
+		c.Refuse("it names no image of a registry")
+	case last(args, "--pull") == "never" && !strings.Contains(image, "@"), reference.Domain(named) == "localhost":
+		c.Refuse("it runs an image that is only on this machine")
+	case name == "podman" && !strings.HasPrefix(image, reference.Domain(named)+"/"):
+		c.Refuse("podman looks for an image with no registry in its name where each machine's settings say")
+	}
+}
+
+// imageFloats takes an image as fixed by a digest, or by a tag that is a version.
+func imageFloats(image string) bool {
+	parsed, _ := reference.Parse(image)
+	if tagged, ok := parsed.(reference.Tagged); ok && strings.Contains(tagged.Tag(), ".") &&
+		semver.IsValid("v"+strings.TrimPrefix(tagged.Tag(), "v")) {
+		return false
+	}
+	return !strings.Contains(image, "@sha256:") // a digest fixes even a name that holds a reference, and so does not parse
+}
