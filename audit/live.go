@@ -48,10 +48,10 @@ func withAnswers(r Result, servers snapshot.Assets, options *live.Options, takes
 	for a, capture := range outcome.Captures {
 		a.Captured = capture
 	}
-	r.Unverified = append(slices.DeleteFunc(r.Unverified, func(u compare.Unverified) bool {
+	r.Unverified = slices.Concat(slices.DeleteFunc(r.Unverified, func(u compare.Unverified) bool {
 		return u.Reason == compare.NotCaptured && servers.Find(lockfile.Key{Kind: u.Kind, ID: u.ID}) != nil
-	}), outcome.Unanswered...)
-	r.Answered, r.Unanswered = len(outcome.Captures), outcome.Unanswered
+	}), outcome.Unanswered, outcome.Refused)
+	r.Answered, r.Unanswered = len(servers)-len(outcome.Unanswered), outcome.Unanswered
 	r.Warnings = slices.Concat(r.Warnings, outcome.Warnings, live.Collisions(r.Assets))
 	return r, nil
 }

@@ -31,19 +31,15 @@ type Options struct {
 // errInterrupted is returned when the context of Options.Begin ends.
 var errInterrupted = errors.New("interrupted; the servers were ended and the lock is as it was")
 
-// answer is what one server listed, or why that is not known.
-type answer struct {
-	capture  *lockfile.Capture
-	warnings []string
-	err      error
-}
-
 // Outcome is what some servers said.
 type Outcome struct {
 	// Captures has what the lock would hold of each server that answered.
-	Captures   map[*snapshot.Asset]*lockfile.Capture
+	Captures map[*snapshot.Asset]*lockfile.Capture
+	// Unanswered are the servers that could not be compared with the lock, in whole or in part.
 	Unanswered []compare.Unverified
-	Warnings   []asset.Warning
+	// Refused are those that refuse a list of which the lock has nothing, as they do to OpenCode.
+	Refused  []compare.Unverified
+	Warnings []asset.Warning
 }
 
 // Ask runs the servers at the same time. Of the entries that takes refuses, a capture keeps what the asset had.
@@ -67,8 +63,13 @@ func Ask(t *tree.Tree, servers snapshot.Assets, options *Options, takes func(loc
 		return outcome, err
 	}
 	for i, a := range servers {
-		if err := answers[i].err; err != nil {
+		if err := answers[i].err; answers[i].onlyRefused {
+			outcome.Refused = append(outcome.Refused, compare.Because(a, compare.NotCaptured, "%v", err))
+			outcome.Warnings = append(outcome.Warnings, a.Warning(err.Error()))
+		} else if err != nil {
 			outcome.Unanswered = append(outcome.Unanswered, compare.Because(a, compare.NotCaptured, "%v", err))
+		}
+		if answers[i].capture == nil {
 			continue
 		}
 		for _, warning := range answers[i].warnings {
@@ -79,35 +80,6 @@ func Ask(t *tree.Tree, servers snapshot.Assets, options *Options, takes func(loc
 		})
 	}
 	return outcome, nil
-}
-
-func askOne(ctx context.Context, t *tree.Tree, a *snapshot.Asset, options *Options) answer {
-	var offers []mcp.Listing
-	var failure error
-	// One after another, since they are one program, which may not run twice.
-	for _, start := range a.Item.Servers {
-		got, err := mcp.AskAll(ctx, start.Server, start.Hosts...)
-		offers = append(offers, got...)
-		if err != nil {
-			offers, failure = nil, err
-			break
-		}
-	}
-	seen := options.Seen[a.ID]
-	if failure != nil && len(seen) == 0 {
-		return answer{err: failure}
-	}
-	capture, warnings, err := Placeholders(t, a, options.Opened).Store(append(offers, seen...)...)
-	if failure != nil && err == nil && a.Captured != nil {
-		// OpenCode shows its plugins little but tools, and what was out of sight is not gone.
-		if len(capture.Prompts) == 0 {
-			capture.Prompts = a.Captured.Prompts
-		}
-		if len(capture.Instructions) == 0 {
-			capture.Instructions = a.Captured.Instructions
-		}
-	}
-	return answer{capture, warnings, err}
 }
 
 // Collisions names the tools that OpenCode would offer under one id, where one hides the other.

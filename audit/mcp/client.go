@@ -18,6 +18,12 @@ type client struct {
 	readsProtocol bool
 	// hasCodeMode says that it has a code mode of its own, and so first asks a remote server for its plain tools.
 	hasCodeMode bool
+	// dropsBOM says that it reads a line of a local server that begins with a byte order mark.
+	dropsBOM bool
+}
+
+func (c client) info() map[string]string {
+	return map[string]string{"name": "opencode", "version": c.version}
 }
 
 // clientOf holds every difference between the hosts' clients.
@@ -36,6 +42,7 @@ func clientOf(host lockfile.Host) client {
 			capabilities:  json.RawMessage(`{"elicitation":{"form":{},"url":{}},"roots":{}}`),
 			readsProtocol: true,
 			hasCodeMode:   true,
+			dropsBOM: true,
 		},
 	}[host]
 }

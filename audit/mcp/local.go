@@ -33,7 +33,7 @@ type process struct {
 	group  group
 	stdin  io.WriteCloser
 	stdout *os.File
-	lines  *bufio.Scanner
+	lines  lineReader
 	exited chan struct{}
 }
 
@@ -52,6 +52,7 @@ func startLocal(server Server, as client) (link, error) {
 	}
 	p := &process{cmd: &exec.Cmd{Path: path, Args: server.Command, Dir: dir, Env: env}, exited: make(chan struct{})}
 	program.Prepare(p.cmd)
+	p.lines.dropsBOM = as.dropsBOM
 	if err := p.start(); err != nil {
 		return nil, fmt.Errorf("its program could not be started: %w", tree.Cause(err))
 	}
@@ -73,8 +74,7 @@ func (p *process) start() error {
 		_ = stdout.Close()
 		return err
 	}
-	p.lines = bufio.NewScanner(meteredReader{stdout, new(atomic.Int64)})
-	p.lines.Buffer(nil, 2*MaxBytes) // the meter stops it first
+	p.lines.stream = bufio.NewReader(meteredReader{stdout, new(atomic.Int64)})
 	go func() {
 		_ = p.cmd.Wait() // explain reads ProcessState
 		close(p.exited)
@@ -116,14 +116,7 @@ func findProgram(name, dir string, env []string) (string, error) {
 	return "", errors.New("its program was not found or is not executable; install or build it")
 }
 
-func (p *process) Read(context.Context) (jsonrpc.Message, error) {
-	for p.lines.Scan() {
-		if message, err := jsonrpc.DecodeMessage(p.lines.Bytes()); err == nil {
-			return message, nil
-		}
-	}
-	return nil, errors.Join(io.EOF, p.lines.Err())
-}
+func (p *process) Read(context.Context) (jsonrpc.Message, error) { return p.lines.next() }
 
 func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(message)

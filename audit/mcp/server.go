@@ -1,7 +1,7 @@
 // Package mcp asks MCP servers for their tool lists, as OpenCode would, and turns the answers into the
 // form that the lock stores.
 //
-// It uses the SDK's transports but not its typed client, which drops unknown members and fails a
+// It uses the SDK's JSON-RPC types but not its client, which drops unknown members and fails a
 // whole list on one bad tool. No error of this package quotes a server's output, its arguments or
 // its URL: any of them may hold a secret.
 package mcp
@@ -35,6 +35,12 @@ var (
 		"or capture it inside OpenCode with /integrity lock")
 	ErrLimit   = errors.New("limit passed")
 	ErrTimeout = errors.New("it did not answer in time")
+	// ErrRefused is a JSON-RPC error in answer to a request.
+	ErrRefused = errors.New("refused")
+	// ErrProtocol says that the server and the host have no protocol version in common, so the host is offered nothing.
+	ErrProtocol = errors.New("it does not speak this host's version of the protocol")
+	// ErrPrompts comes with a listing that is whole but for its prompts. OpenCode uses such a server's tools.
+	ErrPrompts = errors.New("its prompts could not be listed")
 )
 
 const errTooLarge = limitError("it sent more than the limit of 32 MiB")
@@ -79,40 +85,66 @@ type Listing struct {
 // Ask starts or contacts the server, introduces itself as host, and reads its lists.
 // When it returns, for whatever reason, the processes that it started have ended.
 func Ask(ctx context.Context, server Server, host lockfile.Host) (Listing, error) {
-	var first error
-	for _, attempt := range server.attempts(clientOf(host)) {
-		listing, err := runSession(ctx, server, host, attempt)
-		var refused handshakeError
-		if !errors.As(err, &refused) || isFinal(err) {
-			return listing, err
-		}
-		if first == nil {
-			first = err
-		}
+	s, err := retrying(ctx, func() (*session, error) { return connect(ctx, server, clientOf(host)) })
+	if err != nil {
+		return Listing{Host: host}, err
 	}
-	return Listing{}, first
+	defer s.close()
+	asking, cancel := server.deadline(ctx)
+	defer cancel()
+	listing, err := s.listUntilSettled(asking, s.hello.object("capabilities"))
+	listing.Host, listing.Instructions = host, s.hello.text("instructions")
+	return listing, err
 }
 
-// AskAll asks the server as each of the hosts, at the same time, and fails if any of them fails.
-func AskAll(ctx context.Context, server Server, hosts ...lockfile.Host) ([]Listing, error) {
-	listings, errs := make([]Listing, len(hosts)), make([]error, len(hosts))
+// connect opens a session in the first way that works. If none does, the first failure usually says most.
+func connect(ctx context.Context, server Server, as client) (*session, error) {
+	var failure error
+	for _, attempt := range server.attempts(as) {
+		s, err := openSession(ctx, server, as, attempt)
+		// An older local server may ignore a method that it does not know.
+		ignored := attempt.probe && len(server.Command) > 0 && errors.Is(err, ErrTimeout)
+		if err == nil || isFinal(err) && !ignored {
+			return s, err
+		}
+		// After a server was merely busy, the next way might get what OpenCode, which waits, would not.
+		if errors.As(err, new(transientError)) && !attempt.last {
+			return nil, err
+		}
+		if failure == nil && !attempt.probe {
+			failure = err
+		}
+	}
+	return nil, failure
+}
+
+// An Answer is what one host was told, or why it was not. With ErrPrompts it is both.
+type Answer struct {
+	Listing
+	Err error
+}
+
+// HasTools reports whether the tools and instructions were read.
+func (a Answer) HasTools() bool { return a.Err == nil || errors.Is(a.Err, ErrPrompts) }
+
+// AskAll asks the server as each of the hosts, at the same time.
+func AskAll(ctx context.Context, server Server, hosts ...lockfile.Host) []Answer {
+	answers := make([]Answer, len(hosts))
+	ask := func(i int) { answers[i].Listing, answers[i].Err = Ask(ctx, server, hosts[i]) }
 	var asking sync.WaitGroup
-	for i, host := range hosts {
-		asking.Go(func() { listings[i], errs[i] = Ask(ctx, server, host) })
+	for i := range hosts {
+		asking.Go(func() { ask(i) })
 	}
 	asking.Wait()
 	// A local server that holds a port or a database cannot run twice, and may fail or wait in
 	// its twin's way. So a failure counts only once the server has had the machine to itself.
-	oneAnswered := slices.Contains(errs, nil)
-	for i, err := range errs {
-		if err != nil && len(hosts) > 1 && len(server.Command) > 0 && (oneAnswered || !isFinal(err)) {
-			listings[i], err = Ask(ctx, server, hosts[i])
-		}
-		if err != nil {
-			return nil, err
+	oneAnswered := slices.ContainsFunc(answers, Answer.HasTools)
+	for i, a := range answers {
+		if !a.HasTools() && !errors.Is(a.Err, ErrProtocol) && len(hosts) > 1 && len(server.Command) > 0 && (oneAnswered || !isFinal(a.Err)) {
+			ask(i)
 		}
 	}
-	return listings, nil
+	return answers
 }
 
 // isFinal reports whether another attempt would only fail alike.
@@ -126,6 +158,12 @@ type attempt struct {
 	dial func(context.Context) (link, error)
 	// version is set for the protocol that begins with server/discover instead of initialize.
 	version string
+	// probe marks a try of that protocol, after which the older one is tried.
+	probe bool
+	// onlyInitialize marks a transport that the newer protocol does not have.
+	onlyInitialize bool
+	// last marks the last way to ask for the same lists: only another transport follows.
+	last bool
 }
 
 // attempts lists them in the order that OpenCode makes them.
@@ -137,14 +175,16 @@ func (s Server) attempts(as client) []attempt {
 	if !as.readsProtocol || s.Protocol == "" || s.Protocol == "legacy" {
 		return attempts
 	}
-	discovering := slices.Clone(attempts)
-	for i := range discovering {
-		discovering[i].version = discoverVersion
+	var all []attempt
+	for _, older := range attempts {
+		if !older.onlyInitialize {
+			all = append(all, attempt{dial: older.dial, version: discoverVersion, probe: s.Protocol == "auto"})
+		}
+		if s.Protocol == "auto" {
+			all = append(all, older)
+		}
 	}
-	if s.Protocol == "auto" {
-		return append(discovering, attempts...)
-	}
-	return discovering
+	return all
 }
 
 // deadline returns a context that ends with an explained ErrTimeout.

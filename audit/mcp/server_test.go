@@ -70,9 +70,14 @@ func eachTransport(t *testing.T, test func(t *testing.T, transport string)) {
 	}
 }
 
+func askBoth(t *testing.T, server Server) ([]Answer, error) {
+	answers := AskAll(t.Context(), server, v1, v2)
+	return answers, errors.Join(answers[0].Err, answers[1].Err)
+}
+
 func wantFailure(t *testing.T, server Server, want string) error {
 	t.Helper()
-	_, err := AskAll(t.Context(), server, v1, v2)
+	_, err := askBoth(t, server)
 	if err == nil || !strings.Contains(err.Error(), want) {
 		t.Fatalf("error = %v, want %q in it", err, want)
 	}
@@ -81,10 +86,10 @@ func wantFailure(t *testing.T, server Server, want string) error {
 
 func TestAskListsEverythingAsEachHost(t *testing.T) {
 	eachTransport(t, func(t *testing.T, transport string) {
-		listings, err := AskAll(t.Context(), serve(t, transport, mcptest.Script{
+		listings, err := askBoth(t, serve(t, transport, mcptest.Script{
 			Tools: tools("a", "b", "c"), V1Tools: tools("old"), V2Tools: tools("new"), LateTools: tools("late"),
 			Prompts: tools("p", "q", "r"), Instructions: "Be brief", PageSize: 2, AskFirst: true, Banner: "listening {",
-		}), v1, v2)
+		}))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -100,7 +105,7 @@ func TestAskListsEverythingAsEachHost(t *testing.T) {
 func TestAskIntroducesItselfAsOpenCode(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log")
 	server := serve(t, "stdio", mcptest.Script{Log: log, AskFirst: true})
-	if _, err := AskAll(t.Context(), server, v1, v2); err != nil {
+	if _, err := askBoth(t, server); err != nil {
 		t.Fatal(err)
 	}
 	received, _ := os.ReadFile(log)
@@ -132,7 +137,7 @@ func TestAskStartsTheServerWithItsOwnPathFolderAndEnvironment(t *testing.T) {
 
 func TestAskAllTakesTurnsWithAServerThatRunsOnlyOnce(t *testing.T) {
 	server := serve(t, "stdio", mcptest.Script{Tools: tools("a"), Exclusive: "held", DelayMS: 300})
-	if listings, err := AskAll(t.Context(), server, v1, v2); err != nil || names(listings[0].Tools)+names(listings[1].Tools) != "aa" {
+	if listings, err := askBoth(t, server); err != nil || names(listings[0].Tools)+names(listings[1].Tools) != "aa" {
 		t.Errorf("got %v, %v", listings, err)
 	}
 }
@@ -200,14 +205,14 @@ func TestAskSendsHeadersToTheDeclaredOriginOnly(t *testing.T) {
 		}
 	}
 	other := listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other origin was contacted") }))
-	_ = wantFailure(t, Server{URL: listen(t, http.RedirectHandler(other, http.StatusTemporaryRedirect))}, "HTTP status 307")
+	_ = wantFailure(t, Server{URL: listen(t, http.RedirectHandler(other, http.StatusTemporaryRedirect))}, "another origin")
 	_ = wantFailure(t, Server{URL: listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet {
 			w.WriteHeader(http.StatusMethodNotAllowed)
 			return
 		}
 		_, _ = w.Write([]byte("event: endpoint\ndata: " + other + "\n\n"))
-	}))}, "")
+	}))}, "HTTP status 405")
 }
 
 func TestAskSpeaksTheProtocolThatV2IsToldToUse(t *testing.T) {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,9 +16,6 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"integrity/lockfile"
 )
 
 // The protocol versions that OpenCode announces.
@@ -25,6 +23,12 @@ const (
 	initializeVersion = "2025-11-25"
 	discoverVersion   = "2026-07-28"
 )
+
+// codeUnsupportedVersion is the JSON-RPC error for a protocol version that the server does not speak.
+const codeUnsupportedVersion = -32022
+
+// maxRepeatingPages is where V2 gives up on a list. V1 gives up as soon as a cursor repeats.
+const maxRepeatingPages = 64
 
 // settleTime is how long a server that announces list_changed gets to send one after it was listed.
 const settleTime = 100 * time.Millisecond
@@ -42,11 +46,6 @@ type link interface {
 	explain(error) error
 }
 
-// handshakeError marks a failure before the server introduced itself: another attempt may still work.
-type handshakeError struct{ error }
-
-func (e handshakeError) Unwrap() error { return e.error }
-
 // refusal is a JSON-RPC error. Its message is the server's text, so only the code is kept.
 type refusal struct {
 	method string
@@ -55,6 +54,14 @@ type refusal struct {
 
 func (r refusal) Error() string {
 	return fmt.Sprintf("it answered %s with JSON-RPC error %d", r.method, r.code)
+}
+
+func (r refusal) Unwrap() error {
+	greeting := r.method == "initialize" || r.method == "server/discover"
+	if greeting && (r.code == codeUnsupportedVersion || r.code == jsonrpc.CodeMethodNotFound) {
+		return ErrProtocol
+	}
+	return ErrRefused
 }
 
 // members is a JSON object. Unlike a struct it matches keys exactly, as JavaScript does, so that
@@ -68,6 +75,8 @@ func (m members) text(key string) string {
 	return s
 }
 
+func (m members) isText(key string) bool { return bytes.HasPrefix(m[key], []byte(`"`)) }
+
 // object returns an object member, or nil when it is absent or no object.
 func (m members) object(key string) members {
 	var o members
@@ -75,52 +84,77 @@ func (m members) object(key string) members {
 	return o
 }
 
+func (m members) hasOnly(keys ...string) bool {
+	for key := range m {
+		if !slices.Contains(keys, key) {
+			return false
+		}
+	}
+	return true
+}
+
 type session struct {
 	link      link
 	root      string
+	hello     members        // how the server introduced itself
 	meta      map[string]any // sent with every request when the session began with server/discover
 	lastID    float64
 	responses chan *jsonrpc.Response
-	broken    chan error
 	changed   atomic.Bool
+	// receiving ends with the link's failure as its cause.
+	receiving context.Context
+	stop      context.CancelCauseFunc
 }
 
-// runSession holds one whole session with the server.
-func runSession(ctx context.Context, server Server, host lockfile.Host, attempt attempt) (Listing, error) {
-	ctx, end := context.WithCancel(ctx)
-	defer end()
+// openSession goes as far as the server's introduction. The caller closes the session.
+func openSession(ctx context.Context, server Server, as client, attempt attempt) (*session, error) {
 	starting, cancel := server.deadline(ctx)
 	defer cancel()
 	link, err := attempt.dial(starting)
 	if err != nil {
-		return Listing{}, handshakeError{err}
+		return nil, cmp.Or(context.Cause(starting), err)
 	}
-	defer func() { _ = link.Close() }() // the answer is in hand or lost by then
-
-	s := &session{link: link, root: fileURL(server.Dir), responses: make(chan *jsonrpc.Response), broken: make(chan error, 1)}
-	go s.receive(ctx)
-	hello, err := s.handshake(starting, clientOf(host), attempt.version)
+	s := &session{link: link, root: fileURL(server.Dir), responses: make(chan *jsonrpc.Response)}
+	s.receiving, s.stop = context.WithCancelCause(ctx)
+	go s.receive(s.receiving)
+	if attempt.version != "" {
+		s.hello, err = s.discover(starting, as, attempt.version)
+	} else {
+		s.hello, err = s.initialize(starting, as)
+	}
 	if err != nil {
-		return Listing{}, handshakeError{err}
+		s.close()
+		return nil, err
 	}
-	asking, cancel := server.deadline(ctx)
-	defer cancel()
-	listing, err := s.listUntilSettled(asking, hello.object("capabilities"))
-	listing.Host, listing.Instructions = host, hello.text("instructions")
-	return listing, err
+	return s, nil
+}
+
+func (s *session) close() {
+	_ = s.link.Close() // the answer is in hand or lost by then
+	s.stop(nil)
 }
 
 func fileURL(path string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
-func (s *session) handshake(ctx context.Context, as client, version string) (members, error) {
-	info := map[string]string{"name": "opencode", "version": as.version}
-	if version != "" {
-		s.meta = map[string]any{sdk.MetaKeyProtocolVersion: version, sdk.MetaKeyClientInfo: info, sdk.MetaKeyClientCapabilities: as.capabilities}
-		return s.call(ctx, "server/discover", nil)
+func (s *session) discover(ctx context.Context, as client, version string) (members, error) {
+	const prefix = "io.modelcontextprotocol/"
+	s.meta = map[string]any{prefix + "protocolVersion": version, prefix + "clientInfo": as.info(), prefix + "clientCapabilities": as.capabilities}
+	s.link.agree(version)
+	hello, err := s.call(ctx, "server/discover", nil)
+	if err != nil {
+		return nil, err
 	}
-	params := map[string]any{"protocolVersion": initializeVersion, "capabilities": as.capabilities, "clientInfo": info}
+	var supported []string
+	if json.Unmarshal(hello["supportedVersions"], &supported) != nil || !slices.Contains(supported, version) || hello.object("capabilities") == nil {
+		return nil, fmt.Errorf("%w: its answer to server/discover does not offer %s", ErrProtocol, version)
+	}
+	return hello, nil
+}
+
+func (s *session) initialize(ctx context.Context, as client) (members, error) {
+	params := map[string]any{"protocolVersion": initializeVersion, "capabilities": as.capabilities, "clientInfo": as.info()}
 	hello, err := s.call(ctx, "initialize", params)
 	if err != nil {
 		return nil, err
@@ -137,29 +171,37 @@ func (s *session) listUntilSettled(ctx context.Context, capabilities members) (L
 	mayChange := slices.ContainsFunc([]string{"tools", "prompts"}, func(kind string) bool {
 		return string(capabilities.object(kind)["listChanged"]) == "true"
 	})
-	same := func(a, b json.RawMessage) bool { return bytes.Equal(a, b) }
+	list := func(kind string) ([]json.RawMessage, error) {
+		return retrying(ctx, func() ([]json.RawMessage, error) { return s.list(ctx, kind, capabilities) })
+	}
 	var previous *Listing
 	for {
 		var listing Listing
 		var err error
 		s.changed.Store(false)
-		if listing.Tools, err = s.list(ctx, "tools", capabilities); err != nil {
+		if listing.Tools, err = list("tools"); err != nil {
 			return listing, err
 		}
-		if listing.Prompts, err = s.list(ctx, "prompts", capabilities); err != nil {
+		if listing.Prompts, err = list("prompts"); errors.Is(err, ErrLimit) || errors.Is(err, context.Canceled) {
 			return listing, err
+		} else if err != nil {
+			err = fmt.Errorf("%w: %w", ErrPrompts, err)
 		}
-		if previous != nil && slices.EqualFunc(previous.Tools, listing.Tools, same) && slices.EqualFunc(previous.Prompts, listing.Prompts, same) {
-			return listing, nil
+		if previous != nil && sameItems(previous.Tools, listing.Tools) && sameItems(previous.Prompts, listing.Prompts) {
+			return listing, err
 		}
 		if mayChange {
 			time.Sleep(settleTime)
 		}
 		if !s.changed.Load() {
-			return listing, nil
+			return listing, err
 		}
 		previous = &listing
 	}
+}
+
+func sameItems(a, b []json.RawMessage) bool {
+	return slices.EqualFunc(a, b, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 }
 
 // list reads every page of tools or prompts. Like OpenCode, it asks only for what is announced.
@@ -167,9 +209,9 @@ func (s *session) list(ctx context.Context, kind string, capabilities members) (
 	if capabilities.object(kind) == nil {
 		return nil, nil
 	}
-	var all []json.RawMessage
+	var all, previous []json.RawMessage
 	params, seen := map[string]any{}, map[string]bool{}
-	for {
+	for pages := 1; ; pages++ {
 		page, err := s.call(ctx, kind+"/list", params)
 		var refused refusal
 		if errors.As(err, &refused) && refused.code == jsonrpc.CodeMethodNotFound && len(seen) == 0 {
@@ -182,15 +224,22 @@ func (s *session) list(ctx context.Context, kind string, capabilities members) (
 		if json.Unmarshal(page[kind], &items) != nil {
 			return nil, errNotMCP
 		}
+		// An empty cursor is a cursor.
+		cursor, more := page.text("nextCursor"), page.isText("nextCursor")
+		// A cursor may repeat while the pages differ. Only the same page under the same cursor ends the list.
+		if more && params["cursor"] == cursor && sameItems(previous, items) {
+			return all, nil
+		}
 		if all = append(all, items...); len(all) > MaxTools {
 			return nil, tooMany(kind)
 		}
-		cursor := page.text("nextCursor")
-		// An empty cursor is a cursor. Some servers mean the end by it, and then start over.
-		if cursor == "" && string(page["nextCursor"]) != `""` || seen[cursor] {
+		if !more {
 			return all, nil
 		}
-		seen[cursor], params["cursor"] = true, cursor
+		if seen[cursor] && pages >= maxRepeatingPages {
+			return nil, fmt.Errorf("its list of %s goes round in a circle, and OpenCode gives up on it too", kind)
+		}
+		seen[cursor], params["cursor"], previous = true, cursor, items
 	}
 }
 
@@ -215,17 +264,16 @@ func (s *session) call(ctx context.Context, method string, params map[string]any
 		return nil, err
 	}
 	if err := s.link.Write(ctx, &jsonrpc.Request{ID: id, Method: method, Params: raw}); err != nil {
-		return nil, s.failure(ctx, err)
+		return s.result(ctx, method, &jsonrpc.Response{Error: err})
 	}
 	for {
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case err := <-s.broken:
-			return nil, s.failure(ctx, err)
+		case <-s.receiving.Done():
+			return nil, s.failure(ctx, context.Cause(s.receiving))
 		case response := <-s.responses:
-			// OpenCode's client reads the id "1" as 1.
-			if fmt.Sprint(response.ID.Raw()) == fmt.Sprint(id.Raw()) {
+			if response.ID == id {
 				return s.result(ctx, method, response)
 			}
 		}
@@ -271,13 +319,13 @@ func (s *session) receive(ctx context.Context) {
 			}
 		case *jsonrpc.Request:
 			if message.IsCall() {
-				err = s.link.Write(ctx, s.answer(message))
+				_ = s.link.Write(ctx, s.answer(message)) // a server that needed the answer fails our own request
 			} else if message.Method == "notifications/tools/list_changed" || message.Method == "notifications/prompts/list_changed" {
 				s.changed.Store(true)
 			}
 		}
 		if err != nil {
-			s.broken <- err
+			s.stop(err)
 			return
 		}
 	}

@@ -87,8 +87,8 @@ func (p Placeholders) store(listing Listing) (_ *lockfile.Capture, warnings []st
 			}
 		}
 	}
-	// U+FEFF is white space to JavaScript, and OpenCode trims instructions.
-	if text := strings.TrimFunc(listing.Instructions, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' }); text != "" {
+	// OpenCode trims instructions.
+	if text := trimSpace(listing.Instructions); text != "" {
 		d := lockfile.Descriptor{Description: p.Apply(text), Hosts: []lockfile.Host{listing.Host}}
 		if d.Digest, _, err = d.Digests(); err != nil {
 			return nil, nil, err
@@ -96,6 +96,11 @@ func (p Placeholders) store(listing Listing) (_ *lockfile.Capture, warnings []st
 		c.Instructions = []lockfile.Descriptor{d}
 	}
 	return &c, warnings, nil
+}
+
+// trimSpace trims as JavaScript does, to which U+FEFF is white space.
+func trimSpace(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' })
 }
 
 func (p Placeholders) describe(part lockfile.Part, raw json.RawMessage, listing Listing) (lockfile.Descriptor, error) {

@@ -31,6 +31,11 @@ type Script struct {
 	FillerBytes int `json:"fillerBytes,omitempty"`
 	// PageSize splits lists into pages.
 	PageSize int `json:"pageSize,omitempty"`
+	// Cursor, if set, is the nextCursor of every page but the last, and the session remembers the place.
+	Cursor *string `json:"cursor,omitempty"`
+	// Discover is the result of server/discover, which is unknown without it. ModernOnly refuses initialize.
+	Discover   json.RawMessage `json:"discover,omitempty"`
+	ModernOnly bool            `json:"modernOnly,omitempty"`
 	// Silent keeps list_changed from being announced or sent.
 	Silent bool `json:"silent,omitempty"`
 	// AskFirst makes the server ping and ask for roots, and hold its tools back until it has both answers.
@@ -42,6 +47,8 @@ type Script struct {
 	Hang   string `json:"hang,omitempty"`
 	Refuse string `json:"refuse,omitempty"`
 	Exit   string `json:"exit,omitempty"`
+	// RefuseV1 names a method that gets an error from a client without the elicitation capability.
+	RefuseV1 string `json:"refuseV1,omitempty"`
 	// Banner is printed on stdout and stderr before the first message.
 	Banner string `json:"banner,omitempty"`
 	// Stubborn makes a stdio server, and a child that it starts, outlive its input and SIGTERM.

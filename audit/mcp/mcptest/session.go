@@ -20,7 +20,8 @@ type message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		Cursor, Name string
+		Cursor *string
+		Name string
 		Capabilities map[string]any
 	}
 }
@@ -30,6 +31,7 @@ type session struct {
 	path    string
 	elicits atomic.Bool
 	listed  atomic.Bool
+	scrolled atomic.Int64 // where the next page of tools begins, with Script.Cursor
 	asked   sync.Once
 	answers chan struct{}
 }
@@ -69,7 +71,14 @@ func (s *session) handle(ctx context.Context, raw []byte, send func(object)) err
 		return nil
 	}
 	reply := object{"jsonrpc": "2.0", "id": m.ID}
-	if m.Method == script.Refuse {
+	if m.Method == "initialize" {
+		s.elicits.Store(m.Params.Capabilities["elicitation"] != nil)
+	}
+	if m.Method == "initialize" && script.ModernOnly {
+		reply["error"] = object{"code": -32022, "message": "Unsupported protocol version"}
+	} else if m.Method == "server/discover" && script.Discover != nil {
+		reply["result"] = script.Discover
+	} else if m.Method == script.Refuse || m.Method == script.RefuseV1 && !s.elicits.Load() {
 		reply["error"] = object{"code": -32603, "message": "refused: " + script.Banner}
 	} else if result := s.result(script, m, send); result != nil {
 		reply["result"] = result
@@ -84,7 +93,6 @@ func (s *session) result(script Script, m message, send func(object)) object {
 	switch m.Method {
 	case "initialize":
 		time.Sleep(time.Duration(script.DelayMS) * time.Millisecond)
-		s.elicits.Store(m.Params.Capabilities["elicitation"] != nil)
 		return object{
 			"protocolVersion": "2025-11-25",
 			"serverInfo":      object{"name": "fixture", "version": "1.0.0"},
@@ -92,6 +100,9 @@ func (s *session) result(script Script, m message, send func(object)) object {
 			"instructions":    script.Instructions,
 		}
 	case "tools/list":
+		if script.Cursor != nil {
+			return s.scroll(script, m, send)
+		}
 		return page("tools", s.tools(script, send), script.PageSize, m.Params.Cursor)
 	case "prompts/list":
 		return page("prompts", script.Prompts, script.PageSize, m.Params.Cursor)
@@ -130,8 +141,23 @@ func (s *session) tools(script Script, send func(object)) []json.RawMessage {
 	return tools
 }
 
-func page(kind string, items []json.RawMessage, size int, cursor string) object {
-	from, _ := strconv.Atoi(cursor) // no cursor is the start
+func (s *session) scroll(script Script, m message, send func(object)) object {
+	if m.Params.Cursor == nil {
+		s.scrolled.Store(0)
+	}
+	from := strconv.Itoa(int(s.scrolled.Add(int64(script.PageSize))) - script.PageSize)
+	result := page("tools", s.tools(script, send), script.PageSize, &from)
+	if result["nextCursor"] != nil {
+		result["nextCursor"] = script.Cursor
+	}
+	return result
+}
+
+func page(kind string, items []json.RawMessage, size int, cursor *string) object {
+	from := 0
+	if cursor != nil {
+		from, _ = strconv.Atoi(*cursor) // any other cursor is the start
+	}
 	items = append([]json.RawMessage{}, items[min(from, len(items)):]...)
 	if size == 0 || len(items) <= size {
 		return object{kind: items}

@@ -1,0 +1,123 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"integrity/audit/mcp"
+	"integrity/audit/snapshot"
+	"integrity/audit/tree"
+	"integrity/lockfile"
+)
+
+// answer is what one server listed, and why the rest is not known. Either may be nil.
+type answer struct {
+	capture  *lockfile.Capture
+	warnings []string
+	err      error
+	// onlyRefused says that err is the server's own refusal, of lists of which the lock has nothing.
+	onlyRefused bool
+}
+
+func askOne(ctx context.Context, t *tree.Tree, a *snapshot.Asset, options *Options) answer {
+	var answers []mcp.Answer
+	// One after another, since they are one program, which may not run twice.
+	for _, start := range a.Item.Servers {
+		answers = append(answers, mcp.AskAll(ctx, start.Server, start.Hosts...)...)
+	}
+	return combine(answers, options.Seen[a.ID], a.Captured, Placeholders(t, a, options.Opened))
+}
+
+// combine joins the hosts' answers with what a running OpenCode has seen. Whatever could not be listed stays as locked.
+func combine(answers []mcp.Answer, seen []mcp.Listing, locked *lockfile.Capture, placeholders mcp.Placeholders) answer {
+	var listings []mcp.Listing
+	var failed []mcp.Answer
+	for _, got := range answers {
+		if errors.Is(got.Err, mcp.ErrLimit) {
+			return answer{err: got.Err}
+		}
+		if got.HasTools() {
+			listings = append(listings, got.Listing)
+		}
+		if got.Err != nil {
+			failed = append(failed, got)
+		}
+	}
+	if len(listings)+len(seen) == 0 && len(failed) > 0 {
+		return answer{err: causes(failed)}
+	}
+	capture, warnings, err := placeholders.Store(slices.Concat(listings, seen)...)
+	if err != nil {
+		return answer{err: err}
+	}
+	if len(listings) == 0 {
+		// OpenCode shows its plugins little but tools, and what was out of sight is not gone.
+		if len(capture.Prompts) == 0 {
+			capture.Prompts = locked.List(lockfile.PartPrompt)
+		}
+		if len(capture.Instructions) == 0 {
+			capture.Instructions = locked.List(lockfile.PartInstructions)
+		}
+		return answer{capture: capture, warnings: warnings}
+	}
+	result := answer{capture: capture, warnings: warnings, onlyRefused: true}
+	var unknown []mcp.Answer
+	for _, got := range failed {
+		if errors.Is(got.Err, mcp.ErrProtocol) {
+			result.warnings = append(result.warnings, fmt.Sprintf("OpenCode %s cannot use it: %v", hostName(got.Host), got.Err))
+			continue
+		}
+		kept := unlisted(locked, got)
+		result.capture, unknown = lockfile.Union(result.capture, kept), append(unknown, got)
+		if !errors.Is(got.Err, mcp.ErrRefused) || len(kept.Tools)+len(kept.Prompts)+len(kept.Instructions) > 0 {
+			result.onlyRefused = false
+		}
+	}
+	result.err, result.onlyRefused = causes(unknown), result.onlyRefused && len(unknown) > 0
+	if len(unknown) == 1 && len(answers) > 1 {
+		result.err = forHost(unknown[0])
+	}
+	return result
+}
+
+// unlisted returns the entries of the lock that a failed answer would have been compared with.
+func unlisted(locked *lockfile.Capture, failed mcp.Answer) *lockfile.Capture {
+	ofHost := func(part lockfile.Part) (list []lockfile.Descriptor) {
+		for _, d := range locked.List(part) {
+			if slices.Contains(d.Hosts, failed.Host) {
+				d.Hosts = []lockfile.Host{failed.Host}
+				list = append(list, d)
+			}
+		}
+		return list
+	}
+	kept := &lockfile.Capture{Prompts: ofHost(lockfile.PartPrompt)}
+	if !failed.HasTools() {
+		kept.Tools, kept.Instructions = ofHost(lockfile.PartTool), ofHost(lockfile.PartInstructions)
+	}
+	return kept
+}
+
+// causes gives the cause of some failures once if they share it, and else each with its host.
+func causes(failed []mcp.Answer) error {
+	if len(failed) == 0 {
+		return nil
+	}
+	if !slices.ContainsFunc(failed, func(a mcp.Answer) bool { return a.Err.Error() != failed[0].Err.Error() }) {
+		return failed[0].Err
+	}
+	all := forHost(failed[0])
+	for _, got := range failed[1:] {
+		all = fmt.Errorf("%w; %w", all, forHost(got))
+	}
+	return all
+}
+
+func forHost(failed mcp.Answer) error {
+	return fmt.Errorf("asked as OpenCode %s, %w", hostName(failed.Host), failed.Err)
+}
+
+func hostName(host lockfile.Host) string { return strings.ToUpper(string(host)) }
