@@ -95,6 +95,9 @@ func hidden(r *audit.Result) (hidden []string) {
 func Lock(p *project.Project, options audit.LockOptions) (*audit.Update, error) {
 	update, err := audit.Lock(p, options)
 	t := p.Tree
+	if err == nil && !update.Refused {
+		TextsOf(t).Keep(&update.Result)
+	}
 	if err != nil || update.Refused || t.Personal || opencode.InAgentShell(t.Env) {
 		return update, err
 	}
