@@ -94,7 +94,8 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	if u.Project, u.Written, err = p.Write(next, choice.Settings); err != nil {
 		return nil, err
 	}
-	u.Approved = compare.Assets(u.Baseline, u.Assets.AsLocked(next.Assets, u.Baseline), nil)
+	locked := u.Assets.AsLocked(next.Assets, u.Baseline)
+	u.Approved = compare.WithGains(compare.Assets(u.Baseline, locked, nil), locked, inspect.Reports{}.Uses)
 	approved := slices.DeleteFunc(slices.Clone(u.Assets), func(a *snapshot.Asset) bool { return choice.Declined[a.Key] })
 	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
 	u.Result = afterLock(u.Result, next, stale)

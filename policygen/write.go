@@ -27,45 +27,61 @@ type Written struct {
 	Changed bool   `json:"changed"`
 }
 
+// edit is what Write would do to a config.
+type edit struct {
+	file      tree.Place
+	was, text []byte
+	actions   []string
+	// statements are ours; weaker, the user's that they overrule; before and after, all that the file has.
+	statements, weaker, before, after []Statement
+}
+
+func (p *Policy) edit() (e edit, err error) {
+	if e.statements, err = p.statements(); err != nil {
+		return e, err
+	}
+	t := p.result.Project.Tree
+	e.file = p.target()
+	e.was, _ = t.Read(e.file, jsonc.MaxSize) // discovery has refused a larger one
+	e.weaker = p.weakerThan(e.file)
+	e.statements = p.withoutLifting(e.statements, e.weaker)
+	for _, kind := range p.kinds {
+		e.actions = append(e.actions, actionOf(kind))
+	}
+	e.text, e.before, e.after, err = rewrite(e.was, e.statements, e.actions)
+	if err = errors.Join(err, t.Err()); err != nil {
+		return e, fmt.Errorf("%s: %w", e.file.Name, err)
+	}
+	return e, nil
+}
+
 // Write puts the statements into the project's config, in place of those of an earlier run.
 func (p *Policy) Write() (*Written, error) {
-	statements, err := p.statements()
+	e, err := p.edit()
 	if err != nil {
 		return nil, err
 	}
-	t := p.result.Project.Tree
-	file := p.target()
+	t, file := p.result.Project.Tree, e.file
 	route := t.Resolve(file)
 	if len(route.Links) > 0 && !t.Personal && !t.Top().Contains(t.Real(file)) {
 		return nil, fmt.Errorf("%s is a link out of the repository; paste the output of `integrity policy` into it yourself", file.Name)
 	}
-	was, _ := t.Read(file, jsonc.MaxSize) // discovery has refused a larger one
-	weaker := p.weakerThan(file)
-	statements = p.withoutLifting(statements, weaker)
-	var actions []string
-	for _, kind := range p.kinds {
-		actions = append(actions, actionOf(kind))
-	}
-	text, before, after, err := rewrite(was, statements, actions)
-	if err = errors.Join(err, t.Err()); err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name, err)
-	}
-	written := &Written{Policies: statements, File: file.Name, Changed: !bytes.Equal(text, was)}
+	written := &Written{Policies: e.statements, File: file.Name, Changed: !bytes.Equal(e.text, e.was)}
 	if written.Changed {
-		if _, err := lockfile.Replace(route.Real, string(was), text); err != nil {
+		if _, err := lockfile.Replace(route.Real, string(e.was), e.text); err != nil {
 			return nil, fmt.Errorf("cannot write %s: %w", file.Name, tree.Cause(err))
 		}
 	}
-	for _, action := range actions {
+	for _, action := range e.actions {
 		denial := Statement{action, everything, deny}
-		switch wasOpen, isOpen := p.decide(before, action, everything) != denial, p.decide(after, action, everything) != denial; {
+		switch wasOpen, isOpen := p.decide(e.before, action, everything) != denial, p.decide(e.after, action, everything) != denial; {
 		case isOpen && p.options.DenyUnlisted:
 			p.note(`your own statement in %s allows %s on "*", so nothing unlisted is denied; remove it`, file.Name, action)
 		case isOpen && !wasOpen:
 			p.note("%s no longer denies what is unlisted; pass --deny-unlisted to keep that", action)
 		}
 	}
-	p.noteBlocked(slices.Concat(weaker, after))
+	p.noteBlocked(slices.Concat(e.weaker, e.after))
 	return written, nil
 }
 

@@ -19,6 +19,9 @@ const (
 	ruleUnverified = "unverified"
 	ruleFailed     = "run-failed"
 	ruleOmitted    = "results-omitted"
+	ruleLoosened   = "review-loosened"
+	ruleUnpinned   = "review-unpinned"
+	ruleGained     = "review-gained"
 )
 
 func driftRule(kind lockfile.Kind, change lockfile.Change) string {
@@ -60,6 +63,16 @@ func rules() (all []scan.Rule) {
 	}, scan.Rule{
 		ID: ruleOmitted, Severity: scan.Medium, Title: "there are more results than code scanning keeps",
 		Why: "The least severe results were left out of this log.", Fix: "Run integrity with `--json` for all of them.",
+	}, scan.Rule{
+		ID: ruleLoosened, Severity: scan.High, Title: "the branch checks or forbids less than its base",
+		Why: "A setting or a permission rule was dropped or relaxed.", Fix: "Have it reviewed, or take the change back and lock again.",
+	}, scan.Rule{
+		ID: ruleUnpinned, Severity: scan.Medium, Title: "the branch leaves a package or a tool list unpinned",
+		Why: "It can change after this review without anyone being told.",
+		Fix: "Run `integrity lock --live` with the network on, and commit the lock.",
+	}, scan.Rule{
+		ID: ruleGained, Severity: scan.Medium, Title: "an asset can do something that it could not before",
+		Why: "New abilities are where a harmful update shows.", Fix: "Read the lines that `integrity diff --base` shows.",
 	})
 	return append(all, scan.Rules()...)
 }

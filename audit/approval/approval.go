@@ -54,7 +54,7 @@ func pending(r *audit.Result) (*Approval, error) {
 	a.Assets = snapshot.Assets(nil).AsLocked(p.Locked.All(), a.Baseline)
 	a.Drift = compare.Assets(a.Baseline, a.Assets, nil)
 	for i := range a.Drift {
-		a.Drift[i].Hint, a.Drift[i].Gained = "", nil
+		a.Drift[i].Hint = ""
 	}
 	// What the lock only claims, such as the name of a program, is taken from the files instead.
 	for i, locked := range a.Assets {

@@ -82,9 +82,6 @@ func changes(old *lockfile.Asset, a *snapshot.Asset, movedIn string) (drift []Dr
 	if old.Spec == a.Spec {
 		drift = append(drift, treeDrift(old, a)...)
 	}
-	if len(drift) > 0 {
-		drift[0].noteGains(old, a.Capabilities, nil)
-	}
 	return drift
 }
 

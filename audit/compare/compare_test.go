@@ -20,9 +20,10 @@ func skill(id, text string, capabilities ...string) *lockfile.Asset {
 
 func TestAssets(t *testing.T) {
 	lock := lockfile.New([]*lockfile.Asset{skill("edited", "a"), skill("gone", ""), skill("left-out", ""), skill("same", "")})
-	now := snapshot.Assets{{Asset: skill("edited", "b", "network")}, {Asset: skill("new", "")}, {Asset: skill("same", "")}}
+	now := snapshot.Assets{{Asset: skill("edited", "b", "network"), Old: lock.Assets[0]},
+		{Asset: skill("new", "")}, {Asset: skill("same", "")}}
 	var got []string
-	for _, d := range Assets(lock, now, lock.Assets[2:3]) {
+	for _, d := range WithGains(Assets(lock, now, lock.Assets[2:3]), now, func(*snapshot.Asset) []asset.Use { return nil }) {
 		got = append(got, d.Message+"|"+d.Summary+"|"+d.From("sub").Files[0])
 	}
 	want := []string{

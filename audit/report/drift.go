@@ -26,7 +26,7 @@ func byAsset(drift []compare.Drift) (groups [][]compare.Drift) {
 
 // drift prints a block for each asset. With a history it shows the changed lines too, and names every file.
 func (p Printer) drift(drift []compare.Drift, history *review.History) {
-	for _, group := range byAsset(drift) {
+	for _, group := range byAsset(history.Only(drift)) {
 		head := group[0]
 		_, s := changeStyle(head.Change)
 		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, label(head.Kind, head.ID)), p.paint(dim, place(head.Path, head.Line)))

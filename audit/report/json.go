@@ -8,6 +8,7 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
+	"integrity/audit/review"
 	"integrity/audit/snapshot"
 	"integrity/hash"
 	"integrity/lockfile"
@@ -86,4 +87,11 @@ func WriteJSON(w io.Writer, value any) error {
 	}
 	_, err = w.Write(text)
 	return err
+}
+
+// DiffJSON is JSON with only the changes that a history selects. Its ok still speaks for all.
+func DiffJSON(w io.Writer, r *audit.Result, history *review.History) error {
+	doc := resultDocument(r)
+	doc.Drift, doc.Findings = list(history.Only(doc.Drift)), list(history.OnlyFindings(doc.Findings))
+	return WriteJSON(w, doc)
 }

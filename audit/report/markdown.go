@@ -16,7 +16,7 @@ import (
 
 // CheckMarkdown is Check for a comment or a job summary.
 func (p Printer) CheckMarkdown(r *audit.Result, strict bool) {
-	m := p.standing(r)
+	m := p.summary(r, nil)
 	if strict {
 		m.unverified(r.Unverified)
 	}
@@ -24,17 +24,17 @@ func (p Printer) CheckMarkdown(r *audit.Result, strict bool) {
 }
 
 // DiffMarkdown is CheckMarkdown with the changed lines.
-func (p Printer) DiffMarkdown(r *audit.Result) {
-	m := p.standing(r)
+func (p Printer) DiffMarkdown(r *audit.Result, history *review.History) {
+	m := p.summary(r, history)
 	if r.Locked {
-		m.details(r.Drift, review.HistoryOf(r))
+		m.details(r.Drift, history)
 	}
 	m.writeTo(p.Out)
 }
 
 // AuditMarkdown is CheckMarkdown with the inventory.
 func (p Printer) AuditMarkdown(r *audit.Result) {
-	m := p.standing(r)
+	m := p.summary(r, nil)
 	m.unverified(r.Unverified)
 	m.inventory(r.Assets)
 	m.writeTo(p.Out)
@@ -60,19 +60,16 @@ func (p Printer) ReviewMarkdown(r *review.Review) {
 	if len(r.Unapproved) > 0 {
 		m.add("\n**%s.** `integrity diff` shows how.", unapprovedSummary(r))
 	}
-	var loosened []string
-	for _, way := range r.Loosened {
-		loosened = append(loosened, code(way))
-	}
-	m.section("Loosened settings", loosened)
-	m.findings("Accepted findings", r.Findings, true)
-	m.drift(r.Comparison)
+	m.concerns("Loosened settings", r.Loosened)
+	m.findings("Accepted findings", r.History.OnlyFindings(r.Findings), true)
+	m.concerns("Not pinned", r.Unpinned)
+	m.drift(r.Assets, r.History.Only(r.Drift))
 	m.details(r.Drift, r.History)
 	m.writeTo(p.Out)
 }
 
-// standing starts a page with the verdict, the drift and the findings.
-func (p Printer) standing(r *audit.Result) *page {
+// summary starts a page with the verdict, the drift and the findings.
+func (p Printer) summary(r *audit.Result, history *review.History) *page {
 	m, lock, n := &page{}, code(r.Project.LockPlace.Name), len(byAsset(r.Drift))
 	switch coverage := (Printer{}).coverage(r); {
 	case r.LockUnstaged:
@@ -82,14 +79,22 @@ func (p Printer) standing(r *audit.Result) *page {
 	case n > 0:
 		m.add("## integrity: ✗ %s %s from %s\n\nUndo each change, or approve it with `integrity lock%s`%s.",
 			count(n, "asset"), verb(n, "differs", "differ"), lock, liveIfNeeded(r.Drift), coverage)
-		m.drift(r.Comparison)
+		m.drift(r.Assets, history.Only(r.Drift))
 	case len(r.Unanswered) > 0:
 		m.add("## integrity: %s did not answer\n\nAll else matches %s%s.", count(len(r.Unanswered), "server"), lock, coverage)
 	default:
 		m.add("## integrity: ✓ %s %s %s%s", count(total(r), "asset"), verb(total(r), "matches", "match"), lock, coverage)
 	}
-	m.findings("Findings", r.Findings, p.ShowLow)
+	m.findings("Findings", history.OnlyFindings(r.Findings), p.ShowLow)
 	return m
+}
+
+func (m *page) concerns(title string, concerns []review.Concern) {
+	var items []string
+	for _, c := range concerns {
+		items = append(items, code(c.Message))
+	}
+	m.section(title, items)
 }
 
 func named(kind lockfile.Kind, id string) string { return string(kind) + " " + code(id) }
@@ -102,15 +107,15 @@ func driftName(d compare.Drift) string {
 }
 
 // drift gives each asset one line.
-func (m *page) drift(r compare.Comparison) {
+func (m *page) drift(assets snapshot.Assets, drift []compare.Drift) {
 	var gains, items []string
-	for _, group := range byAsset(r.Drift) {
+	for _, group := range byAsset(drift) {
 		head := group[0]
 		for _, use := range head.Gained {
 			gains = append(gains, driftName(head)+" now uses "+code(use.Capability))
 		}
 		var details []string
-		if a := r.Assets.Find(head.Key()); a != nil && head.Change == lockfile.Added && head.Project == "" {
+		if a := assets.Find(head.Key()); a != nil && head.Change == lockfile.Added && head.Project == "" {
 			details = append(details, contents(a))
 		}
 		for _, d := range group {
@@ -131,7 +136,7 @@ func (m *page) drift(r compare.Comparison) {
 // details shows what the text report does below each asset.
 func (m *page) details(drift []compare.Drift, history *review.History) {
 	const mostLines, indent = 60, "    "
-	for _, group := range byAsset(drift) {
+	for _, group := range byAsset(history.Only(drift)) {
 		var text strings.Builder
 		Printer{Out: &text}.drift(group, history)
 		lines := strings.Split(strings.TrimSpace(text.String()), "\n")[1:]

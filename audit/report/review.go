@@ -12,11 +12,14 @@ import (
 func (p Printer) Review(r *review.Review) {
 	p.drift(r.Drift, r.History)
 	p.ShowLow = true
-	p.Findings(r.Findings)
-	for _, way := range r.Loosened {
-		p.line("%s  %s", p.paint(red, "loosened"), Safe(way))
+	p.Findings(r.History.OnlyFindings(r.Findings))
+	for _, c := range r.Loosened {
+		p.line("%s  %s", p.paint(red, review.Loosened), Safe(c.Message))
 	}
-	if len(r.Loosened) > 0 {
+	for _, c := range r.Unpinned {
+		p.line("%s  %s", p.paint(yellow, review.Unpinned), Safe(c.Message))
+	}
+	if len(r.Loosened)+len(r.Unpinned) > 0 {
 		p.line("")
 	}
 	p.line("%s", reviewSummary(r, Safe))
@@ -52,12 +55,13 @@ func unapprovedSummary(r *review.Review) string {
 
 // ReviewJSON is JSON with the base, and what was loosened. Its ok says that the two locks approve the same.
 func ReviewJSON(w io.Writer, r *review.Review) error {
-	doc := newDocument(r.Assets, nil, r.Findings, r.Warnings)
-	doc.OK, doc.Locked, doc.Drift = r.Locked && len(r.Drift)+len(r.Findings)+len(r.Loosened) == 0, r.Locked, list(r.Drift)
+	doc := newDocument(r.Assets, nil, r.History.OnlyFindings(r.Findings), r.Warnings)
+	doc.OK, doc.Locked, doc.Drift = r.Locked && len(r.Drift)+len(r.Findings)+len(r.Loosened) == 0, r.Locked, list(r.History.Only(r.Drift))
 	return WriteJSON(w, struct {
 		Base string `json:"base"`
 		document
-		Loosened   []string        `json:"loosened"`
-		Unapproved []compare.Drift `json:"unapproved"`
-	}{r.Base, doc, list(r.Loosened), list(r.Unapproved)})
+		Loosened   []review.Concern `json:"loosened"`
+		Unpinned   []review.Concern `json:"unpinned"`
+		Unapproved []compare.Drift  `json:"unapproved"`
+	}{r.Base, doc, list(r.Loosened), list(r.Unpinned), list(r.Unapproved)})
 }

@@ -94,6 +94,9 @@ func (p Printer) Check(r *audit.Result, strict bool) {
 // Diff is Check with the changed lines.
 func (p Printer) Diff(r *audit.Result) { p.verdict(r, review.HistoryOf(r)) }
 
+// DiffOf is Diff with a history that may select among the changes.
+func (p Printer) DiffOf(r *audit.Result, history *review.History) { p.verdict(r, history) }
+
 var nextStep = map[compare.Reason]string{
 	compare.Absent:      "install or build it; `integrity install` does so for package plugins",
 	compare.NoDigest:    "install or build it, then lock; `integrity install` fetches package plugins without running them",
@@ -126,7 +129,7 @@ func (p Printer) verdict(r *audit.Result, history *review.History) {
 	if r.Locked {
 		p.drift(r.Drift, history)
 	}
-	p.Findings(r.Findings)
+	p.Findings(history.OnlyFindings(r.Findings))
 	p.unanswered(r.Unanswered)
 	switch n := len(byAsset(r.Drift)); {
 	case r.LockUnstaged:
@@ -144,7 +147,25 @@ func (p Printer) verdict(r *audit.Result, history *review.History) {
 		if history == nil {
 			p.line("  review:   %s diff%s", p.Command, liveIfNeeded(r.Drift))
 		}
-		p.approveHints(r.Drift)
+		p.approveHints(history.Only(r.Drift))
+		p.undoHints(r, history)
+	}
+}
+
+// undoHints gives the commands that bring the locked files back, where git has them all.
+func (p Printer) undoHints(r *audit.Result, history *review.History) {
+	if history == nil {
+		history = review.HistoryOf(r)
+	}
+	git := "git"
+	if top := fromHere(r.Project.Tree.Top().Path); top != "." {
+		git += " -C " + ShellWord(top)
+	}
+	for _, command := range history.Undo(history.Only(r.Drift)) {
+		for i, word := range command {
+			command[i] = ShellWord(word)
+		}
+		p.line("  undo:     %s %s", git, strings.Join(command, " "))
 	}
 }
 

@@ -23,6 +23,9 @@ import (
 // maxShownSize is the largest file whose lines a diff shows.
 const maxShownSize = 1 << 20
 
+// index is git's name for the staged version of a file.
+const index = ":0"
+
 // Texts is both sides of a changed file or field.
 type Texts struct {
 	Old, New string
@@ -34,6 +37,8 @@ type Texts struct {
 type History struct {
 	project *project.Project
 	compare.Comparison
+	// Selectors, if there are any, pick what a report shows.
+	Selectors settings.Selectors
 	// revisions are the places to look first: the index, HEAD, and the commit that last changed the lock.
 	revisions func() []string
 	// searches is how many more files may have their own history searched, at a git process each.
@@ -44,7 +49,7 @@ type History struct {
 
 // HistoryOf returns the source of texts for a result's drift.
 func HistoryOf(r *audit.Result) *History {
-	h := newHistory(r.Project, r.Comparison, ":0")
+	h := newHistory(r.Project, r.Comparison, index)
 	for _, nested := range r.Nested {
 		h.nested[r.Project.FolderOf(nested.Project)] = HistoryOf(nested)
 	}
@@ -67,19 +72,27 @@ func (h *History) commitsOf(gitPath, count string) []string {
 	return strings.Fields(commits)
 }
 
-// search offers the versions that git has of a file, likeliest first, until found accepts one.
-func (h *History) search(name string, found func(text []byte) bool) bool {
+// search offers the versions that git has of a file, likeliest first, until found accepts one. It returns that revision, or "".
+func (h *History) search(name string, found func(text []byte) bool) (revision string) {
 	t := h.project.Tree
 	gitPath, ok := t.GitPath(t.Named(name))
-	try := func(revision string) bool {
-		text, there, _ := t.Repo.Blob(revision+":"+gitPath, maxShownSize) // without the text, the diff names the file
-		return there && found(text)
+	first := func(revisions []string) string {
+		for _, revision := range revisions {
+			// Without the text, the diff names the file.
+			if text, there, _ := t.Repo.Blob(revision+":"+gitPath, maxShownSize); there && found(text) {
+				return revision
+			}
+		}
+		return ""
 	}
-	if !ok || slices.ContainsFunc(h.revisions(), try) {
-		return ok
+	if !ok {
+		return ""
 	}
-	h.searches--
-	return h.searches >= 0 && slices.ContainsFunc(h.commitsOf(gitPath, "50"), try)
+	if revision = first(h.revisions()); revision == "" && h.searches > 0 {
+		h.searches--
+		revision = first(h.commitsOf(gitPath, "50"))
+	}
+	return revision
 }
 
 // within hands drift of a nested project to that project's own history, with the name as it knows it.
@@ -122,11 +135,14 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 		return versions(old, now, name)
 	case private:
 		return Texts{Withheld: "not shown, as it may hold secrets"}
-	case old.IsInstalled(name) || now.IsInstalled(name):
+	case now.IsInstalled(name): // which the files say, where the lock's word for it could hide a change
 		return Texts{Withheld: "git does not carry it"}
 	}
 	var oldText, newText []byte
-	if wasFile && !h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) {
+	if wasFile && h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) == "" {
+		if old.IsInstalled(name) {
+			return Texts{Withheld: "git does not carry it"}
+		}
 		return Texts{Withheld: "git does not have the locked text"}
 	}
 	if t := h.project.Tree; isFile {

@@ -7,6 +7,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
+	"integrity/audit/project"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
@@ -27,7 +28,7 @@ const mostFilesLocated = 25
 // Locate gives a location to all that a result holds, nested projects included.
 // What has no line of its own in the repository stands at its declaration, or else in the lock.
 func Locate(r *audit.Result) (located []Located) {
-	at := newLocator(r)
+	at := newLocator(HistoryOf(r))
 	for i := range r.Drift {
 		if d := &r.Drift[i]; r.Locked && d.Project == "" {
 			located = append(located, at.drift(d)...)
@@ -50,18 +51,30 @@ func Locate(r *audit.Result) (located []Located) {
 }
 
 // LocateLock returns the start of the lock or, if the repository has none, the declaration of the first asset.
-func LocateLock(r *audit.Result) Location { return newLocator(r).inLock(1) }
+func LocateLock(r *audit.Result) Location { return newLocator(HistoryOf(r)).inLock(1) }
+
+// Locator returns the location of a file and line that a review names. One that is not in the repository stands in the lock.
+func (r *Review) Locator() func(key lockfile.Key, path string, line int) Location {
+	at := newLocator(r.History)
+	return func(key lockfile.Key, path string, line int) Location {
+		if location := at.file(path, line); location.Path != "" {
+			return location
+		}
+		return at.asset(key)
+	}
+}
 
 type locator struct {
-	*audit.Result
+	Project *project.Project
+	compare.Comparison
 	files
 	history *History
 	lines   func() *lockfile.Lines
 }
 
-func newLocator(r *audit.Result) locator {
-	lines := sync.OnceValue(func() *lockfile.Lines { return lockfile.NewLines(r.Project.LockText) })
-	return locator{r, files{r.Project.Tree, map[string][]int{}}, HistoryOf(r), lines}
+func newLocator(h *History) locator {
+	lines := sync.OnceValue(func() *lockfile.Lines { return lockfile.NewLines(h.project.LockText) })
+	return locator{h.project, h.Comparison, files{h.project.Tree, map[string][]int{}}, h, lines}
 }
 
 func (at locator) inLock(line int) Location {

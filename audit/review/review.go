@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 
 	"integrity/audit"
 	"integrity/audit/asset"
@@ -26,10 +25,11 @@ type Review struct {
 	// Base is the other commit, as the user named it. Locked and BaseLocked say whether each side has a lock.
 	Base               string
 	Locked, BaseLocked bool
-	// Findings are those that were accepted on the way.
+	// Findings are those that were accepted on the way: all that are new in the files, whatever the lock lists.
 	Findings inspect.Findings
 	// Loosened are the ways in which less is checked or forbidden than before.
-	Loosened []string
+	// Unpinned are the packages and tool lists that the lock no longer pins, or that are new and not pinned.
+	Loosened, Unpinned []Concern
 	// Unapproved is how the files differ from today's lock, which the rest of a review does not show.
 	Unapproved []compare.Drift
 	Warnings   []asset.Warning
@@ -75,12 +75,10 @@ func step(commit string, today *audit.Result, narrow settings.Filter) (*Review, 
 		return nil, err
 	}
 	r.Baseline = snapshot.Baseline(old, today.Inventory)
-	r.Assets = today.Assets.AsLocked(slices.DeleteFunc(slices.Clone(p.Locked.All()), narrow.Excludes), r.Baseline)
-	for _, a := range r.Assets {
-		r.Findings = append(r.Findings, inspect.NewlyAccepted(nil, a.Asset, a.Old)...)
+	if r.Comparison, r.Findings, err = fromFiles(today, r.Baseline, narrow); err != nil {
+		return nil, err
 	}
-	leftOut := slices.DeleteFunc(slices.Concat(r.Baseline.All(), p.Locked.All()), func(a *lockfile.Asset) bool { return !narrow.Excludes(a) })
-	r.Drift = compare.Assets(r.Baseline, r.Assets, leftOut)
+	r.Unpinned = unpinned(today, r.Comparison)
 	r.History = newHistory(p, r.Comparison, commit)
 	if r.Loosened, err = loosened(r.History); err != nil {
 		return nil, err
@@ -95,9 +93,8 @@ func step(commit string, today *audit.Result, narrow settings.Filter) (*Review, 
 		r.Findings = append(r.Findings, asset.AllFrom(folder, inner.Findings)...)
 		r.Warnings = append(r.Warnings, asset.AllFrom(folder, inner.Warnings)...)
 		r.History.nested[folder] = inner.History
-		for _, way := range inner.Loosened {
-			r.Loosened = append(r.Loosened, "in "+folder+": "+way)
-		}
+		r.Loosened = append(r.Loosened, asset.AllFrom(folder, inner.Loosened)...)
+		r.Unpinned = append(r.Unpinned, asset.AllFrom(folder, inner.Unpinned)...)
 	}
 	r.Findings = r.Findings.BySeverity()
 	return r, nil

@@ -110,3 +110,9 @@ func sourceNames(item *asset.Item) (names []string) {
 }
 
 func distinct(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+
+// Since returns a copy of the asset, to be held against another lock's state of it.
+func (a Asset) Since(old *lockfile.Asset) *Asset {
+	a.Asset, a.Old = new(*a.Asset), old
+	return &a
+}

@@ -12,6 +12,7 @@ import (
 	"integrity/audit/inspect"
 	"integrity/audit/project"
 	"integrity/audit/report"
+	"integrity/policygen"
 )
 
 func (a *app) lockCommand() *cli.Command {
@@ -64,6 +65,9 @@ func (a *app) lock(_ context.Context, cmd *cli.Command) error {
 	}
 	return withProject(a, cmd, lock, func(u *audit.Update) error {
 		a.warn(cmd, u.Warnings)
+		if file, written := policygen.StaleAfter(u); file != "" {
+			defer a.sayStale(cmd, file, written)
+		}
 		return cmp.Or(f.write(a, cmd, u), failIf(u.Refused || u.Declined > 0))
 	})
 }

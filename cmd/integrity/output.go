@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -99,7 +98,15 @@ type checker = func(*project.Project, audit.Options) (*audit.Result, error)
 
 // report is the whole of a command that only looks: check the usage, look, write the report, and give the verdict.
 func (a *app) report(cmd *cli.Command, look checker, f formats[*audit.Result], fails func(*audit.Result) bool) error {
-	if err := cmp.Or(noArguments(cmd), f.check(cmd)); err != nil {
+	if err := noArguments(cmd); err != nil {
+		return err
+	}
+	return a.reportOn(cmd, look, f, fails)
+}
+
+// reportOn is report for a command that takes arguments.
+func (a *app) reportOn(cmd *cli.Command, look checker, f formats[*audit.Result], fails func(*audit.Result) bool) error {
+	if err := f.check(cmd); err != nil {
 		return err
 	}
 	return withProject(a, cmd, look, func(r *audit.Result) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -28,6 +29,7 @@ what is not locked; only check sees what changed inside. Exits 1 with no lock.
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "deny-unlisted", Usage: "deny whatever is not in the lock"},
 			&cli.BoolFlag{Name: "write", Usage: "put the statements in the project's config, and lock that key again"},
+			&cli.BoolFlag{Name: "check", Usage: "exit 1 if the policy that --write left in the config is out of date"},
 			&cli.StringFlag{Name: "host", Value: string(lockfile.HostV2), Usage: "write for OpenCode `VERSION`: v2, or v1's nearest equivalent"},
 		},
 		Action: a.policy,
@@ -44,6 +46,8 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 	switch host := lockfile.Host(cmd.String("host")); {
 	case host != lockfile.HostV1 && host != lockfile.HostV2:
 		return fmt.Errorf("--host %s: the hosts are v1 and v2", host)
+	case cmd.Bool("check") && (cmd.Bool("write") || host == lockfile.HostV1):
+		return errors.New("--check compares what --write left in the config, so it goes with neither --write nor --host v1")
 	case host == lockfile.HostV1 && cmd.Bool("write"):
 		return errors.New(`--write is for v2: V1's rules share "permission" with your own and could loosen them, so merge the output by hand`)
 	}
@@ -62,6 +66,9 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
+	if cmd.Bool("check") {
+		return a.checkPolicy(cmd, r, wanted)
+	}
 	policy, err := policygen.New(r, wanted)
 	if err != nil {
 		return err
@@ -74,6 +81,36 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 		return err
 	}
 	return f.write(a, cmd, document)
+}
+
+// checkPolicy takes the options that no flag gives from the statements in the config.
+func (a *app) checkPolicy(cmd *cli.Command, r *audit.Result, wanted policygen.Options) error {
+	generated, written := policygen.Generated(r)
+	if len(generated) == 0 && !wanted.DenyUnlisted {
+		a.say("the config has no generated policy; `%s policy --deny-unlisted --write` adds one", printer(cmd, nil, false).Command)
+		return exitCode(exitFailed)
+	}
+	if wanted.DenyUnlisted = wanted.DenyUnlisted || written.DenyUnlisted; wanted.Narrow.Include == nil {
+		wanted.Narrow.Include = written.Narrow.Include
+	}
+	policy, err := policygen.New(r, wanted)
+	if err != nil {
+		return err
+	}
+	file, err := policy.Stale()
+	if err != nil {
+		return err
+	} else if file == "" {
+		a.say("the policy is up to date")
+		return nil
+	}
+	a.sayStale(cmd, file, wanted)
+	return exitCode(exitFailed)
+}
+
+func (a *app) sayStale(cmd *cli.Command, file string, options policygen.Options) {
+	command := strings.TrimSuffix(printer(cmd, nil, false).Command, " --staged")
+	a.say("the policy in %s no longer fits the lock; run `%s policy%s --write`", file, command, options.Flags())
 }
 
 // applyPolicy returns the JSON document that the flags ask for.

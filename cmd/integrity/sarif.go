@@ -18,7 +18,7 @@ func sarifTo(p report.Printer) sarif.Writer {
 // reportFailure gives a run that was asked for SARIF a log even though it failed, so that
 // an upload neither breaks nor sends the log of an earlier run.
 func (a *app) reportFailure(root *cli.Command, failure error) {
-	if formatOf(root) != formatSARIF || !slices.Contains([]string{"", "audit", "check", "scan"}, root.Args().First()) {
+	if formatOf(root) != formatSARIF || !slices.Contains([]string{"", "audit", "check", "diff", "scan"}, root.Args().First()) {
 		return
 	}
 	at := review.LocateFailure(project.Options{Directory: root.String("directory"), Lockfile: root.String("lockfile")}, failure)
