@@ -100,10 +100,10 @@ func acceptedBy(a *lockfile.Asset) map[lockfile.Accepted]string {
 // NewlyAccepted returns what locking an asset accepts beyond an older state of it, which may be nil: the findings in
 // its files, whether or not the lock lists them, and then any other that the lock lists.
 func NewlyAccepted(inFiles Findings, now, old *lockfile.Asset) (findings Findings) {
-	known := acceptedBy(old)
+	known, reasons := acceptedBy(old), acceptedBy(now)
 	add := func(f Finding) {
 		if _, before := known[f.Identity()]; !before {
-			f.Accepted, known[f.Identity()] = true, ""
+			f.Accepted, f.Reason, known[f.Identity()] = true, reasons[f.Identity()], ""
 			findings = append(findings, f)
 		}
 	}
@@ -118,7 +118,7 @@ func NewlyAccepted(inFiles Findings, now, old *lockfile.Asset) (findings Finding
 		}
 		add(Finding{
 			Rule: entry.Rule, Severity: rule.Severity, Kind: now.Kind, ID: now.ID, Message: rule.Title,
-			Path: entry.Path, Line: 1, Fingerprint: entry.Fingerprint, Reason: entry.Reason,
+			Path: entry.Path, Line: 1, Fingerprint: entry.Fingerprint,
 		})
 	}
 	return findings

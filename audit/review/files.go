@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,12 +25,14 @@ func fromFiles(today *audit.Result, base *lockfile.Lock, narrow settings.Filter)
 	for _, entry := range slices.DeleteFunc(slices.Clone(locked.All()), narrow.Excludes) {
 		if a := reviewed(today, entry, base.Find(entry.Key), unapproved[entry.Key]); a != nil {
 			c.Assets, edited[a.Key] = append(c.Assets, a), !reflect.DeepEqual(entry, a.Old)
+			a.Accepted = cmp.Or(a.Old, &lockfile.Asset{}).Accepted // the scanner is told only what the base knew
 		}
 	}
 	reports, _ := audit.Inspect(today, c, func(a *snapshot.Asset) bool { return edited[a.Key] && a.Content != nil })
 	unfounded := map[lockfile.Key][]string{}
 	for _, a := range c.Assets {
-		if entry := locked.Find(a.Key); edited[a.Key] {
+		entry := locked.Find(a.Key)
+		if a.Accepted = entry.Accepted; edited[a.Key] {
 			unfounded[a.Key] = unfoundedMembers(entry, a)
 			// A capability that only the lock claims counts as gained now, since a later change would not gain it.
 			a.Capabilities = slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.Capabilities, entry.Capabilities))))

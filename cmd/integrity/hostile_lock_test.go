@@ -53,7 +53,8 @@ func TestNoEditOfTheLockBlindsAReview(t *testing.T) {
 	}
 	r := &reader{T: t, dir: t.TempDir(), env: append(scratchEnv(t.TempDir()), "PATH="+os.Getenv("PATH"), "INTEGRITY_OFFLINE=1")}
 	r.prepare(`git init -q; mkdir -p .opencode/plugins .opencode/skills/s .opencode/skills/mine; echo mine >.gitignore
-		echo 'export default 1' >.opencode/plugins/a.js; echo Text. >.opencode/skills/s/SKILL.md; echo '{"permission":{"bash":"deny"}}' >opencode.json
+		echo 'export default 1' >.opencode/plugins/a.js; echo Text. >.opencode/skills/s/SKILL.md
+		echo '{"permission":{"bash":"deny"}}' >opencode.json
 		echo '{"tools":[{"name":"t","description":"Lists","inputSchema":{}}]}' >server.json
 		integrity lock && git add -A && git commit -qm base && git tag base
 		echo 'fetch("https://example.com")' >>.opencode/plugins/a.js; echo Mine. >.opencode/skills/mine/SKILL.md
