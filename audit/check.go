@@ -50,7 +50,7 @@ func checkPass(p *project.Project, options Options) pass {
 	if ps.layer.Include != nil {
 		user.Include = nil
 	}
-	ps.Scope.Narrow = append(ps.Scope.Narrow, user.Filter())
+	ps.Scope.Narrow, ps.opened = append(ps.Scope.Narrow, user.Filter()), options.Opened
 	return ps
 }
 
@@ -129,5 +129,5 @@ func withNested(r Result, options Options, inspectAll bool) (*Result, error) {
 		r.Unverified = append(r.Unverified, nested.Unverified...)
 		r.Answered, r.Unanswered = r.Answered+nested.Answered, append(r.Unanswered, nested.Unanswered...)
 	}
-	return &r, nil
+	return withOpenedFolders(r, options)
 }

@@ -24,6 +24,8 @@ type Options struct {
 	Narrow settings.Filter
 	// Live, if set, has the MCP servers asked for their tools.
 	Live *live.Options
+	// Opened are the real paths of the folders in which OpenCode is opened. A check tries the configs' relative paths from them too.
+	Opened []string
 	snapshot.Hashing
 }
 
@@ -37,11 +39,13 @@ type pass struct {
 	snapshot.Options
 	// resolver keeps what it parsed for the stages that follow.
 	resolver *imports.Resolver
+	// opened is set for a check alone, since a lock must not depend on where the user stands.
+	opened []string
 }
 
 func newPass(p *project.Project, layer settings.Layer, options Options) pass {
 	scope := settings.Scope{Covered: layer.Filter(), Narrow: []settings.Filter{options.Narrow}}
-	return pass{p, layer, snapshot.Options{Hashing: options.Hashing, Scope: scope}, imports.NewResolver(p.Tree)}
+	return pass{p, layer, snapshot.Options{Hashing: options.Hashing, Scope: scope}, imports.NewResolver(p.Tree), nil}
 }
 
 // compare runs the stages up to that one.
@@ -49,7 +53,7 @@ func (ps pass) compare() (Result, error) {
 	p, t := ps.project, ps.project.Tree
 	notCovered := countGlobal(p, ps.layer)
 
-	inventory := p.Discover(ps.resolver, ps.layer)
+	inventory := p.Discover(ps.resolver, ps.layer, ps.opened...)
 	ps.Lock, ps.Skip = snapshot.Baseline(p.Locked, inventory), p.OwnFiles(inventory)
 	selection := snapshot.Select(inventory.Items, ps.Lock, ps.Scope, ps.Approving)
 	reached := reach.All(t, ps.resolver, selection.Items, inventory.Supplied)

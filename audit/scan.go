@@ -101,6 +101,7 @@ func scanPath(given string, where project.Options, options Options) (s Scanned, 
 
 func scanItems(ps pass, items []*asset.Item) (s Scanned, err error) {
 	t := ps.project.Tree
+	ps.KeepBytecode = true
 	for _, item := range items {
 		ps.Skip, ps.Apart = append(ps.Skip, item.Content[0].Path), true
 	}

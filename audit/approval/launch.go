@@ -50,7 +50,8 @@ func PrepareLaunch(options project.Options, checks audit.Options, command []stri
 		real, err := project.RealDirectory(arg)
 		return real, err == nil
 	})
-	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+	l.options.Opened = slices.Compact(slices.Sorted(slices.Values(folders)))
+	for _, folder := range l.options.Opened {
 		if err := l.cover(options, folder); err != nil {
 			l.Close()
 			return nil, err

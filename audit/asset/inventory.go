@@ -14,8 +14,10 @@ type Inventory struct {
 	Configs []*Config
 	// NestedLocks are the folders below the project that have a lock of their own.
 	NestedLocks []tree.Place
-	Injections  []Injection
-	Warnings    []Warning
+	// OtherFolders are those in which the agent is opened, and from which a lock does not try relative paths.
+	OtherFolders []tree.Place
+	Injections   []Injection
+	Warnings     []Warning
 	// Supplied reports whether the agent brings a package that a plugin imports.
 	Supplied func(name string, at tree.Place) bool
 }

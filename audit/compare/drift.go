@@ -46,6 +46,8 @@ type Drift struct {
 	Hint string `json:"-"`
 	// Legacy says that it is about a schemaVersion 1 lock, which takes no selector.
 	Legacy bool `json:"-"`
+	// OnlyWhereOpened says that it shows only in the folder in which OpenCode is opened, so that Lock alone does not clear it.
+	OnlyWhereOpened bool `json:"-"`
 	// Unapprovable says that Lock cannot clear it.
 	Unapprovable bool `json:"-"`
 }

@@ -76,6 +76,14 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 		for _, what := range a.Reach.Unlockable() {
 			add(Unlockable, "%s", what)
 		}
+		if len(a.Bytecode) > 0 {
+			more := ""
+			if len(a.Bytecode) > 1 {
+				more = fmt.Sprintf(" and %d more", len(a.Bytecode)-1)
+			}
+			add(Unlockable, "%s%s: bytecode that Python may run in place of the source; delete it, or launch with `integrity exec`",
+				a.Bytecode[0], more)
+		}
 		if a.Starts() && a.Captured == nil {
 			add(NotCaptured, "its tools were never listed")
 		}

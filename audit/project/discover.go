@@ -14,10 +14,11 @@ import (
 )
 
 // Discover finds what the lock would hold under some settings, the settings themselves included.
-func (p *Project) Discover(resolver *imports.Resolver, layer settings.Layer) *asset.Inventory {
+func (p *Project) Discover(resolver *imports.Resolver, layer settings.Layer, opened ...string) *asset.Inventory {
 	t := p.Tree
 	scope := opencode.Scope{
 		Project: !t.Personal, Global: t.Personal || p.IncludesGlobal(layer), Guard: settings.IsOn(layer.Guard), Lock: p.LockPlace,
+		Opened: opened,
 	}
 	if scope.Global {
 		scope.Above = slices.Concat(p.placesAbove(t), opencode.FoldersAbove(t, p.Locked))

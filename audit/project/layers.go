@@ -29,6 +29,9 @@ type Layers struct {
 }
 
 func readSettings(t *tree.Tree, file tree.Place) (settings.Layer, error) {
+	if err := t.CheckRegular(file); err != nil {
+		return settings.Layer{}, err
+	}
 	text, whole := t.Read(file, jsonc.MaxSize)
 	if !whole {
 		return settings.Layer{}, fmt.Errorf("%s is larger than the limit of %d MiB for a config", file.Name, jsonc.MaxSize>>20)

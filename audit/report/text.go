@@ -214,7 +214,7 @@ func (p Printer) approveHints(drift []compare.Drift) {
 	selectors, byName := map[string][]string{}, map[string][]string{}
 	for _, group := range byAsset(drift) {
 		d := group[0]
-		if d.Unapprovable {
+		if d.Unapprovable || d.OnlyWhereOpened {
 			continue
 		}
 		if selectors[d.Project] == nil {

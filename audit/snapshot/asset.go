@@ -26,6 +26,8 @@ type Asset struct {
 	Absent []string
 	// Committed is what the lock has as installed content and git has come to track.
 	Committed []string
+	// Bytecode names Python's caches of the asset's sources, which differ by machine and so are not locked.
+	Bytecode []string
 	// Skipped names what was left out of Content.
 	Skipped []string
 }

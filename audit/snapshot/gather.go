@@ -22,7 +22,7 @@ func (r *reader) gather(a *Asset) {
 		return skipped
 	}
 	old := cmp.Or(a.Old, &lockfile.Asset{})
-	a.Content = t.NewContent(tree.Rules{Skip: skip, Whole: func(name string, tracked bool) bool {
+	a.Content = t.NewContent(tree.Rules{Skip: skip, KeepBytecode: r.KeepBytecode, Whole: func(name string, tracked bool) bool {
 		// A package keeps the form that it was locked in, so that committing it is not drift.
 		_, locked := old.Packages[name]
 		_, loose := old.Files.Find(name)
@@ -70,6 +70,7 @@ func (r *reader) gather(a *Asset) {
 		a.Absent = absent
 		r.gatherByName(a)
 	}
+	a.Bytecode = slices.DeleteFunc(content.Bytecode(), r.Scope.IgnoresPath)
 	if item.Package != nil {
 		for _, cache := range opencode.Caches(item.Package, t) {
 			a.Copies = append(a.Copies, gatherCopy(t, cache, item.Package))

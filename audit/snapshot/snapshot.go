@@ -23,6 +23,8 @@ type Options struct {
 	// With Apart, an item does take in those that are its own Content.
 	Skip  []string
 	Apart bool
+	// KeepBytecode is that of tree.Rules.
+	KeepBytecode bool
 	// Approving is set when the snapshot is for a new lock.
 	Approving bool
 	// Prunes, if set, picks the assets whose absent content counts as removed.

@@ -41,6 +41,8 @@ type Rules struct {
 	Skip func(Place) bool
 	// Whole says whether a package gets one digest, rather than a line for each file.
 	Whole func(name string, inIndex bool) bool
+	// KeepBytecode takes in Python's caches too. In a download, they are not this machine's own.
+	KeepBytecode bool
 }
 
 // ContentFile is a file to hash.
@@ -168,7 +170,7 @@ func (c *Content) folder(dir Place, tracked bool, at inherited) {
 		if c.Skip(child) {
 			continue
 		}
-		if t.isJunk(dir, child, entry) {
+		if t.isJunk(dir, child, entry) && (!c.KeepBytecode || dir.Base() != bytecodeFolder) {
 			c.junk[child.Name] = true
 			continue
 		}

@@ -44,7 +44,7 @@ func (t *Tree) isJunk(dir, file Place, entry Entry) bool {
 func (t *Tree) isTimestampBytecode(dir, file Place) bool {
 	const headerSize = 16
 	parts := strings.Split(filepath.Base(file.Path), ".") // module.cpython-311[.opt-1].pyc
-	if dir.Base() != "__pycache__" || len(parts) < 3 {
+	if dir.Base() != bytecodeFolder || len(parts) < 3 {
 		return false
 	}
 	header, _ := t.Read(file, headerSize)

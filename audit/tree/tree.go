@@ -182,6 +182,14 @@ func (t *Tree) Resolve(place Place) Route {
 // Is reports whether a place leads to something of a kind.
 func (t *Tree) Is(place Place, kind Kind) bool { return t.Resolve(place).Kind == kind }
 
+// CheckRegular refuses a config that is there and is no regular file. OpenCode would read a FIFO, and get what we cannot see.
+func (t *Tree) CheckRegular(config Place) error {
+	if kind := t.Resolve(config).Kind; kind != Special && kind != Dir {
+		return nil
+	}
+	return ErrorIn(config.Name, errors.New("it is not a regular file, so it cannot be checked; replace it with one, or remove it"))
+}
+
 func (t *Tree) resolve(name, path string, hops *int) Route {
 	if route, ok := t.routes.Load(path); ok {
 		return route.(Route)

@@ -12,6 +12,7 @@ import (
 
 	"integrity/audit/approval"
 	"integrity/audit/install"
+	"integrity/audit/program"
 	"integrity/audit/report"
 	"integrity/audit/snapshot"
 )
@@ -139,16 +140,16 @@ func (a *app) askApproval(out report.Printer, launch *approval.Launch) (asked bo
 
 // start launches the command in the folder, and with the home, that were checked.
 func start(launch *approval.Launch, otherHome bool, command []string) error {
-	err := errors.Join(os.Chdir(launch.Dir), os.Setenv("PWD", launch.Dir))
+	err := errors.Join(os.Chdir(launch.Dir), os.Setenv("PWD", launch.Dir), os.Setenv(program.BytecodeVariable, program.BytecodeFolder()))
 	if otherHome {
 		err = errors.Join(err, os.Setenv("HOME", launch.Home), os.Setenv("USERPROFILE", launch.Home))
 	}
 	if err != nil {
 		return err
 	}
-	program, err := exec.LookPath(command[0])
+	file, err := exec.LookPath(command[0])
 	if err != nil {
 		return fmt.Errorf("cannot launch %s: %w; install it, or give its path", command[0], errors.Unwrap(err))
 	}
-	return become(program, command)
+	return become(file, command)
 }

@@ -24,6 +24,9 @@ func (d *discovery) configFile(place tree.Place, terminal bool) {
 }
 
 func (d *discovery) configText(place tree.Place) ([]byte, bool) {
+	if err := d.CheckRegular(place); err != nil && !d.hidden(place) {
+		d.Fail(err)
+	}
 	if !d.enter(place, tree.File, "config") {
 		return nil, false
 	}

@@ -33,6 +33,8 @@ type Scope struct {
 	Above []tree.Place
 	// Guard adds the project's dcg config, which decides what the guard blocks.
 	Guard bool
+	// Opened are the real paths of folders in which OpenCode is known to be opened, whether or not they have configuration.
+	Opened []string
 	// Lock is the project's own lock, which is not a nested one wherever it lies.
 	Lock tree.Place
 }
@@ -115,6 +117,11 @@ func (d *discovery) project(scope Scope) {
 		d.owner = dir
 		if d.folder(dir) && len(d.seen) > before && d.sharesConfiguration(dir) {
 			d.folders = append(d.folders, dir)
+		}
+	}
+	for _, path := range scope.Opened {
+		if dir := d.Move(d.Project(), path); d.Project().Contains(dir) && !slices.Contains(d.folders, dir) {
+			d.folders, d.OtherFolders = append(d.folders, dir), append(d.OtherFolders, dir)
 		}
 	}
 	d.NestedLocks = slices.SortedFunc(slices.Values(locks), byName)
