@@ -38,6 +38,8 @@ type Item struct {
 	Entries  []tree.Place
 	Hosted   bool
 	Steering []Steer
+	// Scripts may be run, as a skill's are: what they import or start among the project's own files is locked.
+	Scripts []tree.Place
 	// Commands are the command lines that its declarations have the agent run.
 	Commands []Command
 	// Servers are the ways in which an MCP item is started or contacted. There are none if it is switched off.
@@ -106,6 +108,12 @@ type Command struct {
 	Cwd     string
 	// Environment is what the declaration adds to the agent's own.
 	Environment *jsonc.Value
+	// Text is shell text to follow in place of Words. File and Line say where it is written; Config is nil unless that is a config.
+	Text string
+	File tree.Place
+	Line int
+	// OwnScriptsOnly leaves a tool of the project's dependencies, or of the machine, to its own lock.
+	OwnScriptsOnly bool
 }
 
 // Server is one way in which some hosts start or contact an MCP server. It holds secrets, and is never shown.
