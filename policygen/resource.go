@@ -14,6 +14,7 @@ import (
 	"integrity/audit/settings/rule"
 	"integrity/audit/tree"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 // resource is what a statement must say to match an asset in any checkout. It is "" for an entry that loads nothing.
@@ -26,7 +27,10 @@ func (p *Policy) resource(a located) (string, error) {
 		if strings.HasSuffix(resource, "://git") || resource == "git" {
 			p.note("plugin %s: OpenCode cuts its spec to %s, which allows every repository that is reached so", a.ID, resource)
 		}
-		return resource, checkLiteral(a.Asset, resource)
+		if secret.Widen(resource) != resource {
+			p.note("plugin %s: its address holds a key, so the policy has * in that place", a.ID)
+		}
+		return secret.Widen(resource), checkLiteral(a.Asset, resource)
 	case tree.IsAnchored(a.ID) && !strings.HasPrefix(a.ID, "~"):
 		return a.ID, checkLiteral(a.Asset, a.ID)
 	case !strings.HasPrefix(a.ID, ".") && !strings.HasPrefix(a.ID, "~"):

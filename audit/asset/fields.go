@@ -63,6 +63,11 @@ func (p position) below(key string) position {
 	return next
 }
 
+// holdsPassword needs no holder above the key. But below an address or a policy, a key is a package's or a tool's name.
+func (p position) holdsPassword() bool {
+	return (p.inHolder || !p.inAddress && !p.inPolicy) && secret.PasswordName(p.key)
+}
+
 func (p position) isRuleTable() bool { return p.inPolicy && slices.Contains(p.RuleTables, p.key) }
 
 // segment writes a key so that a dotted path stays unambiguous, short, and free of secrets.
@@ -73,7 +78,8 @@ func segment(key string) string {
 		shown = secret.Origin(key)
 	}
 	if shown != key || len(key) > longest {
-		return strconv.Quote(strings.ToValidUTF8(shown[:min(len(shown), longest)], "") + "…" + hash.Bytes([]byte(key)).Short())
+		digest := hash.Bytes([]byte(secret.StripPattern(key)))
+		return strconv.Quote(strings.ToValidUTF8(shown[:min(len(shown), longest)], "") + "…" + digest.Short())
 	}
 	if key == "" || strings.ContainsAny(key, `." `) {
 		return strconv.Quote(key)
@@ -164,6 +170,12 @@ func withoutSecrets(f *Field, at position, value *jsonc.Value) any {
 		return stripText(f, at, at.key, value.Text)
 	case jsonc.Bare:
 		stripText(f, at, at.key, value.Text)
+	case jsonc.Number:
+		if at.holdsPassword() {
+			if stripped := stripText(f, at, at.key, value.Text); stripped != value.Text {
+				return stripped
+			}
+		}
 	case jsonc.Array:
 		items := make([]any, len(value.Items))
 		for i, item := range value.Items {
@@ -182,7 +194,7 @@ func withoutSecrets(f *Field, at position, value *jsonc.Value) any {
 			inner.name = "" // no field is named this deep
 			members[member.Key] = withoutSecrets(f, inner.below(member.Key), member.Value)
 			noteFiles(f, "", member.Key)
-			pairs = append(pairs, []any{member.Key, members[member.Key]})
+			pairs = append(pairs, []any{secret.StripPattern(member.Key), members[member.Key]})
 		}
 		if at.inRules {
 			return pairs
@@ -194,11 +206,14 @@ func withoutSecrets(f *Field, at position, value *jsonc.Value) any {
 }
 
 func stripText(f *Field, at position, name, text string) string {
-	if !at.inHolder {
+	named := at.inHolder || at.holdsPassword()
+	if !named {
 		name = ""
 	}
 	noteFiles(f, name, text)
-	if !at.inHolder && !at.inAddress {
+	if at.inPolicy {
+		return secret.StripPattern(text)
+	} else if !named && !at.inAddress {
 		return text
 	}
 	stripped, literal := secret.Strip(name, text)

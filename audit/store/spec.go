@@ -57,22 +57,8 @@ func IsGit(rest string) bool {
 		!strings.HasPrefix(address, ".")
 }
 
-// ShownSpec takes the credentials and the query out of an address in a spec.
-func ShownSpec(spec string) string {
-	if before, address, ok := strings.Cut(spec, "://"); ok {
-		address, ref, hasRef := strings.Cut(address, "#")
-		address, _, _ = strings.Cut(address, "?")
-		host, _, _ := strings.Cut(address, "/")
-		if at := strings.LastIndex(host, "@"); at >= 0 && host[:at] != "git" {
-			address = address[at+1:]
-		}
-		spec = before + "://" + address
-		if hasRef {
-			spec += "#" + ref
-		}
-	}
-	return secret.Mask(spec)
-}
+// ShownSpec is a spec as the lock and the reports hold it.
+func ShownSpec(spec string) string { return secret.Spec(spec) }
 
 // IsExactVersion reports whether npm takes a text for one version, and not for a range, a tag or a file.
 func IsExactVersion(text string) bool {

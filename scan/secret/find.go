@@ -10,6 +10,9 @@ type span struct {
 	start, end int
 	inert      bool // leaving it out of a digest hides no change of behaviour
 	doubtful   bool // hidden from people, but no proof of a secret
+	password   bool // a person may have chosen it, so it can be guessed
+	variable   bool // in code it would be a variable, which a reviewer must see
+	inURL      bool // a part of a URL's path or query that only its shape marks
 }
 
 // finder collects the secrets of one text.
@@ -19,23 +22,35 @@ type finder struct {
 	// rereads counts the values that began before readTo. Bounding it keeps
 	// "token=token=token=..." linear.
 	readTo, rereads int
+	// urlEnd is where the last URL that was searched for keys ends.
+	urlEnd int
 }
 
 // wholeValue judges the text as the value of name.
 func (f *finder) wholeValue(name string) {
-	kind := nameStrength(name)
-	if kind == plain {
-		return
+	kind, start, end := nameStrength(name), skip(f.text, 0, isBlank), len(strings.TrimRight(f.text, " \t"))
+	if inner, _, ok := strings.Cut(f.text, "="); ok && (name == "-e" || name == "--env" || isFlag(inner)) &&
+		skip(inner, 0, isNameByte) == len(inner) && PasswordName(inner) {
+		f.password(len(inner)+1, end, inArgument, true)
 	}
-	if isCookie(name) {
+	switch {
+	case kind == plain || start >= end:
+		return
+	case kind == password && isFlag(name):
+		f.password(start, end, inArgument, true)
+		return
+	case kind == password:
+		f.password(start, end, alone, true)
+		return
+	case isCookie(name):
 		f.cookies(0)
 	}
-	start := afterScheme(f.text, skip(f.text, 0, isBlank))
-	end := len(strings.TrimRight(f.text, " \t"))
-	if start > 0 {
-		kind = certain
+	if after := afterScheme(f.text, start); after > start {
+		start, kind = min(after, end), certain
 	}
-	if start < end {
+	if v := f.text[start:end]; kind == certain && !isFlag(name) && typed(v) && beforeCommand(v) == len(v) && !strings.ContainsAny(v, ":=;") {
+		f.password(start, end, alone, true)
+	} else {
 		f.judge(start, end, kind, true)
 	}
 }
@@ -43,10 +58,13 @@ func (f *finder) wholeValue(name string) {
 // judge records text[start:end] if it is a secret.
 func (f *finder) judge(start, end int, kind strength, inert bool) {
 	v := f.text[start:end]
-	if skip(v, 0, isInert) == len(v) && opaque(v, kind) {
+	switch isPlain := skip(v, 0, isInert) == len(v); {
+	case isPlain && opaque(v, kind):
 		f.spans = append(f.spans, span{start: start, end: end, inert: inert})
-	} else if kind == certain && !setting(v) && (password(v) || generated(v) && !strings.ContainsAny(v, " \t\r\n.$`{")) {
-		f.spans = append(f.spans, span{start: start, end: end, doubtful: !generated(v) && strings.ContainsAny(v, ":=;")})
+	case isPlain && (kind == likely || hasDigit(v) && len(v) >= 8 && skip(v, 0, isDigit) < len(v)) && opaque(v, certain):
+		f.spans = append(f.spans, span{start: start, end: end, doubtful: true})
+	case kind >= likely && !setting(v) && (typed(v) || generated(v) && !strings.ContainsAny(v, " \t\r\n.$`{")):
+		f.spans = append(f.spans, span{start: start, end: start + beforeCommand(v), doubtful: !generated(v) && strings.ContainsAny(v, ":=;")})
 	}
 }
 
@@ -66,6 +84,7 @@ func (f *finder) embedded() {
 			i = skip(s, i, func(c byte) bool { return c != '}' && c != '\n' })
 		case strings.HasPrefix(s[i:], "://"):
 			f.userinfo(i + len("://"))
+			f.urlKeys(i + len("://"))
 		case word == "Bearer" && at(s, i) == ' ':
 			f.value(skip(s, i, isBlank), ambiguous, false)
 		case (word == "-u" || word == "--user") && at(s, i) == ' ':
@@ -92,6 +111,7 @@ func (f *finder) named(start, end int) {
 	}
 	next := skip(s, sign+1, isBlank)
 	switch c := at(s, sign); {
+	case isOperatorOrType(s, start, sign):
 	case c == '=' && sign == end && next == sign+1: // NAME=value
 		f.value(next, kind, true)
 	case c == '=': // an assignment in code; to a shell, the word after the blank is a command
@@ -116,15 +136,31 @@ func (f *finder) named(start, end int) {
 	}
 }
 
+// isOperatorOrType reports whether the sign after the name at start is not followed by its value: "==", ":-", ": str =", "a:name:b".
+func isOperatorOrType(s string, start, sign int) bool {
+	switch next := at(s, sign+1); at(s, sign) {
+	case '=':
+		return next == '>' || next == '=' && !isUpper(s[sign-1])
+	case ':':
+		word := skip(s, sign+1, isBlank)
+		return next == '=' || next == '-' || at(s, start-1) == ':' && isLower(s[start]) && isLetter(next) ||
+			slices.Contains([]string{"str", "string", "String"}, s[word:skip(s, word, isNameByte)])
+	default:
+		return false
+	}
+}
+
 // assigned handles a value in code, YAML or prose, where a bare word is more
 // often a variable or a type than a secret.
 func (f *finder) assigned(i int, kind strength) {
 	if skipQuote(f.text, i) == i && afterScheme(f.text, i) == i {
 		end := f.read(i, isInert)
+		if kind == password {
+			end = f.read(i, isBare)
+		}
 		v := f.text[i:end]
 		endsLine := end == len(f.text) || f.text[end] == '\n' || f.text[end] == '\r'
-		if !strings.ContainsAny(v, "0123456789") && !generated(v) &&
-			(!endsLine || Name(v) || slices.Contains([]string{"str", "string"}, v)) {
+		if !strings.ContainsAny(v, "0123456789") && !generated(v) && (!endsLine || Name(v)) {
 			return
 		}
 	}
@@ -134,6 +170,10 @@ func (f *finder) assigned(i int, kind strength) {
 // value judges the value, quoted or bare, that starts at i.
 func (f *finder) value(i int, kind strength, inert bool) {
 	s := f.text
+	if kind == password {
+		f.passwordAt(i, inert)
+		return
+	}
 	open := skipQuote(s, i)
 	start := afterScheme(s, open)
 	if start > open {
@@ -167,35 +207,6 @@ func (f *finder) read(i int, test func(byte) bool) int {
 	end := skip(f.text, i, test)
 	f.readTo = max(f.readTo, end)
 	return end
-}
-
-// userinfo finds the password in the URL authority that starts at i.
-func (f *finder) userinfo(i int) {
-	s := f.text
-	authority := s[i:skip(s, i, func(c byte) bool { return !isSpace(c) && !isQuote(c) && c != '/' && c != '\\' })]
-	end := strings.LastIndexByte(authority, '@')
-	if end < 0 {
-		return
-	}
-	start := 0
-	for start < end && (authority[start] != ':' || strings.HasSuffix(authority[:start], "{env") ||
-		strings.HasSuffix(authority[:start], "{file")) {
-		start++
-	}
-	if start == end { // a token may stand alone, in the user's place
-		if user := authority[:end]; generated(user) && skip(user, 0, isNameByte) == end && !locator(user) {
-			f.spans = append(f.spans, span{start: i, end: i + end, inert: true})
-		}
-		return
-	}
-	v := authority[start+1 : end]
-	if v == "" || v[0] == '$' || strings.ContainsAny(v, "{`<") || strings.Contains(v, "$(") || v == hidden {
-		return
-	}
-	// Parsers disagree on where the host starts after "?", "#" or a second "@".
-	_, afterAt, _ := strings.Cut(v, "@")
-	inert := skip(v, 0, isInert) == len(v) && !strings.ContainsAny(authority[:end], "?#") && !strings.Contains(afterAt, ".")
-	f.spans = append(f.spans, span{start: i + start + 1, end: i + end, inert: inert})
 }
 
 // login finds the password in curl's "-u user:password".

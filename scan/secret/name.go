@@ -10,8 +10,10 @@ type strength int
 
 const (
 	plain     strength = iota
-	ambiguous          // KEY, AUTH: only a value that looks generated is a secret
-	certain            // PASSWORD, API_KEY
+	ambiguous          // KEY, AUTH: only an opaque value is a secret
+	likely             // TOKEN, AUTHORIZATION: the same for a digest, but a report hides any word
+	certain            // API_KEY, CLIENT_SECRET: so is a word, but no path, host or package
+	password           // PASSWORD, DB_PASS: so is whatever a person may type
 )
 
 // Name reports whether the name of an environment variable, header, flag, query
@@ -19,13 +21,17 @@ const (
 // decides: API_KEY does, KEY_FILE and TOKEN_URL do not.
 func Name(name string) bool { return nameStrength(name) != plain }
 
+// PasswordName reports whether a name plainly means a password, so that its value is a secret whatever it looks like.
+func PasswordName(name string) bool { return nameStrength(name) == password }
+
 func nameStrength(name string) strength {
 	const longestName = 128
 	if len(name) > longestName {
 		return plain
 	}
 	last, rest := lastWord(name)
-	for slices.Contains([]string{"value", "b64", "base64", "hex", "prod", "dev", "test", "staging", "live", "v"}, last) && rest != "" {
+	for slices.Contains([]string{"value", "b64", "base64", "hex", "prod", "dev", "test", "staging", "live", "v", "production", "local",
+		"old", "new"}, last) && rest != "" {
 		last, rest = lastWord(rest)
 	}
 	before, _ := lastWord(rest)
@@ -36,7 +42,7 @@ func nameStrength(name string) strength {
 		// --no-password and USE_TOKEN are switches, and what follows one is not its value.
 		if slices.Contains([]string{
 			"no", "use", "skip", "disable", "enable", "require", "allow", "ask", "prompt", "show", "print", "has", "is", "with",
-			"without", "max", "min",
+			"without", "max", "min", "always", "mask", "hide", "redact",
 		}, word) {
 			return plain
 		}
@@ -64,22 +70,48 @@ func wordStrength(last, before string) strength {
 		if slices.Contains([]string{"page", "next", "continuation", "stop", "eos", "bos", "pad", "start", "end", "per"}, before) {
 			return plain
 		}
-		return certain
+		if slices.Contains([]string{"api", "access", "auth", "bearer", "refresh", "bot"}, before) {
+			return certain
+		}
+		return likely
+	case "secret":
+		if slices.Contains([]string{
+			"api", "app", "auth", "client", "consumer", "cookie", "jwt", "nextauth", "oauth", "session", "shared", "signing", "webhook",
+		}, before) {
+			return certain
+		}
+		return likely
 	case "pwd":
 		if before == "" {
 			return ambiguous // the working directory, or ODBC's password
 		}
-		return certain
-	case "pass", "pw", "pat", "jwt", "bearer", "authorization", "passphrase", "passcode", "apikey", "cookie":
-		return certain
+		return password
+	case "pass":
+		if slices.Contains([]string{"first", "second", "single", "one", "two", "multi", "by", "must", "render"}, before) {
+			return plain
+		}
+		return password
+	case "pw", "passphrase", "passcode":
+		return password
+	case "phrase":
+		if before == "pass" {
+			return password
+		}
+	case "pat", "jwt", "bearer", "authorization", "cookie":
+		return likely
 	case "auth", "authentication", "credential", "credentials", "creds", "secrets", "cookies", "sig", "signature", "session", "sessionid":
 		return ambiguous
 	}
-	for _, suffix := range [...]string{"password", "passwd", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey",
-		"authkey"} {
-		if strings.HasSuffix(last, suffix) {
-			return certain
-		}
+	endsIn := func(suffixes ...string) bool {
+		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(last, suffix) })
+	}
+	switch {
+	case endsIn("password", "passwd", "dbpass", "sshpass", "storepass", "keypass"):
+		return password
+	case endsIn("apikey", "accesskey", "secretkey", "privatekey", "authkey", "authtoken", "clientsecret"):
+		return certain
+	case endsIn("secret", "token"):
+		return likely
 	}
 	return plain
 }

@@ -1,8 +1,8 @@
-// Package secret tells secrets from other values.
+// Package secret tells secrets from other values, and is the one place that redacts.
 //
-// It serves two needs that pull apart. A digest must survive rotating a secret
-// and no other edit, so [Strip] removes only what can neither steer nor run
-// anything. A report must leak nothing, so [Mask] hides more.
+// It serves two needs that pull apart. A digest must survive rotating a secret and no other edit, so [Strip] and
+// [StripFile] remove only what can neither steer nor run anything. A report must leak nothing, so [Mask] and [Spec]
+// hide more, though never code.
 package secret
 
 import (
@@ -45,13 +45,21 @@ func StripArgs(args []string) (stripped []string, literal bool) {
 	return stripped, literal
 }
 
-// Mask hides, for display, all that [Strip] would, well-known token shapes and
-// the bodies of private keys. It keeps the number of lines and takes linear time.
-func Mask(text string) string {
+// Mask hides, for display, what [Strip] would, the values that their line labels as secrets, keys in a URL's path,
+// well-known token shapes and the bodies of private keys. It keeps the number of lines and takes linear time.
+func Mask(text string) string { return replace(text, masked(text)) }
+
+// MaskValues is [Mask] for a text that is hashed and not shown. It keeps a URL's path, which says where the URL leads.
+func MaskValues(text string) string {
+	return replace(text, slices.DeleteFunc(masked(text), func(s span) bool { return s.inURL }))
+}
+
+func masked(text string) []span {
 	f := finder{text: text}
 	f.embedded()
+	f.labelled()
 	f.tokens()
-	return replace(text, f.spans)
+	return slices.DeleteFunc(f.spans, func(s span) bool { return s.variable || needsReview(text[s.start:s.end]) })
 }
 
 // flagBefore returns the flag whose value args[i] may be, or "".
@@ -75,11 +83,13 @@ func replace(text string, spans []span) string {
 	var out strings.Builder
 	done := 0
 	for _, s := range spans {
-		if s.start >= done {
+		if s.start >= done && s.start < s.end {
 			out.WriteString(text[done:s.start])
 			out.WriteString(hidden)
 		}
-		done = max(done, s.end)
+		if s.start < s.end {
+			done = max(done, s.end)
+		}
 	}
 	out.WriteString(text[done:])
 	return out.String()

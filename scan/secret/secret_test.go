@@ -74,7 +74,7 @@ func TestStripArgs(t *testing.T) {
 		"--next", "-c", "TOKEN=§ run"}
 	args := slices.Clone(want)
 	for i := range want {
-		args[i], want[i] = strings.ReplaceAll(want[i], "§", "hunter2"), strings.ReplaceAll(want[i], "§", hidden)
+		args[i], want[i] = strings.ReplaceAll(want[i], "§", "hunter2hunter"), strings.ReplaceAll(want[i], "§", hidden)
 	}
 	if got, literal := StripArgs(args); !slices.Equal(got, want) || !literal {
 		t.Errorf("got %q, %v", got, literal)
@@ -109,7 +109,9 @@ func FuzzMask(f *testing.F) {
 	f.Add("TOKEN=abc\n--password 'x' a://u:p@h Cookie: a=b; \\")
 	f.Fuzz(func(t *testing.T, text string) {
 		stripped, _ := Strip("token", text)
-		for _, got := range []string{Mask(text), stripped} {
+		Spec(text)
+		StripFile(Dotenv, text)
+		for _, got := range []string{Mask(text), MaskPattern(text), StripFile(Settings, text), stripped} {
 			if strings.Count(got, "\n") != strings.Count(text, "\n") {
 				t.Errorf("%q has other lines than %q", got, text)
 			}
@@ -118,7 +120,8 @@ func FuzzMask(f *testing.F) {
 }
 
 func BenchmarkMaskRepeats(b *testing.B) {
-	for _, unit := range []string{"token=", "a://", "cookie:a=", `token="`, "-u a:", "sk-", "plain words "} {
+	for _, unit := range []string{"token=", "a://", "cookie:a=", `token="`, "-u a:", "sk-", "plain words ",
+		"password=", `password="`, "a://u:p/", "key a/", "key:+"} {
 		text := strings.Repeat(unit, 1<<20/len(unit))
 		b.Run(unit, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

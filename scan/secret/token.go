@@ -59,31 +59,56 @@ func tokenBody(body string) bool {
 }
 
 // keyBody hides, line by line, the Base64 after a private key's header, and returns where it ends.
+// It stops at the first thing that is no such line, so a header hides nothing else.
 func (f *finder) keyBody(i, header int) int {
 	s := f.text
 	const longestHeader = 40
 	if !strings.Contains(s[max(0, header-longestHeader):header], "BEGIN ") {
 		return i
 	}
-	isBase64 := func(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
-	for i < len(s) {
-		switch end := skip(s, i, isBase64); {
-		case s[i] == '\\':
-			i += 2
-		case strings.HasPrefix(s[i:], "--") && !isBase64(at(s, i+2)):
-			return i
-		case strings.HasPrefix(s[i:], "Proc-Type:") || strings.HasPrefix(s[i:], "DEK-Info:") || strings.HasPrefix(s[i:], "Version:"):
+	for lines := 0; ; {
+		i = skipKeyFraming(s, i)
+		end := skip(s, i, isBase64)
+		next := skipKeyFraming(s, end)
+		switch line := s[i:end]; {
+		case at(s, end) == ':' && lines == 0 && (line == "Version" || line == "Comment"),
+			strings.HasPrefix(s[i:], "Proc-Type:") || strings.HasPrefix(s[i:], "DEK-Info:"):
 			i = skip(s, i, func(c byte) bool { return c != '\n' && c != '\\' })
-		case end == i:
-			i++
-		case end-i < 16 && isBlank(at(s, end)) && isLetter(at(s, end+1)):
-			return i // prose: a bare header must not hide the rest of a file
+		case line != "" && (next > end || end == len(s) || s[end] == '-') && (isKeyLine(line) || lines > 0 && isLastKeyLine(line, s[next:])):
+			f.spans = append(f.spans, span{start: i, end: end})
+			i, lines = end, lines+1
 		default:
-			if s[i:end] != "+" { // the mark of a diff line
-				f.spans = append(f.spans, span{start: i, end: end})
-			}
-			i = end
+			return i
 		}
 	}
-	return len(s)
+}
+
+func isBase64(c byte) bool { return isAlnum(c) || c == '+' || c == '/' || c == '=' }
+
+// skipKeyFraming steps over what stands between the lines of a key in a file, a string, a comment or a quotation.
+func skipKeyFraming(s string, i int) int {
+	for {
+		switch c, end := at(s, i), skip(s, i, isBase64); {
+		case isSpace(c) || strings.IndexByte("\"'`,#*>", c) >= 0:
+			i++
+		case c == '\\':
+			if i++; at(s, i) == 'n' || at(s, i) == 'r' {
+				i++
+			}
+		case s[i:end] == "+" || s[i:end] == "//" || s[i:end] == "b" && isQuote(at(s, end)):
+			i = end
+		default:
+			return i
+		}
+	}
+}
+
+// isKeyLine allows for the runs of zeros in OpenSSH's keys.
+func isKeyLine(line string) bool {
+	const fullLine = 60
+	return generated(line) || len(line) >= fullLine && gibberish(line)*2 > len(line)
+}
+
+func isLastKeyLine(line, rest string) bool {
+	return strings.HasSuffix(line, "=") || line != strings.ToLower(line) && (strings.HasPrefix(rest, "-----END") || at(rest, 0) == '=')
 }

@@ -53,16 +53,68 @@ func opaque(v string, name strength) bool {
 		return generated(v)
 	}
 	const longEnough = 8
-	return name == certain || generated(v) ||
-		len(v) >= longEnough && strings.ContainsAny(v, "0123456789") && skip(v, 0, isDigit) < len(v)
+	return name == certain || generated(v) || isUUID(v) || gibberish(v) >= longEnough && (name == likely || skip(v, 0, isDigit) < len(v))
+}
+
+// gibberish counts the bytes of v that are in no word or short number. "mcp-server-s3" and "readWrite2" have none.
+func gibberish(v string) (count int) {
+	for i := 0; i < len(v); i++ {
+		end := skip(v, i, isAlnum)
+		if !isWord(v[i:end]) {
+			count += end - i
+		}
+		i = end
+	}
+	return count
+}
+
+// isWord holds for what a person would make a name of: a word or a few in camel case, with at most one short number.
+func isWord(piece string) bool {
+	const longestWord, longestNumber, longestInfix, shortestHump = 20, 8, 10, 3
+	numbers, humps := 0, 0
+	for i := 0; i < len(piece); {
+		start := i
+		if isDigit(piece[i]) {
+			i = skip(piece, i, isDigit)
+			if numbers++; numbers > 1 || i-start > longestNumber || i < len(piece) && len(piece) > longestInfix {
+				return false
+			}
+			continue
+		}
+		i = skip(piece, skip(piece, i, isUpper), isLower)
+		if humps++; i-start > longestWord {
+			return false
+		}
+	}
+	return humps <= 2 || humps*shortestHump < len(piece)
+}
+
+func isUUID(v string) bool {
+	return len(v) == 36 && strings.Count(v, "-") == 4 && v[8] == '-' && v[23] == '-' && isHex(strings.ReplaceAll(v, "-", ""))
+}
+
+func isHex(v string) bool { return strings.Trim(v, "0123456789abcdefABCDEF") == "" }
+
+func hasDigit(v string) bool { return strings.ContainsAny(v, "0123456789") }
+
+// keyLike reports whether v could be a key where no name says so for sure.
+func keyLike(v string) bool {
+	const shortest, leastGibberish = 16, 12
+	return len(v) >= shortest && (gibberish(v) >= leastGibberish && (hasDigit(v) || generated(v)) || isUUID(v))
 }
 
 // setting reports whether v chooses a behaviour.
 func setting(v string) bool {
-	return len(v) <= len("same-origin") && slices.Contains([]string{
-		"0", "1", "true", "false", "yes", "no", "on", "off", "none", "null", "nil", "undefined", "auto", "default", "required",
-		"optional", "enabled", "disabled", "always", "never", "allow", "deny", "ask", "prompt", "stdin", "env", "file",
+	return isBoolean(v) || len(v) <= len("same-origin") && slices.Contains([]string{
+		"auto", "default", "required", "optional", "readonly", "readwrite", "read-only", "read-write",
+		"enabled", "disabled", "always", "never", "allow", "deny", "ask", "prompt", "stdin", "env", "file",
 		"keychain", "keyring", "oauth", "oauth2", "basic", "bearer", "include", "omit", "same-origin",
+	}, strings.ToLower(v))
+}
+
+func isBoolean(v string) bool {
+	return len(v) <= len("undefined") && slices.Contains([]string{
+		"0", "1", "true", "false", "yes", "no", "y", "n", "on", "off", "none", "null", "nil", "undefined",
 	}, strings.ToLower(v))
 }
 
@@ -102,9 +154,9 @@ func generated(v string) bool {
 	return changes*3 >= len(v)
 }
 
-// password reports whether v, which holds bytes that a shell would act on, still
+// typed reports whether v, which holds bytes that a shell would act on, still
 // looks like a typed password and not like a reference or a command.
-func password(v string) bool {
+func typed(v string) bool {
 	const shortest = 6
 	return len(v) >= shortest && isAlnum(v[0]) && !strings.ContainsAny(v, " \t\r\n`/\\|") &&
 		!strings.Contains(v, "$(") && !strings.Contains(v, "${") && !strings.Contains(v, "{env:") &&

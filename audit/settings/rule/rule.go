@@ -6,6 +6,8 @@ import (
 	"errors"
 	"path"
 	"strings"
+
+	"integrity/scan/secret"
 )
 
 // Scopes that the gate treats in a way of their own.
@@ -19,7 +21,7 @@ const (
 
 // Rule is one entry of an allow or deny list.
 type Rule struct {
-	// Text is the rule as the user wrote it.
+	// Text is the rule as the user wrote it, less any secret. It is for showing.
 	Text string
 	// Scope is the action that the rule is about, under its OpenCode V2 name.
 	Scope string
@@ -32,7 +34,7 @@ type Rule struct {
 func Parse(text string) (Rule, error) {
 	text = strings.TrimSpace(text)
 	scope, pattern, hasPattern := strings.Cut(text, ":")
-	r := Rule{Text: text, Scope: Scope(strings.TrimSpace(scope)), Pattern: strings.TrimSpace(pattern)}
+	r := Rule{Text: secret.MaskPattern(text), Scope: Scope(strings.TrimSpace(scope)), Pattern: strings.TrimSpace(pattern)}
 	switch {
 	case text == "":
 		return Rule{}, errors.New("the rule is empty; remove it")

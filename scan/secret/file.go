@@ -1,0 +1,126 @@
+package secret
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Format is how a file holds its secrets.
+type Format int
+
+// The formats.
+const (
+	// Other is code, prose or anything else, of which every byte counts.
+	Other Format = iota
+	// Dotenv is lines of NAME=value.
+	Dotenv
+	// Settings is JSON, YAML, TOML, INI or the like.
+	Settings
+)
+
+// FormatOf goes by a file's slash-separated name.
+func FormatOf(name string) Format {
+	base := strings.ToLower(path.Base(name))
+	switch ext := path.Ext(base); {
+	case isProgram(base) || slices.Contains([]string{".md", ".example", ".sample", ".template", ".dist"}, ext):
+		return Other
+	case slices.Contains([]string{".json", ".jsonc", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".npmrc",
+		".pypirc", ".netrc"}, ext):
+		return Settings
+	case strings.HasPrefix(base, ".env") || ext == ".env" || base == ".dev.vars" || base == ".flaskenv" || base == ".secrets":
+		return Dotenv
+	default:
+		return Other
+	}
+}
+
+// File reports whether a file's name says that it is there to hold secrets, so that none of its text may be shown.
+// That never holds for code.
+func File(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	word, _ := lastWord(strings.TrimSuffix(base, path.Ext(base)))
+	first, _, _ := strings.Cut(strings.TrimPrefix(base, "."), ".")
+	isStore := func(word string) bool {
+		return slices.Contains([]string{"secret", "secrets", "credential", "credentials", "creds", "passwords", "auth", "token"}, word)
+	}
+	switch FormatOf(name) {
+	case Dotenv:
+		return base != ".envrc" // a shell runs it
+	case Settings:
+		return isStore(word) || isStore(first) || slices.Contains([]string{"opencode", "mcp", "env", "npmrc", "netrc", "pypirc"}, first)
+	default:
+		return slices.Contains([]string{".pem", ".key"}, path.Ext(base)) || !isProgram(base) && strings.HasPrefix(base, "opencode.json")
+	}
+}
+
+// StripFile returns the text to hash for a file that is not committed, and whose digest would otherwise confirm a guess.
+func StripFile(format Format, text string) string {
+	switch format {
+	case Dotenv:
+		return stripDotenv(text)
+	case Settings:
+		f := finder{text: text}
+		f.embedded()
+		f.labelled()
+		return replace(text, slices.DeleteFunc(f.spans, func(s span) bool { return !s.password }))
+	default:
+		return text
+	}
+}
+
+// stripDotenv writes each entry on a line, in order, without comments and secrets. A line that is no entry stays, as a shell may run it.
+func stripDotenv(text string) string {
+	var out strings.Builder
+	rest := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	for {
+		if rest = rest[skip(rest, 0, isSpace):]; rest == "" {
+			return out.String()
+		}
+		line, after, _ := strings.Cut(rest, "\n")
+		start := skip(line, len(line)-len(strings.TrimPrefix(line, "export ")), isBlank)
+		name := line[start:skip(line, start, isNameByte)]
+		sign := skip(line, start+len(name), isBlank)
+		switch {
+		case line[0] == '#':
+		case name != "" && (at(line, sign) == '=' || at(line, sign) == ':' && isBlank(at(line, sign+1))):
+			var value string
+			value, after = dotenvValue(name, rest[sign+1:])
+			out.WriteString(name + "=" + value + "\n")
+		default:
+			stripped, _ := Strip("", line)
+			out.WriteString(stripped + "\n")
+		}
+		rest = after
+	}
+}
+
+// dotenvValue strips the value at the start of text, and returns what follows it.
+func dotenvValue(name, text string) (value, rest string) {
+	text = text[skip(text, 0, isBlank):]
+	if quote := at(text, 0); isQuote(quote) {
+		end := 1
+		for ; end < len(text) && text[end] != quote; end++ {
+			if text[end] == '\\' && quote == '"' {
+				end++
+			}
+		}
+		// Readers differ on a quote that does not end its line, so that one is taken as part of a bare value.
+		if next := at(text, skip(text, end+1, isBlank)); end < len(text) && (next == 0 || next == '\n' || next == '#') {
+			if value, _ = Strip(name, strings.ReplaceAll(text[1:end], "\n", `\n`)); value != hidden {
+				value = string(quote) + value + string(quote)
+			}
+			return value, text[end+1:]
+		}
+	}
+	value, rest, _ = strings.Cut(text, "\n")
+	value, _, _ = strings.Cut(strings.ReplaceAll(value, "\t#", " #"), " #")
+	value = strings.TrimRight(value, " \t")
+	end := len(value)
+	if strings.ContainsAny(value, " \t") {
+		end = beforeCommand(value)
+	}
+	own, _ := Strip(name, value[:end])
+	command, _ := Strip("", value[end:])
+	return own + command, rest
+}

@@ -1,0 +1,82 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// labelled finds, in any language, the values that a secret's name earlier on their line marks:
+// a default in code, a typed assignment, a table's cell, a sentence.
+func (f *finder) labelled() {
+	const reach = 160
+	s, until := f.text, -1
+	isKeyByte := func(c byte) bool { return isNameByte(c) || c == '+' || c == '/' }
+	for i := 0; i < len(s); {
+		if !isNameByte(s[i]) {
+			if s[i] == '\n' {
+				until = -1
+			}
+			i++
+			continue
+		}
+		start := i
+		i = skip(s, i, isNameByte)
+		if start < until && !isKeyByte(at(s, start-1)) {
+			first := skip(s, start, func(c byte) bool { return c == '-' && at(s, start-1) == ':' }) // ${NAME:-default}
+			f.labelledKey(first, skip(s, skip(s, first, isKeyByte), func(c byte) bool { return c == '=' }))
+		}
+		if at(s, start-1) == '/' && at(s, start-2) != '/' {
+			continue
+		}
+		if kind := nameStrength(s[start:i]); kind != plain {
+			if until = i + reach; kind == password {
+				f.labelledPassword(i)
+			}
+		}
+	}
+}
+
+func (f *finder) labelledKey(start, end int) {
+	s := f.text
+	v := strings.TrimRight(s[start:end], ".")
+	isChecksum := isRevision(v, "", at(s, start-1)) || strings.HasSuffix(s[:start], "sha256:") || strings.HasPrefix(v, "sha512-")
+	if keyLike(v) && !isChecksum && at(s, end) != '(' && !locator(v) && (generated(v) || !strings.Contains(v, "/")) && !Name(v) {
+		f.spans = append(f.spans, span{start: start, end: start + len(v), doubtful: true})
+	}
+}
+
+// labelledPassword takes the first word after the name that ends at i, if only punctuation and words such as "is" lie between.
+func (f *finder) labelledPassword(i int) {
+	const longestLink = 24
+	s, start := f.text, i
+	for start < min(len(s), i+longestLink) {
+		if word := s[start:skip(s, start, isLetter)]; slices.Contains([]string{"is", "or", "str", "string", "default"}, strings.ToLower(word)) &&
+			strings.IndexByte(" =", at(s, start+len(word))) >= 0 {
+			start += len(word)
+		} else if strings.IndexByte(" \t\"'`)]*|?:=>,(", s[start]) >= 0 || s[start] == '-' && s[start-1] == ':' {
+			start++
+		} else {
+			break
+		}
+	}
+	link := s[i:start]
+	end := f.read(start, func(c byte) bool { return isInert(c) || c == '$' })
+	quote := at(s, start-1)
+	quoted := (isQuote(quote) || quote == '`') && at(s, end) == quote && len(link) > 1
+	v := s[start:end]
+	if !quoted {
+		v = strings.TrimRight(v, ".*:")
+	}
+	const shortest = 6
+	assigns := strings.ContainsAny(link, "=:|?") && !strings.Contains(link, "==") || strings.Contains(link, " or ")
+	unusual := strings.ContainsAny(v, "0123456789!$@#%^") && strings.IndexFunc(v, func(r rune) bool { return r > '9' }) >= 0
+	switch {
+	case len(v) < shortest || link == "" || v[0] == '-' || at(s, end) == '(' || strings.ContainsAny(v, "=/") || isReference(v, inText):
+	case link == "=`": // a shell runs it
+	case quoted && (assigns && !Name(v) || unusual), !quoted && unusual && link != "(" && !strings.Contains(link, "==") &&
+		!isVariable(s, start, start+len(v)) &&
+		(strings.TrimSpace(link) != "" || !isWord(v) && !locator(v)),
+		!quoted && assigns && skip(v, 0, isDigit) == len(v):
+		f.spans = append(f.spans, span{start: start, end: start + len(v), password: true, doubtful: true})
+	}
+}
