@@ -42,9 +42,7 @@ func remoteAttempts(server Server, as client) []attempt {
 	if direct := withoutCodeMode(*address); as.hasCodeMode && !server.NoCodeMode && direct != nil {
 		attempts = append(attempts, overHTTP(direct))
 	}
-	plain := overHTTP(address)
-	plain.last = true
-	return append(attempts, plain, attempt{onlyInitialize: true, dial: func(ctx context.Context) (link, error) {
+	return append(attempts, overHTTP(address), attempt{sse: true, dial: func(ctx context.Context) (link, error) {
 		return dialSSE(ctx, newRemote(address, server, as))
 	}})
 }

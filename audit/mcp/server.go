@@ -85,7 +85,7 @@ type Listing struct {
 // Ask starts or contacts the server, introduces itself as host, and reads its lists.
 // When it returns, for whatever reason, the processes that it started have ended.
 func Ask(ctx context.Context, server Server, host lockfile.Host) (Listing, error) {
-	s, err := retrying(ctx, func() (*session, error) { return connect(ctx, server, clientOf(host)) })
+	s, err := connect(ctx, server, clientOf(host))
 	if err != nil {
 		return Listing{Host: host}, err
 	}
@@ -100,18 +100,20 @@ func Ask(ctx context.Context, server Server, host lockfile.Host) (Listing, error
 // connect opens a session in the first way that works. If none does, the first failure usually says most.
 func connect(ctx context.Context, server Server, as client) (*session, error) {
 	var failure error
+	busy := false
 	for _, attempt := range server.attempts(as) {
-		s, err := openSession(ctx, server, as, attempt)
-		// An older local server may ignore a method that it does not know.
-		ignored := attempt.probe && len(server.Command) > 0 && errors.Is(err, ErrTimeout)
+		// OpenCode asks a busy server for the same again, never for other lists.
+		if busy && !attempt.sse {
+			continue
+		}
+		s, err := retrying(ctx, func() (*session, error) { return openSession(ctx, server, as, attempt) })
+		// A server may ignore a way that it does not know, and the silence then says nothing new.
+		ignored := errors.Is(err, ErrTimeout) && (attempt.sse || attempt.probe && len(server.Command) > 0)
 		if err == nil || isFinal(err) && !ignored {
 			return s, err
 		}
-		// After a server was merely busy, the next way might get what OpenCode, which waits, would not.
-		if errors.As(err, new(transientError)) && !attempt.last {
-			return nil, err
-		}
-		if failure == nil && !attempt.probe {
+		busy = errors.As(err, new(transientError))
+		if failure == nil && (busy || !attempt.probe) {
 			failure = err
 		}
 	}
@@ -160,10 +162,8 @@ type attempt struct {
 	version string
 	// probe marks a try of that protocol, after which the older one is tried.
 	probe bool
-	// onlyInitialize marks a transport that the newer protocol does not have.
-	onlyInitialize bool
-	// last marks the last way to ask for the same lists: only another transport follows.
-	last bool
+	// sse marks the older HTTP transport, which the newer protocol does not have.
+	sse bool
 }
 
 // attempts lists them in the order that OpenCode makes them.
@@ -177,7 +177,7 @@ func (s Server) attempts(as client) []attempt {
 	}
 	var all []attempt
 	for _, older := range attempts {
-		if !older.onlyInitialize {
+		if !older.sse {
 			all = append(all, attempt{dial: older.dial, version: discoverVersion, probe: s.Protocol == "auto"})
 		}
 		if s.Protocol == "auto" {

@@ -16,7 +16,7 @@ func TestAskReadsOnWhileARepeatedCursorBringsNewPages(t *testing.T) {
 			wantTools(t, serve(t, transport, script), "a b c d")
 			script.Tools = tools("a", "b", "b", "c")
 			wantTools(t, serve(t, transport, script), "a b")
-			script.Filler = maxRepeatingPages
+			script.Filler = maxRepeatingPages + 1
 			script.Tools = nil
 			_ = wantFailure(t, serve(t, transport, script), "goes round in a circle")
 		}
