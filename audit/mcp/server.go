@@ -108,7 +108,8 @@ func connect(ctx context.Context, server Server, as client) (*session, error) {
 		}
 		s, err := retrying(ctx, func() (*session, error) { return openSession(ctx, server, as, attempt) })
 		// A server may ignore a way that it does not know, and the silence then says nothing new.
-		ignored := errors.Is(err, ErrTimeout) && (attempt.sse || attempt.probe && len(server.Command) > 0)
+		explained := attempt.sse && (busy || errors.Is(failure, ErrProtocol))
+		ignored := errors.Is(err, ErrTimeout) && (explained || attempt.probe && len(server.Command) > 0)
 		if err == nil || isFinal(err) && !ignored {
 			return s, err
 		}
