@@ -132,7 +132,7 @@ func TestAnInterruptedWriteLeavesTheLockWhole(t *testing.T) {
 func TestFilesAsEditorsSaveThemGiveTheSameLock(t *testing.T) {
 	files := []string{
 		".opencode/.npmrc", "registry=https://example.com/\n; коммент\n",
-		".opencode/tsconfig.json", "{\n\"compilerOptions\": {\"paths\": {\"@б/*\": [\"../библ 名/*\"]}},\n}\n",
+		"tsconfig.json", "{\n\"compilerOptions\": {\"paths\": {\"@б/*\": [\"./библ 名/*\"]}},\n}\n",
 		".opencode/package.json", "{\n\"imports\": {\"#é\": \"./é x.js\"}\n}\n",
 	}
 	w := newWorld(t, put(files...), put(plugin, `import "@б/ф"; import "#é"`, "библ 名/ф.ts", "", ".opencode/é x.js", ""))

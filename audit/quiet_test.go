@@ -82,13 +82,7 @@ func TestQuiet(t *testing.T) {
 		// What OpenCode does not load.
 		"other tools' files": {
 			aSkill, put(".mcp.json", "{}", ".claude/commands/c.md", "", ".claude/settings.json", "{}",
-				".opencode/notes.txt", "", "src/a.js", "", "bunfig.toml", ""),
-		},
-		"not a plugin": {
-			aSkill, put(".opencode/plugins/a.mjs", "", ".opencode/plugins/_lib/a.js", "", ".opencode/plugins/README.md", ""),
-		},
-		"not a skill": {
-			aSkill, put(".opencode/skills/.old/SKILL.md", skillText, ".opencode/skills/.notes.md", "", ".opencode/skills/group/notes.md", ""),
+				"src/a.js", "", "bunfig.toml", ""),
 		},
 		"ignored nested config": {
 			put(".gitignore", "tmp/\nCLAUDE.md"), put("tmp/opencode.json", `{"shell":"x"}`, "a/CLAUDE.md", "", "node_modules/a/AGENTS.md", ""),
@@ -106,10 +100,10 @@ func TestQuiet(t *testing.T) {
 			sub("tsconfig.json", `"paths":{`, `"strict":true,"paths":{"other":["./o"],`),
 		},
 		"type-only import": {
-			put(".opencode/plugins/p.ts", `import type {A} from "../a"; import {b} from "../a"`, ".opencode/a.ts", ""), touch(".opencode/a.ts"),
+			put(".opencode/plugins/p.ts", `import type {A} from "../../a"; import {b} from "../../a"`, "a.ts", ""), touch("a.ts"),
 		},
 		"import in a comment": {
-			put(plugin, "// import '../a.js'\n// require.resolve('../a.js')", ".opencode/a.js", ""), touch(".opencode/a.js"),
+			put(plugin, "// import '../../a.js'\n// require.resolve('../../a.js')", "a.js", ""), touch("a.js"),
 		},
 		"unimported package": {
 			put(plugin, `import "a"`, ".gitignore", "node_modules", "node_modules/a/index.js", ""), put("node_modules/b/index.js", ""),
@@ -248,11 +242,11 @@ func TestCommittingWhatWasLockedIsNoDrift(t *testing.T) {
 }
 
 func TestLockForgetsAPackageThatIsNoLongerImported(t *testing.T) {
-	w := newWorld(t, put(plugin, `import "a"; import "../x.js"`, ".opencode/x.js", "", "node_modules/a/index.js", ""))
+	w := newWorld(t, put(plugin, `import "a"; import "../../x.js"`, "x.js", "", "node_modules/a/index.js", ""))
 	w.lock()
 	w.do(put(plugin, ""), remove("node_modules"))
 	w.lock()
-	w.do(touch(".opencode/x.js"))
+	w.do(touch("x.js"))
 	if r := w.check(); !r.OK() || len(r.Unverified) > 0 {
 		t.Errorf("drift %q, unverified %v", messages(r), r.Unverified)
 	}

@@ -157,7 +157,7 @@ func newParity(t *testing.T) *parity {
 		t.Fatal(err)
 	}
 	places := strings.NewReplacer("%project", box.Project, "%remote", remote.URL, "%registry", box.Registry.URL, "%home", box.Home)
-	tokens := regexp.MustCompile(`(MARK|DECOY)_\w+_`)
+	tokens := regexp.MustCompile(`(MARK|DECOY|LOOSE)_\w+_`)
 	files, packages := harness.Files{}, map[string]harness.Files{}
 	for _, file := range archive.Files {
 		text := places.Replace(expandMacros(file.Name, string(file.Data)))
@@ -201,6 +201,7 @@ func expandMacros(name, text string) string {
 			"export default { id: '" + suffix + "', async server(_, options) { say(options); return {} }, setup(ctx) { say(ctx.options) } }"},
 		{"%run", report + `"%mark")`},
 		{"%mark", "MARK_" + suffix},
+		{"%loose", "LOOSE_" + suffix},
 		{"%decoy", "DECOY_" + suffix},
 	} {
 		text = strings.ReplaceAll(text, macro[0], macro[1])
@@ -332,7 +333,7 @@ func (p *parity) change(t *testing.T, token string) {
 	for _, file := range copies {
 		text := p.box.Read(file)
 		overwrite(t, file, strings.ReplaceAll(text, token, token+"changed"))
-		if out := p.box.Integrity(args...); out.Code != map[bool]int{true: 1, false: 0}[isMark(token)] {
+		if out := p.box.Integrity(args...); out.Code != map[bool]int{true: 0, false: 1}[strings.HasPrefix(token, "DECOY_")] {
 			t.Errorf("changing %s in %s: exit %d\n%s%s", token, file, out.Code, out.Stdout, out.Stderr)
 		}
 		overwrite(t, file, text)

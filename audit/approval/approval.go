@@ -83,6 +83,12 @@ func hidden(r *audit.Result) (hidden []string) {
 					hidden = append(hidden, fmt.Sprintf("%s of %s %s", name, a.Kind, a.ID))
 				}
 			}
+		} else if a == nil && item.Kind == lockfile.File && !filter.Excludes(snapshot.Describe(item)) {
+			for _, file := range slices.Concat(item.Content, item.Links) { // the rest are in other assets
+				if filter.Ignore.Path(file.Name) {
+					hidden = append(hidden, fmt.Sprintf("%s of %s %s", file.Name, item.Kind, item.ID))
+				}
+			}
 		} else if a == nil && !r.Scope.NarrowsOut(snapshot.Describe(item)) {
 			hidden = append(hidden, string(item.Kind)+" "+item.ID)
 		}

@@ -62,7 +62,7 @@ func (in *inspection) scannerFor(file tree.ContentFile) func(name string, data [
 		return nil
 	case item.Kind == lockfile.Skill && file.Package != "":
 		return scan.Program
-	case item.Kind == lockfile.Skill:
+	case item.Kind == lockfile.Skill, item.Kind == lockfile.File:
 		return scan.File
 	case item.Kind == lockfile.Agent, item.Kind == lockfile.Command, item.Kind == lockfile.Instruction:
 		return scan.Instructions

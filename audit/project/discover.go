@@ -18,7 +18,7 @@ func (p *Project) Discover(resolver *imports.Resolver, layer settings.Layer, ope
 	t := p.Tree
 	scope := opencode.Scope{
 		Project: !t.Personal, Global: t.Personal || p.IncludesGlobal(layer), Guard: settings.IsOn(layer.Guard), Lock: p.LockPlace,
-		Opened: opened,
+		Opened: opened, Extra: layer.Extra,
 	}
 	if scope.Global {
 		scope.Above = slices.Concat(p.placesAbove(t), opencode.FoldersAbove(t, p.Locked))

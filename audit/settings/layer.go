@@ -29,6 +29,7 @@ type Layer struct {
 	Allow         []string `json:"allow,omitzero"`
 	Allowlist     *bool    `json:"allowlist,omitempty"`
 	Deny          []string `json:"deny,omitzero"`
+	Extra         []string `json:"extra,omitzero"`
 	Guard         *bool    `json:"guard,omitempty"`
 	Ignore        []string `json:"ignore,omitzero"`
 	Include       []string `json:"include,omitzero"`
@@ -38,7 +39,7 @@ type Layer struct {
 	Trace         string   `json:"trace,omitempty"`
 }
 
-const keys = "lockfile, mode, include, ignore, includeGlobal, trace, allow, deny, allowlist, guard"
+const keys = "lockfile, mode, include, ignore, extra, includeGlobal, trace, allow, deny, allowlist, guard"
 
 // Parse reads the text of a settings file. The name is for errors.
 func Parse(name string, text []byte) (Layer, error) {
@@ -70,6 +71,8 @@ func (l *Layer) set(key string, value *jsonc.Value) (err error) {
 		l.Deny, err = list(value, func(text string) error { _, err := rule.Parse(text); return err })
 	case "ignore":
 		l.Ignore, err = list(value, CheckSelector)
+	case "extra":
+		l.Extra, err = list(value, checkGlob)
 	case "include":
 		l.Include, err = list(value, CheckClass)
 	case "allowlist", "enabled": // the second is opencode-allowlist-plugin's name for it
@@ -176,7 +179,7 @@ func (l Layer) Over(base Layer) Layer {
 	}
 	return Layer{
 		Allow: either(l.Allow, base.Allow), Deny: either(l.Deny, base.Deny),
-		Ignore: either(l.Ignore, base.Ignore), Include: either(l.Include, base.Include),
+		Ignore: either(l.Ignore, base.Ignore), Include: either(l.Include, base.Include), Extra: either(l.Extra, base.Extra),
 		Allowlist: cmp.Or(l.Allowlist, base.Allowlist), Guard: cmp.Or(l.Guard, base.Guard),
 		IncludeGlobal: cmp.Or(l.IncludeGlobal, base.IncludeGlobal),
 		Lockfile:      cmp.Or(l.Lockfile, base.Lockfile), Mode: cmp.Or(l.Mode, base.Mode), Trace: cmp.Or(l.Trace, base.Trace),

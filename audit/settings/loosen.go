@@ -21,6 +21,9 @@ func (l Layer) Loosens(old Layer) (ways []string) {
 	for _, selector := range l.Ignore {
 		note(!slices.Contains(old.Ignore, selector), "ignore gains "+selector)
 	}
+	for _, glob := range old.Extra {
+		note(!slices.Contains(l.Extra, glob), "extra loses "+glob)
+	}
 	for _, kind := range lockfile.Kinds {
 		note(old.Filter().Includes(kind) && !l.Filter().Includes(kind), "include loses "+kind.Class())
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"integrity/audit/settings/rule"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -22,6 +23,13 @@ func CheckSelector(text string) error {
 		return errors.New("a selector cannot be empty")
 	}
 	return nil
+}
+
+func checkGlob(glob string) error {
+	if strings.Trim(glob, "./") == "" || tree.IsAnchored(glob) || strings.Contains(glob, `\`) || !doublestar.ValidatePattern(glob) {
+		return errors.New("must be a glob from the project's root, with forward slashes, such as agents/**")
+	}
+	return tree.CheckBraces(glob)
 }
 
 // CheckClass refuses a name that is no class.

@@ -51,7 +51,11 @@ func (r *reader) gather(a *Asset) {
 	for _, pkg := range a.Reach.Packages {
 		content.AddPackage(pkg)
 	}
-	for _, link := range a.Reach.Links {
+	links := a.Reach.Links
+	if isLoose(a) {
+		links = item.Links // less those that other assets hold
+	}
+	for _, link := range links {
 		content.AddLink(link)
 	}
 	for _, steer := range a.Reach.Steering {

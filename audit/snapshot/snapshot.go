@@ -52,7 +52,11 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 		slices.SortFunc(assets, func(a, b *Asset) int { return a.Compare(b.Key) })
 	}
 	here := slices.DeleteFunc(slices.Clone(assets), func(a *Asset) bool { return a.Item == nil })
-	parallel.Each(here, func(_ int, a *Asset) { r.gather(a) })
+	others := slices.DeleteFunc(slices.Clone(here), isLoose)
+	loose := slices.DeleteFunc(slices.Clone(here), func(a *Asset) bool { return !isLoose(a) })
+	parallel.Each(others, func(_ int, a *Asset) { r.gather(a) })
+	r.dropReached(loose, others, selection.LeftOut)
+	parallel.Each(loose, func(_ int, a *Asset) { r.gather(a) })
 	var contents []*tree.Content
 	for _, a := range here {
 		contents = append(contents, a.Content)
@@ -68,7 +72,7 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 		}
 		a.complete(r.Scope)
 	})
-	return assets
+	return slices.DeleteFunc(assets, isEmptied)
 }
 
 func skipper(options Options) func(tree.Place) bool {

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,8 +18,8 @@ func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
 	if !strings.ContainsAny(rest, "*?[{") || len(pattern) > longestPattern || !doublestar.ValidatePattern(rest) {
 		return matches
 	}
-	if alternatives(rest) > maxAlternatives {
-		t.Fail(fmt.Errorf("%s: a glob's braces combine in more ways than the limit of 4,096; split it into several", dir.Name))
+	if err := CheckBraces(rest); err != nil {
+		t.Fail(fmt.Errorf("%s: %w", dir.Name, err))
 		return matches
 	}
 	root, segments := t.Join(dir, base), strings.Split(rest, "/")
@@ -36,6 +37,14 @@ func (t *Tree) Glob(dir Place, pattern string) (matches []Place) {
 
 // maxAlternatives bounds the work of a match, which tries every combination of a pattern's braces.
 const maxAlternatives = 4096
+
+// CheckBraces refuses a pattern that is past that limit.
+func CheckBraces(pattern string) error {
+	if alternatives(pattern) > maxAlternatives {
+		return errors.New("a glob's braces combine in more ways than the limit of 4,096; split it into several")
+	}
+	return nil
+}
 
 // alternatives counts those combinations, up to one more than the limit.
 func alternatives(pattern string) int {

@@ -16,6 +16,12 @@ var bookkeeping = []string{
 	".yarn-integrity", ".yarn-state.yml",
 }
 
+// IsJunk is isJunk for a place that may lie behind links.
+func (t *Tree) IsJunk(place Place) bool {
+	route := t.Resolve(place)
+	return t.isJunk(t.Parent(place), Place{place.Name, route.Real}, Entry{place.Base(), route.Kind})
+}
+
 // isJunk reports whether an entry is something that a machine drops into folders unasked.
 // The name only raises the question: the content decides, and whatever git tracks is kept.
 func (t *Tree) isJunk(dir, file Place, entry Entry) bool {

@@ -10,9 +10,12 @@ import (
 	"integrity/lockfile"
 )
 
-// ItemWithAbsentEntry returns the item for a locked skill or plugin folder that discovery passed over only because the file
-// that makes it one is among the absent content. It returns nil for any other asset.
+// ItemWithAbsentEntry returns the item for a locked folder that discovery passed over only because the file that makes it
+// a skill, a plugin or a folder of loose files is among the absent content. It returns nil for any other asset.
 func ItemWithAbsentEntry(t *tree.Tree, locked *lockfile.Asset, absent []string) *asset.Item {
+	if locked.Kind == lockfile.File && len(absent) > 0 && len(locked.Sources) > 0 { // none of its files is here
+		return &asset.Item{Key: locked.Key, Sources: []asset.Source{{Place: t.Named(locked.Sources[0])}}}
+	}
 	makesIt := func(name string) bool {
 		if locked.Kind == lockfile.Skill {
 			return name == skillFile

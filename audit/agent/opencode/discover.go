@@ -33,6 +33,8 @@ type Scope struct {
 	Above []tree.Place
 	// Guard adds the project's dcg config, which decides what the guard blocks.
 	Guard bool
+	// Extra are globs of further files to lock.
+	Extra []string
 	// Opened are the real paths of folders in which OpenCode is known to be opened, whether or not they have configuration.
 	Opened []string
 	// Lock is the project's own lock, which is not a nested one wherever it lies.
@@ -66,6 +68,7 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 	if scope.Project {
 		d.project(scope)
 	}
+	projectDirs := slices.Clip(d.configDirs)
 	if scope.Global {
 		d.owner, d.nested = t.Project(), false
 		d.global(scope.Above)
@@ -75,6 +78,7 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 		d.declare(config)
 	}
 	d.separateSpecs()
+	d.files(projectDirs, scope)
 	d.Items = slices.SortedFunc(maps.Values(d.items), func(a, b *asset.Item) int { return a.Compare(b.Key) })
 	for _, item := range d.Items {
 		if item.Kind == lockfile.MCP {
