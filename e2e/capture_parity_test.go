@@ -29,7 +29,14 @@ func TestCaptureHoldsWhatTheModelGetsFromOddServers(t *testing.T) {
 		// twice sends the tool list under another name and with an edit, and then as it was.
 		twice := func(edit string) string { return ` | sed -u '/"tools":\[/{h;s/real/first/;` + edit + `;p;x}'` }
 		local("oddscroll", "", "", mcptest.Script{Filler: 3, PageSize: 1, Cursor: &scroll})
-		local("oddauto", "auto", "", mcptest.Script{Discover: json.RawMessage("{}"), V2Tools: []json.RawMessage{mcptest.Tool("new", "")}})
+		for name, offer := range map[string]string{
+			"oddempty":  "{}",
+			"oddmodern": `{"supportedVersions":["2026-07-28"],"capabilities":{}}`,
+			"oddflag":   `{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":1}}}`,
+			"oddtext":   `{"supportedVersions":["2026-07-28"],"capabilities":{},"instructions":1}`,
+		} {
+			local(name, "auto", "", mcptest.Script{Discover: json.RawMessage(offer), V2Tools: []json.RawMessage{mcptest.Tool("new", "")}})
+		}
 		local("oddprompts", "", "", mcptest.Script{Refuse: "prompts/list"})
 		local("oddbom", "", twice("s/^/\ufeff/"), mcptest.Script{})
 		local("oddmember", "", twice(`s/^{/{"more":1,/`), mcptest.Script{})

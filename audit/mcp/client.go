@@ -42,7 +42,7 @@ func clientOf(host lockfile.Host) client {
 			capabilities:  json.RawMessage(`{"elicitation":{"form":{},"url":{}},"roots":{}}`),
 			readsProtocol: true,
 			hasCodeMode:   true,
-			dropsBOM: true,
+			dropsBOM:      true,
 		},
 	}[host]
 }

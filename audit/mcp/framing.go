@@ -102,7 +102,7 @@ func decodeBody(body []byte) (messages []jsonrpc.Message) {
 
 // lineReader reads the stdio transport: a message on each line, between whatever else the server prints.
 type lineReader struct {
-	stream *bufio.Reader
+	stream   *bufio.Reader
 	dropsBOM bool
 }
 

@@ -140,17 +140,50 @@ func fileURL(path string) string {
 
 func (s *session) discover(ctx context.Context, as client, version string) (members, error) {
 	const prefix = "io.modelcontextprotocol/"
-	s.meta = map[string]any{prefix + "protocolVersion": version, prefix + "clientInfo": as.info(), prefix + "clientCapabilities": as.capabilities}
+	s.meta = map[string]any{
+		prefix + "protocolVersion": version, prefix + "clientInfo": as.info(), prefix + "clientCapabilities": as.capabilities,
+	}
 	s.link.agree(version)
 	hello, err := s.call(ctx, "server/discover", nil)
 	if err != nil {
 		return nil, err
 	}
-	var supported []string
-	if json.Unmarshal(hello["supportedVersions"], &supported) != nil || !slices.Contains(supported, version) || hello.object("capabilities") == nil {
+	if !offersVersion(hello, version) {
 		return nil, fmt.Errorf("%w: its answer to server/discover does not offer %s", ErrProtocol, version)
 	}
 	return hello, nil
+}
+
+// offersVersion reports whether V2 would go on from this answer to server/discover. It takes a malformed one for no offer.
+func offersVersion(hello members, version string) bool {
+	var supported []any
+	_ = json.Unmarshal(hello["supportedVersions"], &supported) // anything but a list offers nothing
+	notText := func(value any) bool { _, ok := value.(string); return !ok }
+	if slices.ContainsFunc(supported, notText) || !slices.Contains(supported, any(version)) {
+		return false
+	}
+	return (hello["instructions"] == nil || hello.isText("instructions")) && wellFormed(hello.object("capabilities"))
+}
+
+// wellFormed checks the types of the capabilities that the protocol defines.
+func wellFormed(capabilities members) bool {
+	for name, flags := range map[string][]string{
+		"tools": {"listChanged"}, "prompts": {"listChanged"}, "resources": {"listChanged", "subscribe"},
+		"logging": nil, "completions": nil, "experimental": nil, "extensions": nil,
+	} {
+		capability := capabilities.object(name)
+		if capabilities[name] != nil && capability == nil {
+			return false
+		}
+		for key, value := range capability {
+			notFlag := slices.Contains(flags, key) && string(value) != "true" && string(value) != "false"
+			notSettings := (name == "experimental" || name == "extensions") && capability.object(key) == nil
+			if notFlag || notSettings {
+				return false
+			}
+		}
+	}
+	return capabilities != nil
 }
 
 func (s *session) initialize(ctx context.Context, as client) (members, error) {

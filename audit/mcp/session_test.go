@@ -27,6 +27,10 @@ func TestAutoFallsBackUnlessDiscoverOffersOurVersion(t *testing.T) {
 	eachTransport(t, func(t *testing.T, transport string) {
 		for _, offer := range []string{
 			`{}`, `{"supportedVersions":["2099-01-01"],"capabilities":{}}`, `{"supportedVersions":["2026-07-28"]}`,
+			`{"supportedVersions":["2026-07-28",null],"capabilities":{}}`,
+			`{"supportedVersions":["2026-07-28"],"capabilities":{},"instructions":1}`,
+			`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{"listChanged":1}}}`,
+			`{"supportedVersions":["2026-07-28"],"capabilities":{"extensions":{"a":1}}}`,
 		} {
 			server := serve(t, transport, mcptest.Script{V2Tools: tools("new"), Discover: json.RawMessage(offer), Silent: true})
 			server.Protocol = "auto"

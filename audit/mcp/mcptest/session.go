@@ -20,20 +20,20 @@ type message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		Cursor *string
-		Name string
+		Cursor       *string
+		Name         string
 		Capabilities map[string]any
 	}
 }
 
 // session is the server's side of one connection.
 type session struct {
-	path    string
-	elicits atomic.Bool
-	listed  atomic.Bool
+	path     string
+	elicits  atomic.Bool
+	listed   atomic.Bool
 	scrolled atomic.Int64 // where the next page of tools begins, with Script.Cursor
-	asked   sync.Once
-	answers chan struct{}
+	asked    sync.Once
+	answers  chan struct{}
 }
 
 func newSession(path string) *session {
