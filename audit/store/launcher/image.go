@@ -1,11 +1,12 @@
 package launcher
 
 import (
-	_ "crypto/sha256" // reference parses only the digests whose hash is linked in
+	_ "crypto/sha256" // registry parses only the digests whose hash is linked in
+	"errors"
 	"strings"
 
-	"github.com/distribution/reference"
 	"golang.org/x/mod/semver"
+	"oras.land/oras-go/v2/registry"
 
 	"integrity/scan/shell"
 )
@@ -42,23 +43,51 @@ func (c *Command) readImage(name string, words []shell.Word) {
 	image := args.Operands[0].Text
 	c.Launcher, c.Ecosystem, c.Specs, c.Args = name+" run", Image, []string{image}, texts(args.Operands[1:])
 	c.ImageAt = len(c.Words) - len(args.Operands)
-	named, err := reference.ParseNormalizedNamed(image)
+	parsed, err := ParseImage(image)
 	switch {
 	case err != nil:
 		c.Refuse("it names no image of a registry")
-	case last(args, "--pull") == "never" && !strings.Contains(image, "@"), reference.Domain(named) == "localhost":
+	case last(args, "--pull") == "never" && parsed.Digest == "", parsed.Registry == "localhost":
 		c.Refuse("it runs an image that is only on this machine")
-	case name == "podman" && !strings.HasPrefix(image, reference.Domain(named)+"/"):
-		c.Refuse("podman looks for an image with no registry in its name where each machine's settings say")
+	case name == "podman" && !strings.HasPrefix(image, parsed.Registry+"/") && parsed.Digest == "":
+		c.Refuse("its image's name has no registry, which podman leaves to each machine's settings")
 	}
+}
+
+// ImageName is the name of a container image, taken apart.
+type ImageName struct {
+	// Name is as it was written, less the tag and the digest, which may be "".
+	Name, Tag, Digest string
+	// Registry and Repository are where Docker looks for it.
+	Registry, Repository string
+}
+
+// ParseImage reads [registry/]repository[:tag][@digest].
+func ParseImage(image string) (ImageName, error) {
+	var n ImageName
+	n.Name, n.Digest, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(n.Name, ":"); colon > strings.LastIndex(n.Name, "/") {
+		n.Name, n.Tag = n.Name[:colon], n.Name[colon+1:]
+	}
+	n.Registry, n.Repository = "docker.io", n.Name
+	if host, rest, found := strings.Cut(n.Name, "/"); found && (strings.ContainsAny(host, ".:") || host == "localhost") {
+		n.Registry, n.Repository = host, rest
+	}
+	if n.Registry == "docker.io" && !strings.Contains(n.Repository, "/") {
+		n.Repository = "library/" + n.Repository
+	}
+	if !startsAlphanumeric(strings.TrimPrefix(image, "[")) || strings.HasSuffix(image, ":") || strings.HasSuffix(image, "@") {
+		return n, errors.New("invalid reference")
+	}
+	err := registry.Reference{Registry: n.Registry, Repository: n.Repository, Reference: n.Tag}.Validate()
+	if err == nil && n.Digest != "" {
+		err = registry.Reference{Reference: n.Digest}.ValidateReferenceAsDigest()
+	}
+	return n, err
 }
 
 // imageFloats takes an image as fixed by a digest, or by a tag that is a version.
 func imageFloats(image string) bool {
-	parsed, _ := reference.Parse(image)
-	if tagged, ok := parsed.(reference.Tagged); ok && strings.Contains(tagged.Tag(), ".") &&
-		semver.IsValid("v"+strings.TrimPrefix(tagged.Tag(), "v")) {
-		return false
-	}
-	return !strings.Contains(image, "@sha256:") // a digest fixes even a name that holds a reference, and so does not parse
+	n, _ := ParseImage(image) // a digest fixes even a name that holds a reference, and so does not parse
+	return n.Digest == "" && !(strings.Contains(n.Tag, ".") && semver.IsValid("v"+strings.TrimPrefix(n.Tag, "v")))
 }

@@ -153,3 +153,10 @@ func (c *Command) SetVariable(name string) {
 
 // Refuse gives a reason why the command cannot be pinned. The first one stands.
 func (c *Command) Refuse(reason string) { c.Unpinnable = cmp.Or(c.Unpinnable, reason) }
+
+// SplitKey takes a Key apart. There is always at least one spec; those of npm are cut at the spaces in their ranges too.
+func SplitKey(key string) (Ecosystem, []string) {
+	prefix, specs, _ := strings.Cut(key, ":")
+	ecosystem, _, _ := strings.Cut(prefix, "@")
+	return Ecosystem(ecosystem), strings.Split(specs, " ")
+}
