@@ -17,7 +17,8 @@ func (a *app) auditCommand() *cli.Command {
 and on a high finding that was not accepted.
 
   integrity audit --include plugins,mcp
-  integrity audit --json --output audit.json`,
+  integrity audit --json --output audit.json
+  integrity audit --format cyclonedx --output opencode.cdx.json`,
 		Flags:  []cli.Flag{liveFlag("compare their tools with the lock")},
 		Action: a.audit,
 	}
@@ -26,7 +27,8 @@ and on a high finding that was not accepted.
 func (a *app) audit(_ context.Context, cmd *cli.Command) error {
 	f := formats[*audit.Result]{
 		formatText: asText(report.Printer.Audit), formatJSON: resultAsJSON, formatMarkdown: asText(report.Printer.AuditMarkdown),
-		formatSARIF: func(p report.Printer, r *audit.Result) error { return sarifTo(p).Project(r, false) },
+		formatSARIF:     func(p report.Printer, r *audit.Result) error { return sarifTo(p).Project(r, false) },
+		formatCycloneDX: func(p report.Printer, r *audit.Result) error { return report.CycloneDX(p.Out, r, currentVersion()) },
 	}
 	return a.report(cmd, audit.Audit, f, func(r *audit.Result) bool {
 		return cmd.Bool("strict") && (!r.OK() || len(r.Findings.Blocking()) > 0)

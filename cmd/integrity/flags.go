@@ -21,7 +21,7 @@ func sharedFlags() []cli.Flag {
 		&cli.StringFlag{Name: "directory", Aliases: []string{"C"}, Usage: "act on the project around `DIR`", TakesFile: true},
 		&cli.StringFlag{Name: "home", Usage: "take `DIR` for the home folder", TakesFile: true},
 		&cli.StringFlag{Name: "lockfile", Usage: "use `FILE` as the lock, relative to the project", TakesFile: true},
-		&cli.StringFlag{Name: "format", Value: formatText, Usage: "write the report as `FORMAT`: text, json, sarif or markdown"},
+		&cli.StringFlag{Name: "format", Value: formatText, Usage: "write the report as `FORMAT`: text, json, sarif, markdown or cyclonedx"},
 		&cli.BoolFlag{Name: "json", Usage: "short for --format json"},
 		&cli.StringFlag{Name: "output", Usage: "write the report to `FILE`", TakesFile: true},
 		&cli.StringSliceFlag{Name: "include", Usage: "look only at `CLASSES`, such as plugins,mcp,skills"},

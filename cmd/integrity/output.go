@@ -19,10 +19,11 @@ import (
 )
 
 const (
-	formatText     = "text"
-	formatJSON     = "json"
-	formatSARIF    = "sarif"
-	formatMarkdown = "markdown"
+	formatText      = "text"
+	formatJSON      = "json"
+	formatSARIF     = "sarif"
+	formatMarkdown  = "markdown"
+	formatCycloneDX = "cyclonedx"
 )
 
 // formats are the ways in which a command can write its outcome.
