@@ -99,6 +99,7 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	approved := slices.DeleteFunc(slices.Clone(u.Assets), func(a *snapshot.Asset) bool { return choice.Declined[a.Key] })
 	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
 	u.Result = afterLock(u.Result, next, stale)
+	u.Warnings = append(u.Warnings, ignoredAdditions(u)...)
 	return u, nil
 }
 

@@ -16,6 +16,7 @@ import (
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 // Options are the choices of one run.
@@ -44,7 +45,7 @@ type pass struct {
 }
 
 func newPass(p *project.Project, layer settings.Layer, options Options) pass {
-	scope := settings.Scope{Covered: layer.Filter(), Narrow: []settings.Filter{options.Narrow}}
+	scope := settings.Scope{Covered: layer.Filter(), Narrow: []settings.Filter{options.Narrow}, Personal: personalPaths(p)}
 	return pass{p, layer, snapshot.Options{Hashing: options.Hashing, Scope: scope}, imports.NewResolver(p.Tree), nil}
 }
 
@@ -55,7 +56,7 @@ func (ps pass) compare() (Result, error) {
 
 	inventory := p.Discover(ps.resolver, ps.layer, ps.opened...)
 	ps.Lock, ps.Skip = snapshot.Baseline(p.Locked, inventory), p.OwnFiles(inventory)
-	selection := snapshot.Select(inventory.Items, ps.Lock, ps.Scope, ps.Approving)
+	selection := snapshot.Select(ps.withoutPersonal(inventory.Items), ps.Lock, ps.Scope, ps.Approving)
 	reached := reach.All(t, ps.resolver, selection.Items, inventory.Supplied)
 	assets := snapshot.Take(t, ps.resolver, selection, reached, ps.Options)
 	count, globalWarnings := notCovered()
@@ -71,7 +72,18 @@ func (ps pass) compare() (Result, error) {
 	}
 	r.Drift = driftFrom(ps.Lock, r)
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w asset.Warning) bool { return ps.Scope.IgnoresPath(w.Path) })
+	maskMessages(&r)
 	return r, nil
+}
+
+// maskMessages is for the texts in which any stage may have quoted a config or a command line.
+func maskMessages(r *Result) {
+	for i := range r.Warnings {
+		r.Warnings[i].Message = secret.Mask(r.Warnings[i].Message)
+	}
+	for i := range r.Unverified {
+		r.Unverified[i].Message = secret.Mask(r.Unverified[i].Message)
+	}
 }
 
 func driftFrom(lock *lockfile.Lock, r Result) []compare.Drift {

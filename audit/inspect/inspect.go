@@ -101,7 +101,11 @@ func newFinding(key lockfile.Key, path string, hit scan.Hit) Finding {
 }
 
 func (in *inspection) add(path string, hits ...scan.Hit) {
+	private := len(hits) > 0 && in.isPrivate(path)
 	for _, hit := range hits {
+		if private {
+			hit.Excerpt = ""
+		}
 		in.Findings = append(in.Findings, newFinding(in.a.Key, path, hit))
 	}
 }
@@ -152,7 +156,7 @@ func (in *inspection) declarations() {
 	for _, risk := range risksOf(in.Tree, in.a.Item, in.a.Reach) {
 		hit := scan.NewHit(risk.Rule, "")
 		hit.Line, hit.Excerpt, hit.Fingerprint = max(1, risk.Line), risk.Subject, hash.Bytes([]byte(risk.Subject+risk.Version)).Short()
-		in.add(risk.Path, hit)
+		in.Findings = append(in.Findings, newFinding(in.a.Key, risk.Path, hit))
 	}
 	for _, text := range opencode.Texts(in.a.Item) {
 		var hits []scan.Hit

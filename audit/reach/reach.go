@@ -17,6 +17,8 @@ type Reach struct {
 	Entries []tree.Place
 	// Closure takes in what the item and its command lines name, as well as what the entries import.
 	imports.Closure
+	// EnvFiles are those of the Files that a runner reads variables from, whatever they are called.
+	EnvFiles []tree.Place
 	// Fetches are the packages that its launchers would download.
 	Fetches []Fetch
 }

@@ -18,6 +18,8 @@ type Scope struct {
 	Covered Filter
 	// Narrow leaves things out of this run alone. The lock keeps them as they were.
 	Narrow []Filter
+	// Personal, if set, picks more files to leave out of this run: those that are one user's alone.
+	Personal func(name string) bool
 }
 
 // NarrowsOut reports whether this run alone leaves an asset out.
@@ -27,7 +29,7 @@ func (s Scope) NarrowsOut(a *lockfile.Asset) bool {
 
 // NarrowsOutPath reports whether this run alone leaves a file out.
 func (s Scope) NarrowsOutPath(name string) bool {
-	return slices.ContainsFunc(s.Narrow, func(f Filter) bool { return f.Ignore.Path(name) })
+	return slices.ContainsFunc(s.Narrow, func(f Filter) bool { return f.Ignore.Path(name) }) || s.Personal != nil && s.Personal(name)
 }
 
 // IgnoresPath reports whether a file is left out, of the lock or of this run.
@@ -42,5 +44,6 @@ func (s Scope) Ignores(key lockfile.Key) bool {
 
 // HasPaths reports whether any file can be left out.
 func (s Scope) HasPaths() bool {
-	return s.Covered.Ignore.HasPaths() || slices.ContainsFunc(s.Narrow, func(f Filter) bool { return f.Ignore.HasPaths() })
+	return s.Covered.Ignore.HasPaths() || s.Personal != nil ||
+		slices.ContainsFunc(s.Narrow, func(f Filter) bool { return f.Ignore.HasPaths() })
 }

@@ -138,10 +138,11 @@ func packageDigests(content *tree.Content) map[string]hash.Digest {
 
 func (a *Asset) record(t *tree.Tree) {
 	sortContent(a.Content)
+	a.Installed = distinct(a.Content.Installed)
 	a.Files = make(lockfile.Files, 0, len(a.Content.Files))
 	for _, file := range a.Content.Files {
 		if file.Package == "" {
-			a.Files = append(a.Files, lockfile.FileDigest{Path: file.Name, Digest: file.Digest})
+			a.Files = append(a.Files, lockfile.FileDigest{Path: file.Name, Digest: a.lockedDigest(t, file)})
 		}
 	}
 	a.Links, a.Packages = map[string]string{}, lockfile.Packages{}
@@ -153,5 +154,4 @@ func (a *Asset) record(t *tree.Tree) {
 	for name, digest := range packageDigests(a.Content) {
 		a.Packages[name] = lockfile.Package{Digest: digest, Entry: store.FromManifest(t, t.Named(name))}
 	}
-	a.Installed = distinct(a.Content.Installed)
 }

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Survey visits, concurrently, every folder of the project that git does not ignore. It follows no link,
-// and does not go below a folder for which visit returns false.
+// Survey visits, concurrently, every folder of the project that git does not ignore and that is no other work tree.
+// It follows no link, and does not go below a folder for which visit returns false.
 func (t *Tree) Survey(visit func(dir Place, entries []Entry) bool) {
 	t.fanOut(t.Project(), func(dir Place, entries, folders []Entry) (entered []Entry) {
-		if !visit(dir, entries) || len(folders) == 0 {
+		if t.isWorkTree(dir, entries) || !visit(dir, entries) || len(folders) == 0 {
 			return nil
 		}
 		for i, status := range t.statuses(dir.Path, folders) {

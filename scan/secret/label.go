@@ -60,18 +60,22 @@ func (f *finder) labelledPassword(i int) {
 		}
 	}
 	link := s[i:start]
-	end := f.read(start, func(c byte) bool { return isInert(c) || c == '$' })
 	quote := at(s, start-1)
-	quoted := (isQuote(quote) || quote == '`') && at(s, end) == quote && len(link) > 1
+	end := f.read(start, func(c byte) bool { return !isSpace(c) && !isQuote(c) && c != '`' })
+	quoted := (isQuote(quote) || quote == '`') && at(s, end) == quote && len(link) > 1 && end > start && !isPath(s[start:end])
 	v := s[start:end]
-	if !quoted {
-		v = strings.TrimRight(v, ".*:")
+	if quoted {
+		v = v[:beforeCommand(v)]
+	} else {
+		end = skip(s[:end], start, func(c byte) bool { return isInert(c) || c == '$' })
+		v = strings.TrimRight(s[start:end], ".*:")
 	}
 	const shortest = 6
 	assigns := strings.ContainsAny(link, "=:|?") && !strings.Contains(link, "==") || strings.Contains(link, " or ")
 	unusual := strings.ContainsAny(v, "0123456789!$@#%^") && strings.IndexFunc(v, func(r rune) bool { return r > '9' }) >= 0
 	switch {
-	case len(v) < shortest || link == "" || v[0] == '-' || at(s, end) == '(' || strings.ContainsAny(v, "=/") || isReference(v, inText):
+	case len(v) < shortest || link == "" || v[0] == '-' || at(s, end) == '(' || isReference(v, inText):
+	case !quoted && strings.ContainsAny(v, "=/"), !isInert(v[0]) && v[0] != '$', strings.Contains(v, "://"), v[0] == '+':
 	case link == "=`": // a shell runs it
 	case quoted && (assigns && !Name(v) || unusual), !quoted && unusual && link != "(" && !strings.Contains(link, "==") &&
 		!isVariable(s, start, start+len(v)) &&
