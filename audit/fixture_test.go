@@ -63,7 +63,12 @@ func (w *world) read(name string) string {
 func (w *world) open() (*project.Project, error) {
 	options := w.options
 	options.Directory, options.Home = filepath.Join(w.root, options.Directory), w.home
-	options.Env = func(name string) string { return w.env[name] }
+	options.Env = func(name string) string {
+		if name == "INTEGRITY_OFFLINE" { // the packages in these tests are made up
+			return "1"
+		}
+		return w.env[name]
+	}
 	return project.Open(options)
 }
 

@@ -41,7 +41,7 @@ func withAnswers(r Result, servers snapshot.Assets, options *live.Options, takes
 	if len(servers) == 0 {
 		return r, nil
 	}
-	outcome, err := live.Ask(r.Project.Tree, servers, options, func(key lockfile.Key) bool { return takes(key) && !r.Scope.Ignores(key) })
+	outcome, err := live.Ask(r.Project, servers, options, func(key lockfile.Key) bool { return takes(key) && !r.Scope.Ignores(key) })
 	if err != nil {
 		return r, err
 	}

@@ -19,6 +19,7 @@ import (
 // LockOptions say what Lock approves.
 type LockOptions struct {
 	Options
+	Fetching
 	// Selectors pick the assets or files to approve. With none, everything is.
 	Selectors settings.Selectors
 	// AcceptFindings approves new high findings. Without it, Confirm is asked about each asset that has any, if it is set.
@@ -26,6 +27,8 @@ type LockOptions struct {
 	Confirm        func(blocking inspect.Findings) bool
 	// Reason is recorded with the new medium and high findings.
 	Reason string
+	// CaptureOnly refuses to approve anything of the picked servers but their tools.
+	CaptureOnly bool
 	// Force replaces a lock that cannot be read.
 	Force bool
 	// Prune drops the installed content of the picked assets that this machine lacks.
@@ -65,6 +68,11 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	if choice, err = choice.Resolve(u.Comparison, options.Live != nil); err != nil {
 		return nil, err
 	}
+	for _, a := range u.Assets {
+		if options.CaptureOnly && choice.Picks(a.Asset) && !compare.Startable(a, u.Drift) {
+			return nil, fmt.Errorf("%s %s changed in the meantime, and was not started; run `integrity check`", a.Kind, a.ID)
+		}
+	}
 	if p.HasLegacyLock() {
 		if u.SinceLegacy, err = sinceLegacy(u.Result, options); err != nil {
 			return nil, err
@@ -98,6 +106,7 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	u.Approved = compare.WithGains(compare.Assets(u.Baseline, locked, nil), locked, inspect.Reports{}.Uses)
 	approved := slices.DeleteFunc(slices.Clone(u.Assets), func(a *snapshot.Asset) bool { return choice.Declined[a.Key] })
 	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
+	u.Warnings = append(u.Warnings, settleUpdates(u.Result, next)...)
 	u.Result = afterLock(u.Result, next, stale)
 	u.Warnings = append(u.Warnings, ignoredAdditions(u)...)
 	return u, nil
@@ -130,6 +139,7 @@ func lockPass(p *project.Project, options LockOptions) (pass, relock.Choice) {
 		layer, choice.Settings = p.WrittenSettings(), true
 	}
 	ps := newPass(p, layer, options.Options)
+	ps.pinAll = newFetcher(p, layer, choice, options.Fetching).pinAll
 	if ps.Approving = true; options.Prune {
 		ps.Prunes = choice.Picks
 	}

@@ -42,11 +42,14 @@ type pass struct {
 	resolver *imports.Resolver
 	// opened is set for a check alone, since a lock must not depend on where the user stands.
 	opened []string
+	// pinAll is set for a lock alone. It fetches what the snapshot has no bytes of.
+	pinAll func(snapshot.Assets) error
 }
 
 func newPass(p *project.Project, layer settings.Layer, options Options) pass {
 	scope := settings.Scope{Covered: layer.Filter(), Narrow: []settings.Filter{options.Narrow}, Personal: personalPaths(p)}
-	return pass{p, layer, snapshot.Options{Hashing: options.Hashing, Scope: scope}, imports.NewResolver(p.Tree), nil}
+	taking := snapshot.Options{Hashing: options.Hashing, Scope: scope}
+	return pass{project: p, layer: layer, Options: taking, resolver: imports.NewResolver(p.Tree)}
 }
 
 // compare runs the stages up to that one.
@@ -60,6 +63,9 @@ func (ps pass) compare() (Result, error) {
 	reached := reach.All(t, ps.resolver, selection.Items, inventory.Supplied)
 	assets := snapshot.Take(t, ps.resolver, selection, reached, ps.Options)
 	count, globalWarnings := notCovered()
+	if t.Err() == nil && ps.pinAll != nil {
+		t.Fail(ps.pinAll(assets))
+	}
 	if err := t.Err(); err != nil {
 		return Result{}, err
 	}

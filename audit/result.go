@@ -8,6 +8,7 @@ import (
 	"integrity/audit/inspect"
 	"integrity/audit/project"
 	"integrity/audit/settings"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
@@ -55,4 +56,11 @@ func (r *Result) WithNested() []*Result {
 		all = append(all, nested.WithNested()...)
 	}
 	return all
+}
+
+// Uncaptured returns the servers whose tools were never captured, and that can start from what is locked.
+func (r *Result) Uncaptured() snapshot.Assets {
+	return slices.DeleteFunc(slices.Clone(r.Assets), func(a *snapshot.Asset) bool {
+		return !a.Starts() || a.Captured != nil || len(a.Unpinned()) > 0 || !compare.Startable(a, r.Drift)
+	})
 }

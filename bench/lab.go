@@ -92,7 +92,10 @@ func (l *lab) Project(f *fixture) (project, error) {
 	}
 	folder := filepath.Join(l.cache, f.Name)
 	p := project{Dir: filepath.Join(folder, "project"), Home: filepath.Join(folder, "home"), programs: l.programs()}
-	p.Env = []string{"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + l.programs() + string(os.PathListSeparator) + os.Getenv("PATH")}
+	p.Env = []string{
+		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + l.programs() + string(os.PathListSeparator) + os.Getenv("PATH"),
+		"INTEGRITY_OFFLINE=1", // the packages that a workload names are made up
+	}
 	// The tag is made last, so it also says that the files are all there.
 	const unlocked = "unlocked"
 	_, err := os.Stat(filepath.Join(p.Dir, ".git", "refs", "tags", unlocked))

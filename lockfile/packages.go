@@ -117,6 +117,19 @@ func allows(list gjson.Result, value string) bool {
 		!has(func(item string) bool { return !strings.HasPrefix(item, "!") })
 }
 
+// Against lists how the packages that were unpacked differ from a locked tree. It excuses one that npm may leave out
+// on this machine, and one that the tree holds by npm's checksum alone, with all that is bundled in that.
+func (p Packages) Against(found Packages) []PathChange {
+	changes := DiffPackages(p, found)
+	if len(changes) == 0 {
+		return nil
+	}
+	foreign, awaiting := p.foreign(), sortedKeys(p.AwaitingDigest())
+	return slices.DeleteFunc(changes, func(c PathChange) bool {
+		return c.Change == Removed && withinAny(c.Path, sortedKeys(foreign)) || c.Change == Added && withinAny(c.Path, awaiting)
+	})
+}
+
 // OtherVersions reports whether two trees come from different resolutions of a spec,
 // as opposed to one resolution whose bytes differ.
 func (p Packages) OtherVersions(other Packages) bool {

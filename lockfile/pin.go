@@ -14,6 +14,13 @@ import (
 // Pins maps what a launcher such as npx is asked for, in a form that holds no secret, to what is run in its place.
 type Pins map[string]Pin
 
+// AddFrom takes in those pins of some assets for whose keys it has none yet.
+func (p Pins) AddFrom(assets []*Asset) {
+	for _, a := range assets {
+		keepEntries(&p, a.Pins, func(string) bool { return true })
+	}
+}
+
 // Pin is one resolution of a launcher's specs. Exactly one of Image, Tree and Wheels is set.
 type Pin struct {
 	// AllowScripts maps the install path of each package whose install scripts may run to the digest that the consent is for.
@@ -109,6 +116,31 @@ func (p Pin) AllowedScripts() (allowed map[string]hash.Digest) {
 		}
 	}
 	return allowed
+}
+
+// Allowing returns the pin with consent to the install scripts of the packages of a name, and whether it has any.
+func (p Pin) Allowing(name string) (_ Pin, has bool) {
+	p.AllowScripts = p.AllowedScripts()
+	for path, pkg := range p.Tree {
+		if PackageName(path) == name && pkg.HasInstallScript() && !pkg.Digest.IsZero() {
+			put(&p.AllowScripts, path, pkg.Digest)
+			has = true
+		}
+	}
+	return p, has
+}
+
+// WithConsents returns a new pin with those consents of earlier ones that are for the very bytes which it has.
+func (p Pin) WithConsents(earlier Pins) Pin {
+	p.AllowScripts = nil
+	for _, old := range earlier {
+		for path, digest := range old.AllowedScripts() {
+			if p.Tree[path].Digest == digest {
+				put(&p.AllowScripts, path, digest)
+			}
+		}
+	}
+	return p
 }
 
 // SkippedScripts names, in order, the packages that have an install script which is not allowed to run.

@@ -37,6 +37,7 @@ func newPlugin(t *testing.T, settings string) *plugin {
 	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"} {
 		t.Setenv(name, home)
 	}
+	t.Setenv("INTEGRITY_OFFLINE", "1")
 	t.Setenv("PATH", home) // no dcg
 	project, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {

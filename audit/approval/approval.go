@@ -9,8 +9,10 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
+	"integrity/audit/install"
 	"integrity/audit/project"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
@@ -103,6 +105,9 @@ func Lock(p *project.Project, options audit.LockOptions) (*audit.Update, error) 
 	t := p.Tree
 	if err == nil && !update.Refused {
 		TextsOf(t).Keep(&update.Result)
+		if err := install.AfterLock(update); err != nil {
+			update.Warnings = append(update.Warnings, asset.Warning{Message: fmt.Sprintf("the lock is written, but %v", err)})
+		}
 	}
 	if err != nil || update.Refused || t.Personal || opencode.InAgentShell(t.Env) {
 		return update, err

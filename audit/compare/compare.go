@@ -82,6 +82,7 @@ func changes(old *lockfile.Asset, a *snapshot.Asset, movedIn string) (drift []Dr
 	if old.Spec == a.Spec {
 		drift = append(drift, treeDrift(old, a)...)
 	}
+	drift = append(drift, pinDrift(old, a, delta.Pins)...)
 	return drift
 }
 

@@ -41,9 +41,9 @@ func TestUnverifiable(t *testing.T) {
 	partly.Reach.Missing = []string{"dist/main.js", "zod"}
 	scope := settings.Scope{Covered: settings.Filter{Ignore: settings.Selectors{"path:cache"}}}
 	want := []Unverified{
-		{lockfile.Skill, "away", Absent, "away is not on this machine"},
-		{lockfile.Skill, "partly", Absent, "dist is not on this machine"},
-		{lockfile.Skill, "partly", NoDigest, "zod was never seen installed"},
+		{Kind: lockfile.Skill, ID: "away", Reason: Absent, Message: "away is not on this machine"},
+		{Kind: lockfile.Skill, ID: "partly", Reason: Absent, Message: "dist is not on this machine"},
+		{Kind: lockfile.Skill, ID: "partly", Reason: NoDigest, Message: "zod was never seen installed"},
 	}
 	if got := Unverifiable(snapshot.Assets{{Asset: skill("away", "")}, partly}, scope); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

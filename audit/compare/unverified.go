@@ -17,7 +17,7 @@ type Reason string
 const (
 	// Absent content is in the lock and not on this machine.
 	Absent Reason = "absent"
-	// NoDigest content was never seen installed.
+	// NoDigest content was never fetched or seen installed.
 	NoDigest Reason = "no-digest"
 	// NotCaptured is a server whose tools were never listed.
 	NotCaptured Reason = "not-captured"
@@ -31,6 +31,8 @@ type Unverified struct {
 	ID      string        `json:"id"`
 	Reason  Reason        `json:"reason"`
 	Message string        `json:"message"`
+	// Fetchable says that `lock` would fetch and pin it.
+	Fetchable bool `json:"-"`
 }
 
 // Verifiable reports whether it could have been compared, which is what --strict asks for.
@@ -38,7 +40,7 @@ func (u Unverified) Verifiable() bool { return u.Reason != Unlockable }
 
 // Because says why something of an asset was not compared.
 func Because(a *snapshot.Asset, reason Reason, format string, args ...any) Unverified {
-	return Unverified{a.Kind, a.ID, reason, fmt.Sprintf(format, args...)}
+	return Unverified{Kind: a.Kind, ID: a.ID, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // Unverifiable lists all that a comparison of the assets does not speak for.
@@ -58,8 +60,9 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 		case pkg.Lazy:
 			add(Unlockable, "OpenCode bundles %s, or fetches it on first use", a.Spec)
 		default:
-			add(NoDigest, "%s was never seen installed", a.Spec)
+			list = append(list, unfetched(a, a.Spec+" is not pinned"))
 		}
+		list = append(list, unverifiedPins(a)...)
 		if absent := slices.DeleteFunc(slices.Clone(a.Absent), scope.IgnoresPath); len(absent) == 1 {
 			add(Absent, "%s is not on this machine", absent[0])
 		} else if len(absent) > 1 {
@@ -73,7 +76,7 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 				add(NoDigest, "%s was never seen installed", name)
 			}
 		}
-		for _, what := range a.Reach.Unlockable() {
+		for _, what := range a.Unlockable() {
 			add(Unlockable, "%s", what)
 		}
 		if len(a.Bytecode) > 0 {

@@ -12,6 +12,7 @@ import (
 	"integrity/audit/reach/imports"
 	"integrity/audit/snapshot"
 	"integrity/audit/store"
+	"integrity/audit/store/pin"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan"
@@ -24,7 +25,7 @@ type reading struct {
 	hits []scan.Hit
 }
 
-// code reads all that the asset's entry points reach, in the project and in each of OpenCode's caches that differs.
+// code reads all that the asset's entry points reach, in the project, in the store, and in each of OpenCode's caches that differs.
 func (in *inspection) code() {
 	t, resolver := in.Tree, in.Resolver
 	in.reached(in.a.Reach.Entries, "")
@@ -33,6 +34,16 @@ func (in *inspection) code() {
 		if !slices.ContainsFunc(in.a.Copies[:i], same) {
 			wrapper := t.Real(tree.Place{Name: ".", Path: c.Dir})
 			in.reached(opencode.EntryPoints(t, resolver, t.Join(wrapper, c.Root), nil), wrapper.Path)
+		}
+	}
+	for _, launch := range in.a.Launches {
+		if launch.Entry.Intact() && launch.Entry.Dir != "" {
+			dir := t.Real(tree.Place{Name: ".", Path: launch.Entry.Dir})
+			var entries []tree.Place
+			for _, file := range pin.Code(launch.Command, in.a.Pins[launch.Key()], dir.Path) {
+				entries = append(entries, tree.Place{Name: "the store's " + filepath.Base(file), Path: file})
+			}
+			in.reached(entries, dir.Path)
 		}
 	}
 	slices.SortFunc(in.Uses, func(a, b asset.Use) int { return strings.Compare(a.Capability, b.Capability) })
@@ -53,6 +64,11 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 	options.IntoPackages = true
 	closure := in.Resolver.Closure(entries, options)
 	files := closure.Code
+	for _, entry := range entries {
+		if cached && !imports.IsCode(entry.Path) && in.Tree.Is(entry, tree.File) && !slices.Contains(files, entry) {
+			files = append(files, entry) // Python, or a program with no extension
+		}
+	}
 	if !cached {
 		// A server's script may be Python or shell, whose imports discovery has followed.
 		for _, file := range in.a.Content.Files {

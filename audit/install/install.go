@@ -1,4 +1,4 @@
-// Package install puts locked package plugins into OpenCode's caches, without running them.
+// Package install puts locked packages into the store, and those of plugins into OpenCode's caches too, without running them.
 package install
 
 import (
@@ -42,6 +42,12 @@ type Installed struct {
 	Unhashed []string `json:"unhashed,omitempty"`
 	// Caches are those that were written.
 	Caches []Filled `json:"caches"`
+	// Server says that it is what a launcher would fetch, which goes into the store alone. Version then has the package's name too.
+	Server bool `json:"-"`
+	// Stored says that the store was written for it.
+	Stored bool `json:"stored,omitempty"`
+	// Failure is why a server that the lock holds unpinned could not be fetched.
+	Failure string `json:"failure,omitempty"`
 	// Project is the folder of the nested lock that the package belongs to, if any.
 	Project string `json:"project,omitempty"`
 }
@@ -61,8 +67,8 @@ type wish struct {
 	folder  string
 }
 
-// Run puts the package plugins of checked projects, nested ones included, into V1's and V2's caches. It runs
-// none of them. Everything is staged and verified before anything is moved, so a failure leaves the caches as they were.
+// Run puts the packages of checked projects, nested ones included, into the store, and those of plugins into V1's and V2's caches.
+// It runs none of them. Everything is staged and verified before anything is moved, so a failure leaves the caches as they were.
 func Run(ctx context.Context, options Options, results ...*audit.Result) ([]Installed, error) {
 	wishes, err := options.choose(results)
 	if err != nil || len(wishes) == 0 {
@@ -73,19 +79,28 @@ func Run(ctx context.Context, options Options, results ...*audit.Result) ([]Inst
 		return nil, errors.New("the home folder is not known; set HOME or pass --home")
 	}
 	in := &installer{Options: options, staging: staging{dirs: opencode.UserDirs(t.Home, t.Env)}}
-	in.npm.Env = results[0].Project.HomeEnv()
 	defer in.discard()
-	done := make([]Installed, len(wishes))
-	for i, w := range wishes {
-		if done[i], err = in.stage(ctx, w); err != nil || ctx.Err() != nil {
-			if ctx.Err() != nil {
-				return nil, errors.New("interrupted; the cache is as it was")
-			}
+	var done []Installed
+	for _, w := range wishes {
+		staged := make([]Installed, 1)
+		if w.Item.Package != nil {
+			staged[0], err = in.stage(ctx, w)
+		} else {
+			staged, err = in.stageLaunches(ctx, w)
+		}
+		if done = append(done, staged...); ctx.Err() != nil {
+			return nil, errors.New("interrupted; the cache is as it was")
+		} else if err != nil {
 			return nil, fmt.Errorf("%s %s was not installed, and the cache is as it was: %w", w.Kind, w.ID, withoutPaths(err))
 		}
 	}
 	if err := in.commit(); err != nil {
 		return nil, fmt.Errorf("cannot write OpenCode's cache, which is as it was: %w", withoutPaths(err))
+	}
+	for _, settle := range in.updates {
+		if err := settle(); err != nil {
+			return nil, fmt.Errorf("cannot write to the store: %w", withoutPaths(err))
+		}
 	}
 	return done, nil
 }
@@ -110,7 +125,7 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 				folder = ""
 			}
 			for _, a := range r.Assets {
-				if a.Item != nil && a.Item.Package != nil {
+				if a.Item != nil && a.Item.Package != nil || len(a.Launches) > 0 {
 					all = append(all, wish{a, r.Project, filepath.ToSlash(folder)})
 				}
 			}
@@ -118,7 +133,7 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 	}
 	for _, selector := range o.Selectors {
 		if !slices.ContainsFunc(all, func(w wish) bool { return settings.Selectors{selector}.Asset(w.Key, w.Names) }) {
-			return nil, fmt.Errorf("no package plugin matches %q; `integrity audit` lists the ids", selector)
+			return nil, fmt.Errorf("no package plugin matches %q, and no server with a launcher; `integrity audit` lists the ids", selector)
 		}
 	}
 	// A lock outranks a project that has not locked the same spec.
@@ -126,6 +141,12 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 	byFolder := map[string]wish{}
 	for _, w := range all {
 		selected, locked := o.Selectors.Asset(w.Key, w.Names), w.LockedTree()
+		if w.Item.Package == nil {
+			if selected || len(o.Selectors) == 0 {
+				wishes = append(wishes, w)
+			}
+			continue
+		}
 		// OpenCode may bundle a provider's package, and then never looks in the cache.
 		if !selected && (len(o.Selectors) > 0 || w.Item.Package.Lazy && len(locked) == 0) {
 			continue
@@ -148,4 +169,20 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 func sameBytes(a, b lockfile.Packages) bool {
 	changed := func(c lockfile.PathChange) bool { return c.Change == lockfile.Changed }
 	return !a.OtherVersions(b) && !slices.ContainsFunc(lockfile.DiffPackages(a, b), changed)
+}
+
+// AfterLock puts the plugins that a lock has just fetched into OpenCode's caches.
+func AfterLock(u *audit.Update) error {
+	var fetched settings.Selectors
+	for _, a := range u.Assets {
+		locked := u.Project.Locked.Find(a.Key)
+		if locked != nil && locked.Spec == a.Spec && len(locked.Tree) > 0 && len(a.Copies) == 1 && a.Copies[0].Host == snapshot.InStore {
+			fetched = append(fetched, a.Key.String())
+		}
+	}
+	if len(fetched) == 0 {
+		return nil
+	}
+	_, err := Run(context.Background(), Options{Selectors: fetched}, &u.Result)
+	return err
 }

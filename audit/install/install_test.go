@@ -144,7 +144,8 @@ func TestAFailedInstallLeavesTheHomeFolderAsItWas(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), c.message) || errors.Is(err, store.ErrDiffers) != c.differs {
 				t.Errorf("got %v", err)
 			}
-			if files := m.files(); len(files) != 1 {
+			files := m.files()
+			if delete(files, ".cache"); len(files) != 1 {
 				t.Errorf("it left %v", files)
 			}
 		})

@@ -12,6 +12,7 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/snapshot"
 	"integrity/audit/store"
+	"integrity/audit/store/pin"
 	"integrity/lockfile"
 )
 
@@ -19,7 +20,14 @@ import (
 type installer struct {
 	Options
 	staging
-	npm store.NPM
+	// updates offer or withdraw the servers' resolutions, once all else is done.
+	updates []func() error
+}
+
+func (in *installer) runnerFor(w wish) pin.Runner {
+	runner := w.project.Runner(w.project.Layers.Locked)
+	runner.Step = in.Step
+	return runner
 }
 
 func (in *installer) step(format string, args ...any) {
@@ -33,10 +41,9 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 	pkg := w.Item.Package
 	done := Installed{Kind: w.Kind, ID: w.ID, Spec: w.Spec, Caches: []Filled{}, Project: w.folder}
 	if !opencode.StaysInCache(pkg) {
-		return done, errors.New("OpenCode uses the spec as a path in its cache, and this one is empty or leads out of its folder; " +
-			`write it without ".."`)
+		return done, opencode.ErrLeavesCache
 	}
-	source, fetched, err := in.source(ctx, w)
+	source, err := in.source(ctx, w)
 	if err != nil {
 		return done, err
 	}
@@ -46,11 +53,9 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 		if had != nil && !had.Refetched && !other || in.planned(slot) {
 			continue
 		}
-		dir := source.Dir
-		if !fetched || len(done.Caches) > 0 || slot.Pin != "" {
-			if dir, err = in.duplicate(w, source, slot); err != nil {
-				return done, err
-			}
+		dir, err := in.duplicate(w, source, slot)
+		if err != nil {
+			return done, err
 		}
 		in.moves = append(in.moves, move{dir, slot})
 		// V1 may have two slots, which are reported as one.
@@ -66,8 +71,8 @@ func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 	return done, nil
 }
 
-// source returns a copy of the tree that the caches are to hold: one that a cache has, or else one that it fetched.
-func (in *installer) source(ctx context.Context, w wish) (source *snapshot.Copy, fetched bool, err error) {
+// source returns a copy of the tree that the caches are to hold: one that a cache has, or else the store's.
+func (in *installer) source(ctx context.Context, w wish) (*snapshot.Copy, error) {
 	pkg, locked := w.Item.Package, w.LockedTree()
 	want := locked
 	if in.Update && store.Floats(pkg.Spec) {
@@ -77,59 +82,36 @@ func (in *installer) source(ctx context.Context, w wish) (source *snapshot.Copy,
 	}
 	for _, c := range w.Copies {
 		if differing, _ := against(c, want); len(want) > 0 && len(differing) == 0 && c.HasRoot() {
-			return c, false, nil
+			return c, nil
 		}
 	}
-	in.step("fetching %s", w.Spec)
-	dir, err := in.folder()
-	if err == nil {
-		err = in.npm.Fill(ctx, dir, pkg, locked)
-	}
-	if err == nil {
-		source, err = snapshot.ReadCopy(w.project.Tree.Layout, opencode.Cache{Dir: dir}, pkg)
-	}
+	tree, dir, err := in.runnerFor(w).PluginTree(ctx, pkg, locked)
 	if err != nil {
-		return nil, false, err
+		return nil, err
+	}
+	source, err := w.ReadStored(w.project.Tree.Layout, tree, dir)
+	if err != nil {
+		return nil, err
 	}
 	if len(locked) == 0 {
 		source.Tree.Complete(w.LockedTree())
-		return source, true, checkWhole(source)
+		return source, nil
 	}
 	differing, _ := against(source, locked)
-	return source, true, mismatch(differing)
-}
-
-// checkWhole refuses a new tree from which npm has silently left out a package that is not optional.
-func checkWhole(c *snapshot.Copy) error {
-	for path, entry := range c.Tree {
-		if entry.Digest.IsZero() && !entry.Optional() {
-			return fmt.Errorf("npm left out %s; run the command again", path)
-		}
-	}
-	return nil
-}
-
-func mismatch(differing []lockfile.PathChange) error {
-	switch n := len(differing); n {
-	case 0:
-		return nil
-	case 1:
-		return fmt.Errorf("%w: %s %s; find out why before you lock it again", store.ErrDiffers, differing[0].Path, differing[0].Change)
-	default:
-		return fmt.Errorf("%w: %s %s, and %d more; find out why before you lock it again", store.ErrDiffers, differing[0].Path,
-			differing[0].Change, n-1)
-	}
+	return source, store.Mismatch(differing)
 }
 
 // duplicate stages a verified copy of a wrapper folder for a host.
 func (in *installer) duplicate(w wish, source *snapshot.Copy, slot opencode.Cache) (string, error) {
 	pkg := w.Item.Package
-	in.step("copying %s for %s", w.Spec, strings.ToUpper(string(slot.Host)))
+	if source.Host != snapshot.InStore {
+		in.step("copying %s for %s", w.Spec, strings.ToUpper(string(slot.Host)))
+	}
 	dir, err := in.folder()
 	if err == nil {
 		err = copyWrapper(dir, source, pkg)
 	}
-	if err == nil && slot.Pin != "" && store.Pin(dir, slot.Pin, source.Root) != nil {
+	if err == nil && slot.Pin != "" && store.PinForV1(dir, slot.Pin, source.Root) != nil {
 		err = errors.New("V1 fetches a spec with no name anew at every start, and the link that prevents it cannot be made here; " +
 			"write the spec as NAME@ADDRESS")
 	}
@@ -141,7 +123,7 @@ func (in *installer) duplicate(w wish, source *snapshot.Copy, slot opencode.Cach
 		return "", err
 	}
 	differing, _ := against(staged, source.Tree)
-	return dir, mismatch(differing)
+	return dir, store.Mismatch(differing)
 }
 
 func copyWrapper(dir string, source *snapshot.Copy, pkg *asset.Package) error {
@@ -149,6 +131,9 @@ func copyWrapper(dir string, source *snapshot.Copy, pkg *asset.Package) error {
 		return store.LinkFolder(dir, pkg) // npm's link is relative, and would lead elsewhere from here
 	}
 	err := os.CopyFS(dir, os.DirFS(source.Dir))
+	if err == nil && source.Host == snapshot.InStore {
+		err = store.Rewrap(dir, source.Tree, pkg)
+	}
 	if err == nil && source.Pin != "" && !source.Refetched {
 		err = os.Remove(filepath.Join(dir, source.Pin))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit/mcp"
 	"integrity/audit/snapshot"
+	"integrity/audit/store/pin"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -22,13 +23,38 @@ type answer struct {
 	onlyRefused bool
 }
 
-func askOne(ctx context.Context, t *tree.Tree, a *snapshot.Asset, options *Options) answer {
+func askOne(ctx context.Context, t *tree.Tree, runner pin.Runner, a *snapshot.Asset, options *Options) answer {
 	var answers []mcp.Answer
+	unready := preparePins(ctx, runner, a)
 	// One after another, since they are one program, which may not run twice.
 	for _, start := range a.Item.Servers {
+		if len(start.Command) > 0 && unready == nil {
+			start.Command, unready = pin.Wrap(t.Layout, a.Pins, start.Command, false)
+		}
+		if unready != nil {
+			return answer{err: unready}
+		}
 		answers = append(answers, mcp.AskAll(ctx, start.Server, start.Hosts...)...)
 	}
-	return combine(answers, options.Seen[a.ID], a.Captured, Placeholders(t, a, options.Opened))
+	result := combine(answers, options.Seen[a.ID], a.Captured, Placeholders(t, a, options.Opened))
+	for _, launch := range a.Launches {
+		if notice := pin.ScriptsNotice(a.Pins[launch.Key()]); notice != "" && result.err != nil && result.capture == nil {
+			result.err = fmt.Errorf("%w; %s", result.err, notice)
+		}
+	}
+	return result
+}
+
+// preparePins fetches and builds ahead of the start, where that would use up the server's time and its errors would not be seen.
+func preparePins(ctx context.Context, runner pin.Runner, a *snapshot.Asset) error {
+	for _, launch := range a.Launches {
+		if p, pinned := a.Pins[launch.Key()]; pinned {
+			if _, err := runner.Prepare(ctx, launch.Command, p); err != nil {
+				return fmt.Errorf("%s was not started: %w", pin.Describe(launch.Key(), p), err)
+			}
+		}
+	}
+	return nil
 }
 
 // combine joins the hosts' answers with what a running OpenCode has seen. Whatever could not be listed stays as locked.

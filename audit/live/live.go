@@ -11,8 +11,8 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/mcp"
+	"integrity/audit/project"
 	"integrity/audit/snapshot"
-	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -43,7 +43,7 @@ type Outcome struct {
 }
 
 // Ask runs the servers at the same time. Of the entries that takes refuses, a capture keeps what the asset had.
-func Ask(t *tree.Tree, servers snapshot.Assets, options *Options, takes func(lockfile.Key) bool) (Outcome, error) {
+func Ask(p *project.Project, servers snapshot.Assets, options *Options, takes func(lockfile.Key) bool) (Outcome, error) {
 	outcome := Outcome{Captures: map[*snapshot.Asset]*lockfile.Capture{}}
 	ctx, end := options.Begin(servers)
 	defer end()
@@ -51,7 +51,7 @@ func Ask(t *tree.Tree, servers snapshot.Assets, options *Options, takes func(loc
 	group, asking := errgroup.WithContext(ctx)
 	for i, a := range servers {
 		group.Go(func() error {
-			if answers[i] = askOne(asking, t, a, options); errors.Is(answers[i].err, mcp.ErrLimit) {
+			if answers[i] = askOne(asking, p.Tree, p.Runner(p.Layers.Locked), a, options); errors.Is(answers[i].err, mcp.ErrLimit) {
 				return fmt.Errorf("mcp %s: %w", a.ID, answers[i].err)
 			}
 			return nil

@@ -1,10 +1,13 @@
 package report
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"integrity/audit"
 	"integrity/audit/compare"
+	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
@@ -27,13 +30,14 @@ func (p Printer) Lock(u *audit.Update) {
 	if u.Merged {
 		p.line("%s merged the two sides of the conflict in %s; `git add` it to mark it resolved", p.paint(green, "✓"), lock)
 	}
-	p.approved(u.Approved)
+	p.approved(u.Approved, u.Assets)
+	p.unverified(slices.DeleteFunc(slices.Clone(u.Unverified), func(u compare.Unverified) bool { return !u.Fetchable }))
 	p.Findings(u.Findings)
 	p.unanswered(u.Unanswered)
 	if n := len(u.Project.Locked.Assets); u.Written {
-		p.line("%s locked %s in %s%s", p.paint(green, "✓"), count(n, "asset"), lock, p.coverage(&u.Result))
+		p.closingLine(&u.Result, fmt.Sprintf("locked %s in %s", count(n, "asset"), lock))
 	} else {
-		p.line("%s %s is up to date with %s%s", p.paint(green, "✓"), lock, count(n, "asset"), p.coverage(&u.Result))
+		p.closingLine(&u.Result, fmt.Sprintf("%s is up to date with %s", lock, count(n, "asset")))
 	}
 	if n := len(byAsset(u.Drift)); n > 0 {
 		p.line("")
@@ -44,7 +48,7 @@ func (p Printer) Lock(u *audit.Update) {
 }
 
 // approved gives each asset one line.
-func (p Printer) approved(drift []compare.Drift) {
+func (p Printer) approved(drift []compare.Drift, assets snapshot.Assets) {
 	var rows [][]cell
 	for _, group := range byAsset(drift) {
 		d := group[0]
@@ -57,7 +61,9 @@ func (p Printer) approved(drift []compare.Drift) {
 		if d.Field == "prompt" && d.Listed != nil && len(details) == 0 {
 			details = []string{d.Detail}
 		}
-		if len(group) > len(details) && len(details) > 0 {
+		if a := assets.Find(d.Key()); a != nil && d.Change == lockfile.Added && len(a.Pins)+len(a.Tree) > 0 {
+			details = []string{contents(a)}
+		} else if len(group) > len(details) && len(details) > 0 {
 			details = append(details, "…")
 		}
 		_, s := changeStyle(d.Change)

@@ -61,6 +61,11 @@ func where(a *snapshot.Asset) string {
 // contents says in a few words what an asset consists of.
 func contents(a *snapshot.Asset) string {
 	parts := []string{cmp.Or(a.Version, strings.TrimPrefix(strings.TrimPrefix(a.Spec, a.ID), "@")), a.Program, a.Origin, a.Commit}
+	parts = slices.Insert(parts, 2, a.Fetched()...)
+	packages := len(a.Packages) + len(a.Tree)
+	for _, p := range a.Pins {
+		packages += p.Size()
+	}
 	add := func(n int, noun string) {
 		if n > 0 {
 			parts = append(parts, count(n, noun))
@@ -68,7 +73,7 @@ func contents(a *snapshot.Asset) string {
 	}
 	add(len(a.Files), "file")
 	add(len(a.Links), "link")
-	add(len(a.Packages)+len(a.Tree), "package")
+	add(packages, "package")
 	add(len(a.Captured.List(lockfile.PartTool)), "tool")
 	if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) == 0 {
 		fields := len(a.SettingValues())
@@ -98,8 +103,8 @@ func (p Printer) Diff(r *audit.Result) { p.verdict(r, review.HistoryOf(r)) }
 func (p Printer) DiffOf(r *audit.Result, history *review.History) { p.verdict(r, history) }
 
 var nextStep = map[compare.Reason]string{
-	compare.Absent:      "install or build it; `integrity install` does so for package plugins",
-	compare.NoDigest:    "install or build it, then lock; `integrity install` fetches package plugins without running them",
+	compare.Absent:      "install or build it; `integrity install` does so for package plugins and servers",
+	compare.NoDigest:    "`integrity lock` fetches and pins packages without running them; install or build anything else first",
 	compare.NotCaptured: "`integrity lock --live` starts the servers and lists their tools",
 }
 
@@ -141,7 +146,7 @@ func (p Printer) verdict(r *audit.Result, history *review.History) {
 	case n == 0 && len(r.Unanswered) > 0:
 		p.line("%s %s did not answer; all else matches %s%s", p.paint(yellow, "?"), count(len(r.Unanswered), "server"), lock, p.coverage(r))
 	case n == 0:
-		p.line("%s %s %s %s%s", p.paint(green, "✓"), count(total(r), "asset"), verb(total(r), "matches", "match"), lock, p.coverage(r))
+		p.closingLine(r, fmt.Sprintf("%s %s %s", count(total(r), "asset"), verb(total(r), "matches", "match"), lock))
 	default:
 		p.line("%s %s %s from %s%s", p.paint(red, "✗"), count(n, "asset"), verb(n, "differs", "differ"), lock, p.coverage(r))
 		if history == nil {

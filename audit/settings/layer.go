@@ -35,11 +35,12 @@ type Layer struct {
 	Include       []string `json:"include,omitzero"`
 	IncludeGlobal *bool    `json:"includeGlobal,omitempty"`
 	Lockfile      string   `json:"lockfile,omitempty"`
+	MinimumAge    string   `json:"minimumAge,omitempty"`
 	Mode          string   `json:"mode,omitempty"`
 	Trace         string   `json:"trace,omitempty"`
 }
 
-const keys = "lockfile, mode, include, ignore, extra, includeGlobal, trace, allow, deny, allowlist, guard"
+const keys = "lockfile, mode, include, ignore, extra, includeGlobal, minimumAge, trace, allow, deny, allowlist, guard"
 
 // Parse reads the text of a settings file. The name is for errors.
 func Parse(name string, text []byte) (Layer, error) {
@@ -83,6 +84,8 @@ func (l *Layer) set(key string, value *jsonc.Value) (err error) {
 		l.IncludeGlobal, err = boolean(value)
 	case "lockfile":
 		l.Lockfile, err = path(value)
+	case "minimumAge":
+		l.MinimumAge, err = age(value)
 	case "trace":
 		l.Trace, err = path(value)
 	case "mode":
@@ -181,8 +184,8 @@ func (l Layer) Over(base Layer) Layer {
 		Allow: either(l.Allow, base.Allow), Deny: either(l.Deny, base.Deny),
 		Ignore: either(l.Ignore, base.Ignore), Include: either(l.Include, base.Include), Extra: either(l.Extra, base.Extra),
 		Allowlist: cmp.Or(l.Allowlist, base.Allowlist), Guard: cmp.Or(l.Guard, base.Guard),
-		IncludeGlobal: cmp.Or(l.IncludeGlobal, base.IncludeGlobal),
-		Lockfile:      cmp.Or(l.Lockfile, base.Lockfile), Mode: cmp.Or(l.Mode, base.Mode), Trace: cmp.Or(l.Trace, base.Trace),
+		IncludeGlobal: cmp.Or(l.IncludeGlobal, base.IncludeGlobal), MinimumAge: cmp.Or(l.MinimumAge, base.MinimumAge),
+		Lockfile: cmp.Or(l.Lockfile, base.Lockfile), Mode: cmp.Or(l.Mode, base.Mode), Trace: cmp.Or(l.Trace, base.Trace),
 	}
 }
 

@@ -17,6 +17,7 @@ func (l Layer) Loosens(old Layer) (ways []string) {
 	note(old.Mode == Enforce && l.Mode != Enforce, "mode is no longer enforce")
 	note(IsOn(old.Guard) && !IsOn(l.Guard), "guard is off")
 	note(old.allowlistOn() && !l.allowlistOn(), "allowlist is off")
+	note(l.minimumAge() < old.minimumAge(), "minimumAge is lower")
 	note(old.Lockfile != l.Lockfile, "lockfile is now "+cmp.Or(l.Lockfile, lockfile.FileName))
 	for _, selector := range l.Ignore {
 		note(!slices.Contains(old.Ignore, selector), "ignore gains "+selector)

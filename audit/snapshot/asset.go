@@ -22,6 +22,10 @@ type Asset struct {
 	Content *tree.Content
 	// Copies are what OpenCode's caches hold of a package plugin.
 	Copies []*Copy
+	// Launches are its launchers' commands that are pinned, or should be.
+	Launches []*Launch
+	// Unfetched is why `lock` could not pin a package of it.
+	Unfetched error
 	// Absent is the installed content that the lock has and this machine lacks.
 	Absent []string
 	// Committed is what the lock has as installed content and git has come to track.
@@ -57,7 +61,8 @@ func (list Assets) AsLocked(locked []*lockfile.Asset, older *lockfile.Lock) Asse
 
 // PartlyAbsent reports whether the lock holds content of the asset that could not be read here.
 func (a *Asset) PartlyAbsent() bool {
-	return len(a.Absent) > 0 || len(a.Tree) > 0 && len(a.Copies) == 0
+	return len(a.Absent) > 0 || len(a.Tree) > 0 && len(a.Copies) == 0 ||
+		len(a.Pins) > 0 && (len(a.Launches) == 0 || slices.ContainsFunc(a.Launches, func(l *Launch) bool { return !l.Entry.Intact() }))
 }
 
 // Starts reports whether the asset is a server that OpenCode would start or contact.

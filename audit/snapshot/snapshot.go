@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"slices"
+	"sync"
 
 	"integrity/audit/asset"
 	"integrity/audit/parallel"
@@ -37,12 +38,14 @@ type reader struct {
 	Options
 	// skips is asked about every file.
 	skips func(tree.Place) bool
+	// entries holds those of the store that were read.
+	entries sync.Map
 }
 
 // Take reads and hashes the selected items, given what each one reaches. Errors are kept by the tree.
 // What the lock knows and this machine cannot show is copied in, so that comparing is all that is left to do.
 func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached []reach.Reach, options Options) Assets {
-	r := &reader{t, resolver, options, skipper(options)}
+	r := &reader{Tree: t, resolver: resolver, Options: options, skips: skipper(options)}
 	assets := make(Assets, len(selection.Items))
 	for i, item := range selection.Items {
 		assets[i] = &Asset{Asset: Describe(item), Item: item, Reach: reached[i], Old: r.Lock.Find(item.Key)}
@@ -71,6 +74,7 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 			c.record(t)
 		}
 		a.complete(r.Scope)
+		r.gatherLaunches(a)
 	})
 	return slices.DeleteFunc(assets, isEmptied)
 }

@@ -1,4 +1,3 @@
-// Package store reads what npm records of an installed tree, and has npm install that tree again.
 package store
 
 import (

@@ -31,20 +31,39 @@ var (
 var edgeTables = []string{"dependencies", "optionalDependencies", "peerDependencies"}
 
 // recipe is a tree as npm needs it told. It takes from the lock, which anyone may have written, only the
-// packages that the plugin depends on, and of those only members that are known and well-formed.
+// packages that the roots depend on, and of those only members that are known and well-formed.
 type recipe struct {
-	// name is the plugin's folder in node_modules.
-	name string
+	roots roots
 	// entries are those of an npm lock, by install path.
 	entries map[string]map[string]any
 	tree    lockfile.Packages
 }
 
-// newRecipe follows the edges from the plugin. addresses, which may be nil, are what npm itself resolved, by install path.
-func newRecipe(pkg *asset.Package, name string, tree lockfile.Packages, addresses map[string]string) (*recipe, error) {
-	r := &recipe{name: name, entries: map[string]map[string]any{}, tree: tree}
+// root is a package that is asked for, with the name of its folder in node_modules.
+type root struct {
+	*asset.Package
+	name string
+}
+
+type roots []root
+
+// dependencies are those of the wrapper's manifest.
+func (all roots) dependencies() map[string]string {
+	specs := map[string]string{}
+	for _, one := range all {
+		specs[one.name] = Wanted(one.Package)
+	}
+	return specs
+}
+
+// newRecipe follows the edges from the roots. addresses, which may be nil, are what npm itself resolved, by install path.
+func newRecipe(all roots, tree lockfile.Packages, addresses map[string]string) (*recipe, error) {
+	r := &recipe{roots: all, entries: map[string]map[string]any{}, tree: tree}
 	type edge struct{ name, path, spec string }
-	queue := []edge{{name, "node_modules/" + name, Wanted(pkg)}}
+	var queue []edge
+	for _, one := range all {
+		queue = append(queue, edge{one.name, "node_modules/" + one.name, Wanted(one.Package)})
+	}
 	for i := 0; i < len(queue); i++ {
 		e := queue[i]
 		if !packageName().MatchString(e.name) {
@@ -66,13 +85,18 @@ func newRecipe(pkg *asset.Package, name string, tree lockfile.Packages, addresse
 				}
 			}
 		}
-		if i == 0 && pkg.Path != "" {
+		if i < len(all) && all[i].Path != "" {
 			r.entries[e.path]["resolved"] = e.spec
 		} else if err := r.locate(e.path, entry, e.spec, addresses[e.path]); err != nil {
 			return nil, fmt.Errorf("%s %w", e.path, err)
 		}
 	}
-	return r, r.checkRoot(pkg)
+	for _, one := range all {
+		if err := one.check(tree); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
 }
 
 func npmEntry(entry gjson.Result) (map[string]any, error) {
@@ -96,13 +120,18 @@ func npmEntry(entry gjson.Result) (map[string]any, error) {
 // find returns the install path at which the package at one path finds another, as Node would, or "".
 func (r *recipe) find(from, name string) string {
 	for dir := from + "/"; ; dir = dir[:strings.LastIndex("/"+dir, "/node_modules/")] {
-		if _, listed := r.tree[dir+"node_modules/"+name]; listed {
+		if pkg, listed := r.tree[dir+"node_modules/"+name]; listed && !isPlaceholder(pkg) {
 			return dir + "node_modules/" + name
 		}
 		if dir == "" {
 			return ""
 		}
 	}
+}
+
+// isPlaceholder holds for the bare entry that some installers leave for an optional dependency which the registry lacks.
+func isPlaceholder(pkg lockfile.Package) bool {
+	return pkg.Digest.IsZero() && pkg.Optional() && pkg.Version()+pkg.Checksum() == "" && !gjson.GetBytes(pkg.Entry, "commit").Exists()
 }
 
 // locate gives a package the address in an edge that leads to it, if there is one. A registry's packages need none.
@@ -130,14 +159,15 @@ func (r *recipe) locate(path string, entry gjson.Result, spec, resolved string) 
 	return nil
 }
 
-// checkRoot keeps a lock from filling the folder of one spec, which other projects share, with another package.
-func (r *recipe) checkRoot(pkg *asset.Package) error {
-	entry := gjson.ParseBytes(r.tree["node_modules/"+r.name].Entry)
+// check keeps a lock from filling the folder of one spec, which other projects share, with another package.
+func (r root) check(tree lockfile.Packages) error {
+	pkg, entry := r.Package, gjson.ParseBytes(tree["node_modules/"+r.name].Entry)
 	name, wanted := Published(pkg)
 	version, _, _ := strings.Cut(entry.Get("version").Str, "+")
 	wanted, _, _ = strings.Cut(wanted, "+")
 	_, ref, _ := strings.Cut(Wanted(pkg), "#")
-	if name != "" && cmp.Or(entry.Get("name").Str, r.name) != name || IsExactVersion(wanted) && version != wanted ||
+	wanted = strings.TrimLeft(wanted, "v=")
+	if !entry.Exists() || name != "" && cmp.Or(entry.Get("name").Str, r.name) != name || IsExactVersion(wanted) && version != wanted ||
 		IsGit(Wanted(pkg)) && IsCommit(ref) && !strings.EqualFold(ref, entry.Get("commit").Str) {
 		return errors.New("its tree holds another package than the spec asks for")
 	}

@@ -19,7 +19,7 @@ func demoTree(name, edge, version, commit string) lockfile.Packages {
 }
 
 func demoRecipe(name, edge, version, commit string) (*recipe, error) {
-	return newRecipe(&asset.Package{Spec: "demo", Name: "demo"}, "demo", demoTree(name, edge, version, commit), nil)
+	return newRecipe(roots{{&asset.Package{Spec: "demo", Name: "demo"}, "demo"}}, demoTree(name, edge, version, commit), nil)
 }
 
 func TestRecipeAddresses(t *testing.T) {

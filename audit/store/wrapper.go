@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -18,59 +20,144 @@ import (
 
 const npmLock = "package-lock.json"
 
-// Fill makes the empty folder dir into what OpenCode would have installed for a package. It fetches the
-// locked tree or, if there is none, the newest that the spec allows. It runs nothing that it fetches.
-// npm may leave a package out and still succeed, so the caller must verify the folder.
-func (n NPM) Fill(ctx context.Context, dir string, pkg *asset.Package, locked lockfile.Packages) error {
-	if pkg.Path != "" {
-		info, err := os.Stat(pkg.Path)
-		if err != nil {
-			return errors.New("the file or folder that it names is not there; npm looks for it from the folder that OpenCode is opened in")
-		} else if info.IsDir() {
-			return LinkFolder(dir, pkg)
+// Resolve makes the empty folder dir into what npm would install for some packages today, and returns npm's entries for that.
+// Unless before is zero, it takes only versions that were published by then. It runs nothing that it fetches.
+func (n NPM) Resolve(ctx context.Context, dir string, before time.Time, pkgs ...*asset.Package) (lockfile.Packages, error) {
+	roots := make([]root, len(pkgs))
+	for i, pkg := range pkgs {
+		if err := checkPath(pkg); err != nil {
+			return nil, err
 		}
+		roots[i] = root{pkg, cmp.Or(pkg.Name, "integrity-unnamed")}
 	}
-	r, err := n.recipeFor(ctx, dir, pkg, locked)
+	found, addresses, err := n.resolveAged(ctx, dir, roots, before)
+	// Only npm's answer tells the name of a package whose spec has none.
+	if first := &roots[0]; err == nil && first.Name == "" {
+		first.name = gjson.GetBytes(found["node_modules/"+first.name].Entry, "name").Str
+		found, addresses, err = n.resolveAged(ctx, dir, roots, before)
+	}
 	if err != nil {
+		return nil, err
+	}
+	r, err := newRecipe(roots, found, addresses)
+	if err == nil {
+		err = n.follow(ctx, dir, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t, wrapper := diskAt(dir)
+	entries := Entries(t, wrapper)
+	if !ByName(pkgs[0]) {
+		_, entries[RootKey] = Root(t, wrapper)
+	}
+	return entries, t.Err()
+}
+
+// Fetch makes the empty folder dir into a locked tree of some packages. It runs nothing that it fetches.
+// npm may leave a package out and still succeed, so the caller must verify the folder.
+func (n NPM) Fetch(ctx context.Context, dir string, locked lockfile.Packages, pkgs ...*asset.Package) error {
+	r, err := lockedRecipe(locked, pkgs)
+	if err = cmp.Or(checkPath(pkgs[0]), err); err != nil {
 		return err
 	}
-	if err := writeWrapper(dir, r.name, "*", r.loose()); err != nil {
+	return n.follow(ctx, dir, r)
+}
+
+func checkPath(pkg *asset.Package) error {
+	if pkg.Path != "" && !tree.Exists(pkg.Path) {
+		return errors.New("the file or folder that it names is not there; npm looks for it from the folder that OpenCode is opened in")
+	}
+	return nil
+}
+
+func lockedRecipe(locked lockfile.Packages, pkgs []*asset.Package) (*recipe, error) {
+	r, err := newRecipe(rootsIn(locked, pkgs), locked, nil)
+	if err != nil {
+		return nil, uninstallable(err)
+	}
+	return r, nil
+}
+
+func uninstallable(cause error) error {
+	return fmt.Errorf("the lock cannot be installed: %w; restore the lock from git, or fetch it anew with `integrity install --update`", cause)
+}
+
+// CheckRoots refuses a locked tree that holds other packages, or other versions, than those that are asked for.
+func CheckRoots(locked lockfile.Packages, pkgs ...*asset.Package) error {
+	for _, root := range rootsIn(locked, pkgs) {
+		if err := root.check(locked); err != nil {
+			return uninstallable(err)
+		}
+	}
+	return nil
+}
+
+func rootsIn(locked lockfile.Packages, pkgs []*asset.Package) (roots []root) {
+	for _, pkg := range pkgs {
+		roots = append(roots, root{pkg, cmp.Or(pkg.Name, gjson.GetBytes(locked[RootKey].Entry, "name").Str)})
+	}
+	return roots
+}
+
+func (n NPM) follow(ctx context.Context, dir string, r *recipe) error {
+	anything := r.roots.dependencies()
+	for name := range anything {
+		anything[name] = "*"
+	}
+	if err := writeWrapper(dir, anything, r.loose()); err != nil {
 		return err
 	}
 	if err := n.install(ctx, dir, r.repositories()); err != nil {
 		return err
 	}
 	// Another project may lock this folder, and must find the edges as they were published.
-	return writeWrapper(dir, r.name, Wanted(pkg), r.entries)
+	return writeWrapper(dir, r.roots.dependencies(), r.entries)
 }
 
-func (n NPM) recipeFor(ctx context.Context, dir string, pkg *asset.Package, locked lockfile.Packages) (*recipe, error) {
-	if len(locked) > 0 {
-		r, err := newRecipe(pkg, cmp.Or(pkg.Name, gjson.GetBytes(locked[RootKey].Entry, "name").Str), locked, nil)
-		if err != nil {
-			return nil, fmt.Errorf("the lock cannot be installed: %w; restore the lock from git, or fetch the plugin anew with --update", err)
-		}
-		return r, nil
-	}
-	// Only npm's answer tells the name of a package whose spec has none.
-	name := cmp.Or(pkg.Name, "integrity-unnamed")
-	found, addresses, err := n.resolve(ctx, dir, name, Wanted(pkg))
-	if own := gjson.GetBytes(found["node_modules/"+name].Entry, "name").Str; err == nil && pkg.Name == "" {
-		name = own
-		found, addresses, err = n.resolve(ctx, dir, name, Wanted(pkg))
-	}
+// Rewrap gives a copy of a store's entry the manifest and the npm lock for one spec. Several specs may share the entry.
+func Rewrap(dir string, locked lockfile.Packages, pkg *asset.Package) error {
+	r, err := lockedRecipe(locked, []*asset.Package{pkg})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return newRecipe(pkg, name, found, addresses)
+	return writeWrapper(dir, r.roots.dependencies(), r.entries)
+}
+
+// resolveAged keeps to what was published before a time, unless that would refuse a version which was asked for by its number.
+func (n NPM) resolveAged(ctx context.Context, dir string, all roots, before time.Time) (lockfile.Packages, map[string]string, error) {
+	if before.IsZero() {
+		return n.resolve(ctx, dir, all)
+	}
+	aged := NPM{Env: append(slices.Clip(n.Env), "npm_config_before="+before.UTC().Format(time.RFC3339))}
+	found, addresses, err := aged.resolve(ctx, dir, all)
+	if !errors.Is(err, errNoVersion) {
+		return found, addresses, err
+	}
+	// Each floating spec must be old enough by itself, and then stays on that version.
+	all = slices.Clone(all)
+	for i, one := range all {
+		if name, _ := Published(one.Package); name != "" && Floats(one.Spec) {
+			if len(all) > 1 {
+				found, _, err = aged.resolve(ctx, dir, all[i:i+1])
+			}
+			if errors.Is(err, errNoVersion) {
+				return nil, nil, fmt.Errorf(`%w; if it is only too new, write its exact version or lower the setting "minimumAge"`, err)
+			} else if err != nil {
+				return nil, nil, err
+			}
+			all[i].Package = &asset.Package{Name: one.name, Spec: one.name + "@" + found["node_modules/"+one.name].Version()}
+		}
+	}
+	return n.resolve(ctx, dir, all)
 }
 
 // resolve has npm work out a tree without unpacking any of it.
-func (n NPM) resolve(ctx context.Context, dir, name, wanted string) (found lockfile.Packages, addresses map[string]string, err error) {
-	if !packageName().MatchString(name) {
+func (n NPM) resolve(ctx context.Context, dir string, all roots) (found lockfile.Packages, addresses map[string]string, err error) {
+	if slices.ContainsFunc(all, func(one root) bool { return !packageName().MatchString(one.name) }) {
 		return nil, nil, errors.New("its name is not that of an npm package; correct the spec")
 	}
-	if err := writeWrapper(dir, name, wanted, nil); err != nil {
+	if err := writeWrapper(dir, all.dependencies(), nil); err != nil {
 		return nil, nil, err
 	}
 	if _, err := n.run(ctx, dir, "install", "--package-lock-only", "--save", "--prefer-online"); err != nil {
@@ -93,8 +180,8 @@ func diskAt(dir string) (*tree.Tree, tree.Place) {
 	return t, t.Project()
 }
 
-func writeWrapper(dir, name, wanted string, entries map[string]map[string]any) error {
-	manifest := map[string]any{"dependencies": map[string]string{name: wanted}}
+func writeWrapper(dir string, dependencies map[string]string, entries map[string]map[string]any) error {
+	manifest := map[string]any{"dependencies": dependencies}
 	all := map[string]any{"": manifest}
 	for path, members := range entries {
 		all[path] = members
@@ -112,11 +199,12 @@ func LinkFolder(dir string, pkg *asset.Package) error {
 		return errors.New("its name is not that of an npm package; correct its package.json")
 	}
 	link := filepath.Join(dir, "node_modules", name)
-	return cmp.Or(t.Err(), os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(pkg.Path, link), writeWrapper(dir, name, Wanted(pkg), nil))
+	return cmp.Or(t.Err(), os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(pkg.Path, link),
+		writeWrapper(dir, map[string]string{name: Wanted(pkg)}, nil))
 }
 
-// Pin adds to a wrapper folder the link that keeps V1 from fetching a package whose spec has no name.
-func Pin(dir, pin, rootPath string) error {
+// PinForV1 adds to a wrapper folder the link that keeps V1 from fetching a package whose spec has no name.
+func PinForV1(dir, pin, rootPath string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

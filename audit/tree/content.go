@@ -170,7 +170,7 @@ func (c *Content) folder(dir Place, tracked bool, at inherited) {
 		if c.Skip(child) {
 			continue
 		}
-		if t.isJunk(dir, child, entry) && (!c.KeepBytecode || dir.Base() != bytecodeFolder) {
+		if t.IsJunkEntry(dir, child, entry) && (!c.KeepBytecode || dir.Base() != bytecodeFolder) {
 			c.junk[child.Name] = true
 			continue
 		}

@@ -66,6 +66,10 @@ func (d *Disk) List(dir string) ([]Entry, error) {
 		return nil, err
 	}
 	defer unix.Close(fd) //nolint:errcheck // nothing was written
+	return d.entries(fd, dir)
+}
+
+func (d *Disk) entries(fd int, dir string) ([]Entry, error) {
 	var buf [16 << 10]byte
 	entries := make([]Entry, 0, 64)
 	for {

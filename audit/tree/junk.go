@@ -16,15 +16,15 @@ var bookkeeping = []string{
 	".yarn-integrity", ".yarn-state.yml",
 }
 
-// IsJunk is isJunk for a place that may lie behind links.
+// IsJunk is IsJunkEntry for a place that may lie behind links.
 func (t *Tree) IsJunk(place Place) bool {
 	route := t.Resolve(place)
-	return t.isJunk(t.Parent(place), Place{place.Name, route.Real}, Entry{place.Base(), route.Kind})
+	return t.IsJunkEntry(t.Parent(place), Place{place.Name, route.Real}, Entry{place.Base(), route.Kind})
 }
 
-// isJunk reports whether an entry is something that a machine drops into folders unasked.
+// IsJunkEntry reports whether an entry is something that a machine drops into folders unasked.
 // The name only raises the question: the content decides, and whatever git tracks is kept.
-func (t *Tree) isJunk(dir, file Place, entry Entry) bool {
+func (t *Tree) IsJunkEntry(dir, file Place, entry Entry) bool {
 	starts := func(magic string) bool {
 		head, _ := t.Read(file, int64(len(magic)))
 		return entry.Kind == File && string(head) == magic

@@ -39,10 +39,8 @@ func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
 	if len(command) == 0 {
 		return errors.New("there is no command to launch; try `integrity exec -- opencode`")
 	}
-	for _, flag := range []string{"global", "format", "json", "output"} {
-		if cmd.IsSet(flag) {
-			return fmt.Errorf("--%s does not go with exec, which checks both locks and writes no report", flag)
-		}
+	if err := refuseReportFlags(cmd, "exec, which checks both locks and writes no report", "global"); err != nil {
+		return err
 	}
 	where, options, err := projectOptions(cmd)
 	if err != nil {
@@ -62,7 +60,7 @@ func (a *app) exec(ctx context.Context, cmd *cli.Command) error {
 		if err != nil {
 			return err
 		} else if !asked {
-			return start(launch, where.Home != "", command)
+			return a.launch(launch, where.Home != "", command)
 		}
 	}
 }
@@ -138,8 +136,8 @@ func (a *app) askApproval(out report.Printer, launch *approval.Launch) (asked bo
 	return len(approvals) > 0, err
 }
 
-// start launches the command in the folder, and with the home, that were checked.
-func start(launch *approval.Launch, otherHome bool, command []string) error {
+// launch starts the command in the folder, and with the home, that were checked, and with launchers that lead to the pins.
+func (a *app) launch(launch *approval.Launch, otherHome bool, command []string) error {
 	err := errors.Join(os.Chdir(launch.Dir), os.Setenv("PWD", launch.Dir), os.Setenv(program.BytecodeVariable, program.BytecodeFolder()))
 	if otherHome {
 		err = errors.Join(err, os.Setenv("HOME", launch.Home), os.Setenv("USERPROFILE", launch.Home))
@@ -150,6 +148,16 @@ func start(launch *approval.Launch, otherHome bool, command []string) error {
 	file, err := exec.LookPath(command[0])
 	if err != nil {
 		return fmt.Errorf("cannot launch %s: %w; install it, or give its path", command[0], errors.Unwrap(err))
+	}
+	shims, notices, err := launch.Shims()
+	if err == nil && shims != "" {
+		err = os.Setenv("PATH", shims+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
+	if err != nil {
+		return err
+	}
+	for _, notice := range notices {
+		a.say("warning: %s", notice)
 	}
 	return become(file, command)
 }

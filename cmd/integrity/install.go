@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 
@@ -21,13 +22,13 @@ import (
 func (a *app) installCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "install",
-		Usage:     "put the locked package plugins into OpenCode's cache, without running them",
+		Usage:     "fetch the locked packages of plugins and servers, without running them",
 		ArgsUsage: "[SELECTOR...]",
-		Description: `Fetches with your npm and runs no script. A plugin that is not locked yet is fetched too, so that
-you can audit it before it runs. Exits 1 if the bytes differ from the lock.
+		Description: `Fills the store and OpenCode's caches with your npm or uv, and runs no script. What is not locked yet is
+fetched too, so that you can audit it before it runs. Exits 1 if the bytes differ from the lock.
 
   integrity install
-  integrity install --update plugin:some-plugin`,
+  integrity install --update plugin:some-plugin mcp:docs`,
 		Flags:  []cli.Flag{&cli.BoolFlag{Name: "update", Usage: "fetch the newest version that each spec allows, for review"}},
 		Action: a.install,
 	}
@@ -53,12 +54,31 @@ func (a *app) install(ctx context.Context, cmd *cli.Command) error {
 	})
 }
 
-// installPackages shows progress, and turns Ctrl-C into a clean stop.
 func (a *app) installPackages(ctx context.Context, options install.Options, results ...*audit.Result) ([]install.Installed, error) {
+	ctx, step, end := a.beginFetching(ctx)
+	options.Step = step
+	done, err := install.Run(ctx, options, results...)
+	end()
+	return done, a.differing(err)
+}
+
+// differing gives the exit code 1 to an error which says that fetched bytes differ from the lock.
+func (a *app) differing(err error) error {
+	if errors.Is(err, store.ErrDiffers) {
+		a.say("%s", err)
+		return exitCode(exitFailed)
+	}
+	return err
+}
+
+// beginFetching shows progress, and turns Ctrl-C into a clean stop, until end is called.
+func (a *app) beginFetching(ctx context.Context) (_ context.Context, step func(what string), end func()) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
 	var spinner *progressbar.ProgressBar
-	options.Step = func(what string) {
+	var drawing sync.Mutex
+	step = func(what string) {
+		drawing.Lock()
+		defer drawing.Unlock()
 		if !isTerminal(a.stderr) {
 			a.say("%s", what)
 			return
@@ -69,13 +89,10 @@ func (a *app) installPackages(ctx context.Context, options install.Options, resu
 		}
 		spinner.Describe(report.Safe(what))
 	}
-	done, err := install.Run(ctx, options, results...)
-	if spinner != nil {
-		_ = spinner.Finish()
+	return ctx, step, func() {
+		stop()
+		if spinner != nil {
+			_ = spinner.Finish()
+		}
 	}
-	if errors.Is(err, store.ErrDiffers) {
-		a.say("%s", err)
-		return nil, exitCode(exitFailed)
-	}
-	return done, err
 }

@@ -81,6 +81,7 @@ func (a *app) commands() []*cli.Command {
 		a.policyCommand(),
 		a.scanCommand(),
 		a.installCommand(),
+		a.runCommand(),
 		a.execCommand(),
 		a.gateCommand(),
 		a.adapterCommand(),

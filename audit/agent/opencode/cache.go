@@ -189,6 +189,10 @@ func repositorySlug(spec string) string {
 	return cmp.Or(strings.Trim(slug, "-"), "repository")
 }
 
+// ErrLeavesCache is the error for a spec of which StaysInCache is false.
+var ErrLeavesCache = errors.New("OpenCode uses the spec as a path in its cache, and this one is empty or leads out of its folder; " +
+	`write it without ".."`)
+
 // StaysInCache reports whether the spec, which OpenCode uses as a path, leads to a folder of its own.
 func StaysInCache(p *asset.Package) bool {
 	segments := strings.FieldsFunc(p.Spec, func(r rune) bool { return r == '/' || r == '\\' })

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"integrity/audit/parallel"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// otherFiles stands, among the packages of a folder, for all that the digest of no npm package covers.
+const otherFiles = "(other files)"
+
+// Remember stands around the hashing of each file, and may answer without calling read.
+type Remember = func(real string, read func() (hash.Digest, error)) (hash.Digest, error)
+
+// folder is a directory in an entry, and what was found directly in it.
+type folder struct {
+	tree.Place
+	// junk is set at and below what a package's digest passes over.
+	junk    bool
+	leaves  []leaf
+	folders []*folder
+	err     error
+}
+
+// leaf is a file or a link.
+type leaf struct {
+	pkg, name string
+	digest    hash.Digest
+	target    string
+}
+
+var hashers = sync.Pool{New: func() any { return hash.NewHasher() }}
+
+// digestFolder gives each npm package in a folder the digest that it has in a lock, and all else one more. It follows no link.
+// A server's start waits for it, so each directory is listed and read in one go, on whichever core is free.
+func digestFolder(dir string, remember Remember) (lockfile.Packages, error) {
+	t, root := diskAt(dir)
+	byPackage := map[string][]*leaf{}
+	for level, depth := []*folder{{Place: root}}, 0; len(level) > 0; depth++ {
+		if depth > tree.MaxDepth {
+			return nil, &fs.PathError{Op: "read", Path: dir, Err: errTooDeep}
+		}
+		parallel.Each(level, func(_ int, f *folder) { f.err = f.read(t, remember) })
+		var next []*folder
+		for _, f := range level {
+			if f.err != nil {
+				return nil, f.err
+			}
+			for i := range f.leaves {
+				byPackage[f.leaves[i].pkg] = append(byPackage[f.leaves[i].pkg], &f.leaves[i])
+			}
+			next = append(next, f.folders...)
+		}
+		level = next
+	}
+	paths := slices.Collect(maps.Keys(byPackage))
+	digests := make([]hash.Digest, len(paths))
+	parallel.Each(paths, func(i int, path string) { digests[i] = sumLeaves(byPackage[path]) })
+	found := make(lockfile.Packages, len(paths))
+	for i, path := range paths {
+		found[path] = lockfile.Package{Digest: digests[i]}
+	}
+	return found, t.Err()
+}
+
+var errTooDeep = errors.New("folders nest deeper than the limit of 128")
+
+func (f *folder) read(t *tree.Tree, remember Remember) error {
+	dir, entries, err := tree.OpenFolder(f.Path)
+	if err != nil {
+		return &fs.PathError{Op: "list", Path: f.Path, Err: tree.Cause(err)}
+	}
+	defer dir.Close()
+	hasher := hashers.Get().(*hash.Hasher)
+	defer hashers.Put(hasher)
+	f.leaves = make([]leaf, 0, len(entries))
+	for _, entry := range entries {
+		place := f.Child(entry.Name)
+		junk := f.junk || t.IsJunkEntry(f.Place, place, entry)
+		found := leaf{pkg: otherFiles, name: place.Name}
+		if pkg, ok := lockfile.PackageOf(place.Name); ok && !junk {
+			found.pkg, found.name = pkg, strings.TrimPrefix(place.Name[len(pkg):], "/")
+		}
+		switch entry.Kind {
+		case tree.Dir:
+			f.folders = append(f.folders, &folder{Place: place, junk: junk})
+			continue
+		case tree.File:
+			if remember == nil {
+				found.digest, err = hashFile(hasher, dir, entry.Name)
+			} else {
+				found.digest, err = remember(place.Path, func() (hash.Digest, error) { return hashFile(hasher, dir, entry.Name) })
+			}
+		case tree.Link:
+			found.target, err = os.Readlink(place.Path)
+		default:
+			found.target = tree.SpecialTarget
+		}
+		if err != nil {
+			return &fs.PathError{Op: "read", Path: place.Path, Err: tree.Cause(err)}
+		}
+		f.leaves = append(f.leaves, found)
+	}
+	return nil
+}
+
+func hashFile(hasher *hash.Hasher, dir tree.Folder, name string) (hash.Digest, error) {
+	file, err := dir.Open(name)
+	if err != nil {
+		return hash.Digest{}, err
+	}
+	digest, err := hasher.File(name, file)
+	_ = file.Close() // nothing was written
+	return digest, err
+}
+
+// sumLeaves digests files in order, then links in order.
+func sumLeaves(leaves []*leaf) hash.Digest {
+	slices.SortFunc(leaves, func(a, b *leaf) int {
+		return cmp.Or(min(1, len(a.target))-min(1, len(b.target)), strings.Compare(a.name, b.name))
+	})
+	sum := hash.NewTree()
+	for _, one := range leaves {
+		if one.target == "" {
+			sum.File(one.name, one.digest)
+		} else {
+			sum.Link(one.name, one.target)
+		}
+	}
+	return sum.Sum()
+}

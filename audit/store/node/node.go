@@ -1,0 +1,56 @@
+// Package node pins and starts what npx and its kin fetch.
+package node
+
+import (
+	"context"
+	"strings"
+
+	"integrity/audit/asset"
+	"integrity/audit/store"
+	"integrity/audit/store/ecosystem"
+	"integrity/lockfile"
+)
+
+// Ecosystem is npm's. Whichever launcher a command names, npm fetches for it.
+type Ecosystem struct{}
+
+func packages(specs []string) (pkgs []*asset.Package) {
+	for _, spec := range specs {
+		name, _ := store.SplitSpec(spec)
+		pkgs = append(pkgs, &asset.Package{Spec: spec, Name: name})
+	}
+	return pkgs
+}
+
+// Resolve implements ecosystem.Ecosystem.
+func (Ecosystem) Resolve(ctx context.Context, request ecosystem.Request, dir string) (lockfile.Pin, error) {
+	tree, err := store.NPM{Env: request.Env}.Resolve(ctx, dir, request.Before, packages(request.Specs)...)
+	if err != nil {
+		return lockfile.Pin{}, err
+	}
+	return lockfile.Pin{Tree: tree}, nil
+}
+
+// Fetch implements ecosystem.Ecosystem.
+func (Ecosystem) Fetch(ctx context.Context, request ecosystem.Request, pin lockfile.Pin, dir string) error {
+	return store.NPM{Env: request.Env}.Fetch(ctx, dir, pin.Tree, packages(request.Specs)...)
+}
+
+// SpecsOf returns the specs in a pin's key that name a package of its tree. A range may hold spaces, so it is left out.
+func SpecsOf(key string, pin lockfile.Pin) (names []string) {
+	for word := range strings.FieldsSeq(strings.TrimPrefix(key, "npm:")) {
+		if name, _ := store.SplitSpec(word); pin.Tree["node_modules/"+name].Entry != nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Describe implements ecosystem.Ecosystem.
+func (Ecosystem) Describe(key string, pin lockfile.Pin) string {
+	names := SpecsOf(key, pin)
+	for i, name := range names {
+		names[i] += " " + pin.Tree["node_modules/"+name].Version()
+	}
+	return strings.Join(names, ", ")
+}
