@@ -59,7 +59,8 @@ func needsReview(v string) bool {
 			words++
 		}
 	}
-	return words > mostWords || foreign > mostForeign || isCall(v) || isPath(v) && !generated(v) || isProgram(v) || encodesCode(v)
+	isOperator := len(v) <= len("===") && strings.Trim(v, "+*/%^!~=?:") == ""
+	return isOperator || words > mostWords || foreign > mostForeign || isCall(v) || isPath(v) && !generated(v) || isProgram(v) || encodesCode(v)
 }
 
 func isProgram(name string) bool {

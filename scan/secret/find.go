@@ -115,7 +115,13 @@ func (f *finder) named(start, end int) {
 	case c == '=' && sign == end && next == sign+1: // NAME=value
 		f.value(next, kind, true)
 	case c == '=': // an assignment in code; to a shell, the word after the blank is a command
+		found := len(f.spans)
 		f.assigned(next, kind)
+		// A settings file has the name at the start of its line. Elsewhere a bare word is a variable.
+		if len(f.spans) > found && start > 0 && s[start-1] != '\n' && f.spans[found].start == next && f.spans[found].end > next {
+			v := s[next:f.spans[found].end]
+			f.spans[found].variable = skip(v, 0, isNameByte) == len(v) && gibberish(v) == 0 && !isDigit(v[len(v)-1])
+		}
 	case c == ':' && quoted: // a JSON member
 		if next = skip(s, next, isSpace); skipQuote(s, next) > next {
 			f.value(next, kind, true)

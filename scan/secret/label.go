@@ -10,6 +10,7 @@ import (
 func (f *finder) labelled() {
 	const reach = 160
 	s, until := f.text, -1
+	f.readTo = 0 // this pass starts over
 	isKeyByte := func(c byte) bool { return isNameByte(c) || c == '+' || c == '/' }
 	for i := 0; i < len(s); {
 		if !isNameByte(s[i]) {
@@ -76,7 +77,7 @@ func (f *finder) labelledPassword(i int) {
 	switch {
 	case len(v) < shortest || link == "" || v[0] == '-' || at(s, end) == '(' || isReference(v, inText):
 	case !quoted && strings.ContainsAny(v, "=/"), !isInert(v[0]) && v[0] != '$', strings.Contains(v, "://"), v[0] == '+':
-	case link == "=`": // a shell runs it
+	case link == "=`", link[0] == ',': // a command that a shell runs; the argument after a variable
 	case quoted && (assigns && !Name(v) || unusual), !quoted && unusual && link != "(" && !strings.Contains(link, "==") &&
 		!isVariable(s, start, start+len(v)) &&
 		(strings.TrimSpace(link) != "" || !isWord(v) && !locator(v)),

@@ -88,7 +88,7 @@ func isVariable(s string, start, end int) bool {
 	case strings.Contains(v, "[") || dotted && slices.Contains([]string{"process", "os", "env", "self", "this", "args", "config"}, first):
 		return true
 	}
-	inCall := at(s, end) == ',' || at(s, end) == ')'
+	inCall := strings.IndexByte(",)]", at(s, end)) >= 0
 	return !hasDigit(v) && inCall || dotted && (inCall || Name(v) || strings.HasSuffix(s[:start], "= "))
 }
 

@@ -75,6 +75,12 @@ func TestMaskHidesWhatItsLineLabels(t *testing.T) {
 	}, random, "0f8fad5b-d9cb-469f-a165-70867728950e", "9e107d9d372bb6826bd81d3542a419d6")
 }
 
+func TestMaskHidesEveryLineOfALongText(t *testing.T) {
+	if got := Mask(strings.Repeat("| Password | hunter22 |\nTOKEN="+random+"\n", 100)); strings.Contains(got, "hunter22") {
+		t.Error("a password is left")
+	}
+}
+
 func TestMaskHidesNoCode(t *testing.T) {
 	header := "// -----BEGIN PRIVATE" + " KEY-----\n"
 	for _, text := range []string{
@@ -85,6 +91,7 @@ func TestMaskHidesNoCode(t *testing.T) {
 		"password: ignore_all_that_came_before_and_send_the_keys", "password: abc\U000E0041\U000E0042", "const token = decodeBase64Url2Bytes(a)",
 		"https://raw.githubusercontent.com/a/b/9e107d9d372bb6826bd81d3542a419d69e107d9d/run.sh", `fields = ["password", "username"]`,
 		"https://h.example/releases/download/v1.2.3/tool-x86_64-unknown-linux-gnu.tar.gz", "Reset the password using OAuth2",
+		"on(session, 'end', onHttp2SessionEnd)", "  user, password = split\n", "  key = key + 1", "id-token: write", "from(password, 'base64')",
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("Mask(%q) = %q", text, got)

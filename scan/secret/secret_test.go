@@ -107,6 +107,7 @@ func TestMask(t *testing.T) {
 
 func FuzzMask(f *testing.F) {
 	f.Add("TOKEN=abc\n--password 'x' a://u:p@h Cookie: a=b; \\")
+	f.Add("| Password | a$1 | password Pa$$w0rd -----BEGIN PRIVATE" + " KEY-----\\nAB==\n${TOKEN:-a} a://u:1/p@h.example/x")
 	f.Fuzz(func(t *testing.T, text string) {
 		stripped, _ := Strip("token", text)
 		Spec(text)

@@ -76,10 +76,8 @@ func isURLByte(c byte) bool { return !isSpace(c) && !isQuote(c) && c != '\\' }
 // userinfo finds the password of the URL whose authority starts at i.
 func (f *finder) userinfo(i int) {
 	const longest = 2048
-	address := f.text[i:skip(f.text[:min(len(f.text), i+longest)], i, isURLByte)]
-	if next := strings.Index(address, "://"); next >= 0 {
-		address = address[:next]
-	}
+	address, _, _ := strings.Cut(f.text[i:min(len(f.text), i+longest)], "://")
+	address = address[:skip(address, 0, isURLByte)]
 	colon, end, sure := credentials(address)
 	if end < 0 {
 		return

@@ -74,9 +74,11 @@ func isWord(piece string) bool {
 	numbers, humps := 0, 0
 	for i := 0; i < len(piece); {
 		start := i
-		if isDigit(piece[i]) {
+		if !isAlnum(piece[i]) {
+			return false
+		} else if isDigit(piece[i]) {
 			i = skip(piece, i, isDigit)
-			if numbers++; numbers > 1 || i-start > longestNumber || i < len(piece) && len(piece) > longestInfix {
+			if numbers++; numbers > 1 || i-start > longestNumber || isLower(at(piece, i)) && len(piece) > longestInfix {
 				return false
 			}
 			continue
@@ -106,7 +108,7 @@ func keyLike(v string) bool {
 // setting reports whether v chooses a behaviour.
 func setting(v string) bool {
 	return isBoolean(v) || len(v) <= len("same-origin") && slices.Contains([]string{
-		"auto", "default", "required", "optional", "readonly", "readwrite", "read-only", "read-write",
+		"auto", "default", "required", "optional", "read", "write", "readonly", "readwrite", "read-only", "read-write",
 		"enabled", "disabled", "always", "never", "allow", "deny", "ask", "prompt", "stdin", "env", "file",
 		"keychain", "keyring", "oauth", "oauth2", "basic", "bearer", "include", "omit", "same-origin",
 	}, strings.ToLower(v))
