@@ -27,6 +27,8 @@ type Pin struct {
 	AllowScripts map[string]hash.Digest `json:"allowScripts,omitempty"`
 	// Image is the digest of a container image, as its registry gives it.
 	Image string `json:"image,omitempty"`
+	// Python is the version that the wheels are for, as in "3.13" or ">=3.10".
+	Python string `json:"python,omitempty"`
 	// Tree holds npm packages, by install path.
 	Tree Packages `json:"tree,omitempty"`
 	// Wheels holds Python packages, by "name==version".
@@ -75,6 +77,9 @@ func (p Pin) sources() map[string]string {
 		if path != "package.json" { // which names a plugin's root, and is not fetched
 			parts[path] = pkg.Identity()
 		}
+	}
+	if p.Python != "" {
+		parts["the version of Python"] = p.Python
 	}
 	for release, wheels := range p.Wheels {
 		parts[release] = wheels.Marker + "\n" + strings.Join(wheels.Hashes, "\n")
@@ -187,7 +192,7 @@ func DiffPins(old, now Pins) (changes []PinChange) {
 
 // sameText is a shortcut for the usual case, in which a tree is compared with itself.
 func (p Pin) sameText(other Pin) bool {
-	return p.Image == other.Image && len(p.Wheels)+len(other.Wheels) == 0 && maps.Equal(p.AllowScripts, other.AllowScripts) &&
+	return p.Image == other.Image && p.Python == other.Python && len(p.Wheels)+len(other.Wheels) == 0 && maps.Equal(p.AllowScripts, other.AllowScripts) &&
 		maps.EqualFunc(p.Tree, other.Tree, func(a, b Package) bool { return a.Digest == b.Digest && bytes.Equal(a.Entry, b.Entry) })
 }
 
@@ -209,6 +214,8 @@ func (r *reader) pins(object gjson.Result) Pins {
 				r.object(member, func(path string, digest gjson.Result) { put(&pin.AllowScripts, path, r.digest(digest)) })
 			case name == "image" && member.Type == gjson.String:
 				pin.Image = member.Str
+			case name == "python" && member.Type == gjson.String:
+				pin.Python = member.Str
 			case name == "tree":
 				r.object(member, func(path string, pkg gjson.Result) { put(&pin.Tree, path, r.npmPackage(pkg)) })
 			case name == "wheels":

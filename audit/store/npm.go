@@ -96,7 +96,7 @@ func (n NPM) run(ctx context.Context, dir string, args ...string) (stdout []byte
 
 // explain words npm's report of a failure.
 func explain(report gjson.Result, exit *exec.ExitError) error {
-	said := withoutSecrets(report.Get("summary").Str)
+	said := WithoutSecrets(report.Get("summary").Str)
 	switch code := report.Get("code").String(); code {
 	case "EINTEGRITY":
 		return fmt.Errorf("%w: a tarball does not have the locked checksum; find out why before you lock it again", ErrDiffers)
@@ -112,7 +112,7 @@ func explain(report gjson.Result, exit *exec.ExitError) error {
 		return fmt.Errorf("your registry does not have it (E404); check its name and your npm config: %s", said)
 	case "ERESOLVE":
 		found, _, _ := strings.Cut(report.Get("detail").Str, "Fix the upstream")
-		return fmt.Errorf("its peer dependencies conflict, so OpenCode cannot install it either: %s", withoutSecrets(found))
+		return fmt.Errorf("its peer dependencies conflict, so OpenCode cannot install it either: %s", WithoutSecrets(found))
 	case "ENOENT": // which is also what Node makes of any folder that it cannot create
 		return fmt.Errorf("npm cannot find or create a file; see whether the disk is full or git is missing: %s", said)
 	case "":
@@ -121,12 +121,12 @@ func explain(report gjson.Result, exit *exec.ExitError) error {
 		}
 		return fmt.Errorf("npm failed: %s", said)
 	default:
-		return fmt.Errorf("npm failed (%s): %s", withoutSecrets(code), said)
+		return fmt.Errorf("npm failed (%s): %s", WithoutSecrets(code), said)
 	}
 }
 
-// withoutSecrets makes one short line of npm's text, with no address beyond its origin.
-func withoutSecrets(text string) string {
+// WithoutSecrets makes one short line of a package manager's text, with no address beyond its origin.
+func WithoutSecrets(text string) string {
 	const longest = 600
 	text = regexp.MustCompile(`[a-zA-Z][a-zA-Z+]*://\S+`).ReplaceAllStringFunc(text, secret.Origin)
 	text = secret.Mask(strings.Join(strings.Fields(text), " "))

@@ -14,8 +14,10 @@ import (
 
 	"integrity/audit/store"
 	"integrity/audit/store/ecosystem"
+	"integrity/audit/store/image"
 	"integrity/audit/store/launcher"
 	"integrity/audit/store/node"
+	"integrity/audit/store/python"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -25,6 +27,10 @@ func ecosystemOf(kind launcher.Ecosystem) ecosystem.Ecosystem {
 	switch kind {
 	case launcher.NPM:
 		return node.Ecosystem{}
+	case launcher.Python:
+		return python.Ecosystem{}
+	case launcher.Image:
+		return image.Ecosystem{}
 	}
 	return nil
 }

@@ -1,0 +1,150 @@
+package python
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"integrity/audit/store/ecosystem"
+	"integrity/lockfile"
+)
+
+// environment is the folder of a virtual environment.
+type environment string
+
+func (e environment) bin() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(string(e), "Scripts")
+	}
+	return filepath.Join(string(e), "bin")
+}
+
+// program is the path of one of its programs, or "".
+func (e environment) program(name string) string {
+	if name != filepath.Base(name) {
+		return ""
+	}
+	found, _ := exec.LookPath(filepath.Join(e.bin(), name))
+	return found
+}
+
+func (e environment) sitePackages() string {
+	found := "Lib/site-packages"
+	if versioned, _ := fs.Glob(os.DirFS(string(e)), "lib/*/site-packages"); runtime.GOOS != "windows" && len(versioned) > 0 {
+		found = versioned[0]
+	}
+	return filepath.Join(string(e), filepath.FromSlash(found))
+}
+
+// Fetch makes dir a virtual environment with the pinned releases, and no others.
+func (Ecosystem) Fetch(ctx context.Context, request ecosystem.Request, pin lockfile.Pin, dir string) error {
+	pins, err := writeRequirements(pin.Wheels)
+	if err := cmp.Or(err, checkFits(request, pin)); err != nil {
+		return err
+	}
+	u, err := newUV(request.Env)
+	if err != nil {
+		return err
+	}
+	defer u.close()
+	if _, err := u.run(ctx, nil, []string{"UV_PYTHON=" + pin.Python},
+		"venv", "--relocatable", "--no-project", dir); err != nil {
+		return err
+	}
+	// uv installs from its own cache without checking it. It must not start this Python again, which would run a wheel's .pth file.
+	if _, err := u.run(ctx, map[string]string{"pins.txt": pins}, []string{"UV_PYTHON=" + dir}, "pip", "sync", "pins.txt",
+		"--require-hashes", "--only-binary=:all:", "--no-cache", "--link-mode=copy", "--no-compile-bytecode"); err != nil {
+		return err
+	}
+	return environment(dir).compileBytecode(ctx, u.env)
+}
+
+// compileBytecode puts the .pyc files among those that the store verifies. In a cache beside it they would run unverified,
+// and without them each start would compile every module again.
+func (e environment) compileBytecode(ctx context.Context, env []string) error {
+	// -I and -S keep the environment's own modules and .pth files from running. A file that does not compile is its package's affair.
+	const script = "import compileall, py_compile, sys\n" +
+		"compileall.compile_dir(sys.argv[1], quiet=2, force=True, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)"
+	cmd := exec.CommandContext(ctx, e.program("python"), "-I", "-S", "-c", script, e.sitePackages())
+	cmd.Env = env
+	if err := cmd.Run(); err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("the machine's Python cannot compile the packages (%w); see whether it works", err))
+	}
+	return nil
+}
+
+// Start runs a program of the environment as the launcher would.
+func (Ecosystem) Start(request ecosystem.Request, pin lockfile.Pin, dir string) (ecosystem.Process, error) {
+	if err := checkFits(request, pin); err != nil {
+		return ecosystem.Process{}, err
+	}
+	e := environment(dir)
+	if !e.hasItsPython() {
+		return ecosystem.Process{}, fmt.Errorf("the Python that it was installed for is gone; delete %s and run `integrity install`", dir)
+	}
+	env := []string{
+		"PATH=" + e.bin() + string(os.PathListSeparator) + os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=1", "PYTHONPYCACHEPREFIX=", "PYTHONHOME=",
+	}
+	program := e.program(request.Program)
+	if request.Launcher == "uv run" {
+		program, env = cmp.Or(program, request.Program), append(env, "VIRTUAL_ENV="+dir)
+	} else if program == "" {
+		offered := e.programsOf(request.Specs[0])
+		if request.Launcher != "pipx run" || len(offered) != 1 {
+			return ecosystem.Process{}, fmt.Errorf("%s has no program of the name in the command; it has %q", normalName(request.Specs[0]), offered)
+		}
+		program = e.program(offered[0])
+	}
+	return ecosystem.Process{Args: append([]string{program}, request.Args...), Env: env}, nil
+}
+
+// hasItsPython is false once the interpreter is removed, or replaced by another minor version.
+func (e environment) hasItsPython() bool {
+	interpreter, err := filepath.EvalSymlinks(e.program("python"))
+	name, wanted := filepath.Base(interpreter), filepath.Base(filepath.Dir(e.sitePackages()))
+	return e.program("python") != "" && err == nil && (!strings.HasPrefix(name, "python3.") || runtime.GOOS == "windows" || name == wanted)
+}
+
+// filesOf lists what was installed for a spec's package, by paths from site-packages.
+func (e environment) filesOf(spec string) (files []string) {
+	site := os.DirFS(e.sitePackages())
+	records, _ := fs.Glob(site, "*.dist-info/RECORD")
+	for _, record := range records {
+		if name, _, _ := strings.Cut(record, "-"); normalName(name) == normalName(spec) {
+			text, _ := fs.ReadFile(site, record)
+			for line := range strings.Lines(string(text)) {
+				file, _, _ := strings.Cut(line, ",")
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+func (e environment) programsOf(spec string) (names []string) {
+	for _, file := range e.filesOf(spec) {
+		if filepath.Dir(filepath.Join(e.sitePackages(), file)) == e.bin() {
+			names = append(names, path.Base(file))
+		}
+	}
+	return names
+}
+
+// Code is every module, since Python imports by computed names too, and the .pth files, which run at each start.
+func (Ecosystem) Code(_ ecosystem.Request, _ lockfile.Pin, dir string) (files []string) {
+	site := environment(dir).sitePackages()
+	_ = filepath.WalkDir(site, func(file string, _ fs.DirEntry, _ error) error { // the store has just read every one
+		if ext := filepath.Ext(file); (ext == ".py" || ext == ".pth") && file != filepath.Join(site, "_virtualenv"+ext) {
+			files = append(files, file)
+		}
+		return nil
+	})
+	return files
+}
