@@ -1,112 +1,118 @@
 package reach
 
 import (
+	"path"
 	"slices"
 	"strings"
 
-	"integrity/audit/asset"
-	"integrity/audit/reach/imports"
 	"integrity/audit/store/launcher"
 	"integrity/audit/tree"
 	"integrity/scan/shell"
 )
 
-// follower works out which files of the project a command line runs. Data files and folders among its arguments are not wanted.
-type follower struct {
-	*tree.Tree
-	resolver *imports.Resolver
-	found    *Reach
-	declared asset.Command
-	at       location
-	// inOwnFolder is set while the command is followed from the folder of its config, and not from another in which the agent may be open.
-	inOwnFolder bool
-	// visited holds the scripts that were already read, since they can call each other.
-	visited map[string]bool
-}
-
-// location is where the command that is being followed is written.
-type location struct {
-	file tree.Place
-	line int
-	// inScript is set in any shell text. inFile is set in a script file, and in all that it runs.
-	inScript, inFile bool
-	// assignments are the NAME=value words of the wrappers around the command.
-	assignments []string
-}
-
-func (f *follower) follow() {
-	for _, dir := range f.declared.Folders {
-		f.inOwnFolder = dir == f.declared.Config.Folder
-		if f.declared.Cwd != "" {
-			dir = f.locate(dir, f.declared.Cwd)
-		}
-		nodeOptions := strings.Fields(f.declared.Environment.Get("NODE_OPTIONS").Str())
-		f.preloads(dir, shell.Split(shell.Literals(nodeOptions), preloadOptions))
-		f.command(dir, shell.Literals(f.declared.Words))
-	}
-}
-
 func (f *follower) command(dir tree.Place, words []shell.Word) {
-	if len(words) == 0 || f.Err() != nil {
+	defer f.keep()()
+	if len(words) == 0 || !f.descend() || !f.spend(16*len(words)) {
 		return
 	}
-	f.program(dir, words[0].Text)
+	for i := range words {
+		words[i].Computed = isComputed(words[i].Text)
+	}
+	f.environment(dir)
+	isOwn := f.program(dir, words)
 	if f.launch(dir, words) {
 		return
 	}
 	name := launcher.ProgramName(words[0].Text)
-	if inner := shell.Unwrap(name, words[1:]); len(inner.Words) > 0 {
-		f.wrapped(dir, inner)
-	} else {
-		f.run(runnerOf(name), name, dir, words)
+	switch inner, r := shell.Unwrap(name, words[1:]), runnerOf(name); {
+	case len(inner.Words) > 0:
+		f.wrapped(f.wrapperFolder(dir, name, inner), inner)
+	case isComputed(name) && len(words) > 1 && strings.Contains(words[1].Text, "/") && !words[1].Computed:
+		f.command(dir, words[1:]) // what is computed may be empty, or a wrapper
+	case r.isOther && isOwn && (len(words) == 1 || !slices.Contains(r.subcommands, words[1].Text)):
+		f.handsOver(r.read(invocation{name: name, dir: dir, words: words}, words[1:])) // the rest is data to the project's own program
+	default:
+		if r.isOther && !readsItsArguments(name) {
+			f.dependencyProgram(invocation{name: name, dir: dir, words: words})
+		}
+		f.run(r, name, dir, words)
 	}
 }
 
-// unknownProgram may be a wrapper or a runner of which nothing is known.
+func isComputed(word string) bool { return strings.Contains(word, shell.Unknown) }
+
+// readsItsArguments holds for the everyday programs that run nothing of what they are given.
+func readsItsArguments(name string) bool {
+	return shell.TakesNoCommand(name) || slices.Contains([]string{
+		"echo", "printf", "cat", "tee", "git", "dirname", "basename", "realpath", "readlink", "greadlink", "chmod", "chown", "stat", "file",
+		"cmp", "du", "tar", "zip", "unzip", "kill", "killall", "pidof", "hash", "command", "where", "logger", "sha256sum", "shasum", "md5sum",
+		"rsync", "install", "awk", "tree", "open", "ps",
+	}, name)
+}
+
+// unknownProgram may be a wrapper or a runner of which nothing is known. If it is given something to run, that is
+// followed as well as can be guessed, and the program is listed.
 func (f *follower) unknownProgram(c invocation) {
-	for i, word := range c.words[1:] {
-		before, name := c.words[i].Text, launcher.ProgramName(word.Text)
-		handedOver := before == "--" || before == "exec"
-		if isCommonRunner(name) || handedOver && runnerOf(name).takesScript || before == "--" && strings.Contains(word.Text, "/") {
-			f.command(c.dir, c.words[i+1:])
-			return
-		}
-		f.quotedCommand(c.dir, word.Text)
-	}
-	// What a program of the project's own is given is data, unless it is told to run it.
-	if len(c.Operands) == 0 || strings.ContainsAny(c.words[0].Text, `/\`) && !slices.Contains(c.subcommands, c.words[1].Text) {
+	if readsItsArguments(c.name) {
 		return
 	}
-	if file, _, named := strings.Cut(c.target(), ".py:"); named { // server.py:app
-		f.script(c.dir, file+".py")
-	} else if isScript(c.target()) {
-		f.script(c.dir, c.target())
+	wraps := f.handsOver(c)
+	for _, word := range c.words[1:] {
+		if wraps || f.at.ownOnly { // a tool is given the project's source
+			break
+		}
+		file, _, _ := strings.Cut(word.Text, ".py:") // server.py:app
+		if file != word.Text {
+			file += ".py"
+		}
+		if word.Text == c.target() && isScript(file) || f.hasShebang(c.dir, file) {
+			wraps = true
+			f.script(c.dir, file)
+		} else if isScript(file) && !word.Computed && f.Is(f.place(c.dir, file), tree.File) {
+			f.unknown(unknownWrapper(c.name))
+		}
 	}
+	if wraps {
+		f.unknown(unknownWrapper(c.name))
+	}
+}
+
+// unknownWrapper names a program only if it is plain: a word of a command line may be a secret.
+func unknownWrapper(name string) string {
+	const longest = 24
+	if name == "" || len(name) > longest || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") != "" {
+		return "what an unknown wrapper runs"
+	}
+	return "what the unknown wrapper " + name + " runs"
+}
+
+// handsOver follows a command among the arguments of a program, and reports whether there was one.
+func (f *follower) handsOver(c invocation) (found bool) {
+	for i, word := range c.words[1:] {
+		before, name := c.words[i].Text, launcher.ProgramName(word.Text)
+		handedOver := before == "--" || before == "exec" || before == "-exec"
+		isPath := strings.Contains(word.Text, "/") && (!f.at.ownOnly || !isScript(word.Text) || path.Ext(word.Text) == ".sh")
+		if isCommonRunner(name) && i+2 < len(c.words) || handedOver && !runnerOf(name).isOther || before == "--" && isPath {
+			f.command(c.dir, c.words[i+1:])
+			return true
+		}
+		found = f.quotedCommand(c.dir, word.Text) || found
+	}
+	return found
 }
 
 // isCommonRunner holds for the names that mean a runner even among the arguments of an unknown program.
 func isCommonRunner(name string) bool {
 	return slices.Contains(javaScriptRunners, name) ||
-		slices.Contains([]string{"sh", "bash", "zsh", "dash", "python", "python3", "npx", "bunx", "uv", "uvx"}, name)
+		slices.Contains([]string{"sh", "bash", "zsh", "dash", "python", "python3", "npx", "bunx", "npm", "pnpm", "yarn", "uv", "uvx"}, name)
 }
 
 // quotedCommand follows an argument that is a whole command line, as a proxy takes one, and reports whether it was.
 func (f *follower) quotedCommand(dir tree.Place, word string) bool {
 	first, _, spaced := strings.Cut(word, " ")
-	if !spaced || !isCommonRunner(launcher.ProgramName(first)) {
+	if !spaced || !isCommonRunner(launcher.ProgramName(first)) && !f.hasShebang(dir, first) {
 		return false
 	}
 	f.shellText(dir, word)
 	return true
-}
-
-// unknown lists what the command that is being followed would fetch or build. A script file's own downloads are not listed.
-func (f *follower) unknown(what string) {
-	if f.inOwnFolder && !f.at.inFile {
-		f.cannotFollow(what, f.at.file, f.at.line)
-	}
-}
-
-func (f *follower) cannotFollow(what string, file tree.Place, line int) {
-	f.found.Unknowns = append(f.found.Unknowns, imports.Unknown{What: what, File: file, Line: line})
 }

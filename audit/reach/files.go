@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,63 +12,56 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/reach/imports"
+	"integrity/audit/reach/literal"
 	"integrity/audit/store/launcher"
 	"integrity/audit/tree"
+	"integrity/scan/shell"
 )
-
-var scriptExtensions = []string{".py", ".sh", ".bash", ".rb", ".pl", ".php", ".ps1", ".jar", ".cmd", ".bat"}
-
-func isScript(word string) bool {
-	return imports.IsCode(word) || slices.Contains(scriptExtensions, path.Ext(word))
-}
-
-func isLocalPath(word string) bool { return strings.HasPrefix(word, ".") || tree.IsAbsolute(word) }
 
 func isOneOf(name string, names ...string) bool {
 	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
-// locate finds a path as the config writes it.
-func (f *follower) locate(dir tree.Place, written string) tree.Place {
-	return f.Locate(dir, written, f.declared.Config.Expand(written))
-}
-
-// searchPath returns the folders of the project in a variable such as PATH.
-func (f *follower) searchPath(dir tree.Place, variable string) (dirs []tree.Place) {
-	list := jsonc.ExpandEnv(f.declared.Environment.Get(variable).Str(), func(string) string { return "" })
-	for _, entry := range strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ';' }) {
-		if place := f.locate(dir, entry); f.Top().Contains(place) && !tree.IsAnchored(place.Name) {
-			dirs = append(dirs, place)
-		}
-	}
-	return dirs
-}
-
-// program locks the first word of a command, if it is a file of the project. The machine's own programs are not the project's.
-func (f *follower) program(dir tree.Place, word string) {
+// program locks the first word of a command if it is a file of the project, and reports whether it is. The machine's programs are not.
+func (f *follower) program(dir tree.Place, words []shell.Word) (isOwn bool) {
 	var places []tree.Place
-	if strings.ContainsAny(word, `/\`) || jsonc.HasReference(word) {
-		places = append(places, f.locate(dir, word))
-	} else {
+	word := words[0].Text
+	isPath := strings.ContainsAny(word, `/\`)
+	switch {
+	case isComputed(word) && f.at.inCode && !isScript(word): // any program that code is told to start, as its capabilities say
+	case word == shell.Unknown:
+		f.cannotFollow("a computed command")
+	case isPath || isComputed(word) || jsonc.HasReference(word):
+		places = f.files(dir, word)
+	default:
 		f.windowsProgram(dir, dir.Child(word)) // Windows looks in the working folder before PATH
+		f.trackedProgram(dir, word, words[1:])
 		for _, folder := range f.searchPath(dir, "PATH") {
-			places = append(places, folder.Child(word))
+			if place := folder.Child(word); f.Tracked(place) || !f.at.inScript {
+				places = append(places, place)
+			}
 		}
 	}
 	for _, place := range places {
 		f.windowsProgram(dir, place)
 		if real := f.Real(place); f.Top().Contains(real) || f.Personal && isScript(place.Name) {
-			f.runs(dir, place, len(places) == 1 && strings.ContainsAny(word, `/\`) && !tree.IsAnchored(place.Name))
+			f.runs(byName, dir, place, words[1:])
+			if isPath && !tree.IsAnchored(place.Name) {
+				f.noteIfAbsent(place)
+			}
+			isOwn = isOwn || isPath && f.Tracked(place)
 		} else if f.Top().Contains(place) && f.TrackedLink(place) {
 			asset.AddNew(&f.found.Links, place)
 		}
 	}
+	return isOwn
 }
 
 // windowsProgram locks the files of the project that Windows would run for a program's path, such as npx.cmd for npx.
 func (f *follower) windowsProgram(dir, program tree.Place) {
+	type tried tree.Place
 	folder := f.Parent(program)
-	if !f.Top().Contains(folder) || tree.IsAnchored(folder.Name) {
+	if !f.inRepository(folder) || !f.first(tried(program)) {
 		return
 	}
 	name := program.Base()
@@ -81,47 +73,110 @@ func (f *follower) windowsProgram(dir, program tree.Place) {
 		// What git does not track, such as npm's shims, is this machine's own, as the programs on PATH are.
 		if (isOneOf(rest, launcher.WindowsExtensions...) || rest == "" && isOneOf(path.Ext(name), launcher.WindowsExtensions...)) &&
 			f.Tracked(file) {
-			f.runs(dir, file, false)
+			f.runs(byName, dir, file, nil)
 		}
 	}
 }
 
 // script locks the file that a runner is given.
-func (f *follower) script(dir tree.Place, word string) {
+func (f *follower) script(dir tree.Place, word string, arguments ...shell.Word) {
+	f.scriptIn(byName, dir, word, arguments...)
+}
+
+// scriptIn is script for a runner that reads any file as its own language.
+func (f *follower) scriptIn(lang language, dir tree.Place, word string, arguments ...shell.Word) {
 	word, _ = imports.FileURL(word)
 	if strings.Contains(word, "://") || strings.HasPrefix(word, "npm:") || strings.HasPrefix(word, "jsr:") {
 		f.unknown("a script that is fetched")
 		return
 	}
-	f.runs(dir, f.locate(dir, word), isScript(word) && !strings.ContainsAny(word, " ="))
+	for _, file := range f.files(dir, word) {
+		if f.runs(lang, dir, file, arguments); isScript(word) && !strings.ContainsAny(word, " =") {
+			f.noteIfAbsent(file)
+		}
+	}
+}
+
+// noteIfAbsent tells of a file that git would not bring. A script may well build it, or test for it, before it runs it.
+func (f *follower) noteIfAbsent(file tree.Place) {
+	switch {
+	case !f.inOwnFolder || f.at.ownOnly || !f.Is(file, tree.Missing) || f.Tracked(file):
+	case !f.at.inFile:
+		f.found.Missing = append(f.found.Missing, file.Name)
+	case f.inRepository(file):
+		f.cannotFollow("a program that is not installed or built")
+	}
 }
 
 // runs locks a file that is executed, and what it goes on to load.
-func (f *follower) runs(dir, file tree.Place, noteIfAbsent bool) {
-	if !f.Is(file, tree.File) {
-		if noteIfAbsent && f.inOwnFolder && !f.at.inFile && f.Is(file, tree.Missing) && !f.Tracked(file) {
-			f.found.Missing = append(f.found.Missing, file.Name)
-		}
+func (f *follower) runs(lang language, dir, file tree.Place, arguments []shell.Word) {
+	defer f.keep()()
+	if !f.Is(file, tree.File) || f.leftAlone(file) || !f.descend() {
 		return
 	}
-	if f.visited[dir.Path+"\x00"+file.Path] {
-		return
+	if lang == byName {
+		lang = languageOf(file.Path, f.shebang(file))
 	}
-	f.visited[dir.Path+"\x00"+file.Path] = true
-	asset.AddNew(&f.found.Entries, file) // the closure parses only what is JavaScript
-	head, _ := f.Read(file, 128)
-	shebang, _, _ := strings.Cut(string(head), "\n")
-	if !strings.HasPrefix(shebang, "#!") {
-		shebang = ""
+	f.at.file, f.at.line, f.at.inFile, f.at.inCode = file, 1, true, false
+	f.enter(file)
+	switch lang {
+	case inJavaScript:
+		f.walk().AddCode(file)
+		asset.AddNew(&f.javaScriptFolders, dir)
+	case inPython:
+		f.pythonScript(dir, file)
+	case inShell:
+		name := literal.PathOf(file)
+		f.outline(dir, shell.Source{Name: name, Text: string(f.readScript(file))}, append([]string{name}, shell.Texts(arguments)...))
+	case byName:
+	default:
+		f.otherLanguage(lang, file)
 	}
-	switch ext := filepath.Ext(file.Path); {
-	case ext == ".py" || strings.Contains(shebang, "python"):
-		f.pythonImports(file, append(f.pythonPath(dir), f.Parent(file)))
-	case ext == ".sh" || ext == ".bash" || strings.Contains(shebang, "sh"):
-		outer := f.at
-		f.at = location{file: file, inFile: true}
-		f.shellText(dir, string(f.readScript(file)), f.Parent(file))
-		f.at = outer
+}
+
+// shebang is the first line of a file, if that names its interpreter.
+func (f *follower) shebang(file tree.Place) string {
+	head, _ := f.Read(file, 256)
+	if line, _, _ := strings.Cut(strings.TrimPrefix(string(head), "\ufeff"), "\n"); strings.HasPrefix(line, "#!") {
+		return line
+	}
+	return ""
+}
+
+// hasShebang reports whether a word is the path of a script of the project that can be run by itself.
+func (f *follower) hasShebang(dir tree.Place, word string) bool {
+	if !strings.Contains(word, "/") || isComputed(word) || strings.Contains(word, "://") {
+		return false
+	}
+	file := f.place(dir, word)
+	return f.inRepository(file) && f.Is(file, tree.File) && f.shebang(file) != ""
+}
+
+// standardInput follows the script that an interpreter with no operand reads.
+func (f *follower) standardInput(lang language, dir tree.Place) {
+	defer f.keep()()
+	text, file := f.at.input, f.at.inputFile
+	switch f.at.input, f.at.inputFile = "", ""; {
+	case file != "":
+		f.scriptIn(lang, dir, file)
+	case text == shell.Unknown:
+		f.cannotFollow("a script that is piped to its interpreter")
+	case text != "":
+		f.inline(lang, dir, text)
+	}
+}
+
+// inline follows code that stands in a command, and so is locked with it.
+func (f *follower) inline(lang language, dir tree.Place, text string) {
+	switch {
+	case lang == inShell:
+		f.shellText(dir, text)
+	case strings.TrimSpace(text) == shell.Unknown:
+		f.cannotFollow("computed code")
+	case lang == inPython:
+		f.pythonText(dir, text)
+	default:
+		f.javaScriptText(dir, text)
 	}
 }
 
@@ -129,19 +184,23 @@ func (f *follower) runs(dir, file tree.Place, noteIfAbsent bool) {
 func (f *follower) readScript(file tree.Place) []byte {
 	text, whole := f.Read(file, imports.MaxSize)
 	if !whole {
-		f.cannotFollow("what "+file.Name+" runs, as it is too large to follow", file, 0)
+		f.cannotFollowAt("what "+file.Name+" runs, as it is too large to follow", file, 0)
 	}
 	return text
 }
 
 // readTOML reads a runner's settings. A file that is not there has none.
 func (f *follower) readTOML(file tree.Place) (settings map[string]any) {
-	if err := toml.Unmarshal(bytes.TrimPrefix(f.readScript(file), []byte("\ufeff")), &settings); err != nil {
+	text := f.readScript(file)
+	if !f.spend(len(text)) {
+		return nil
+	}
+	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &settings); err != nil {
 		line := 0
 		if syntaxError, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = syntaxError.Position()
 		}
-		f.cannotFollow("what "+file.Name+" runs, as it is not valid TOML", file, line)
+		f.cannotFollowAt("what "+file.Name+" runs, as it is not valid TOML", file, line)
 	}
 	return settings
 }

@@ -1,51 +1,64 @@
 package reach
 
 import (
-	"slices"
 	"strings"
 
-	"integrity/audit/asset"
-	"integrity/audit/jsonc"
 	"integrity/audit/reach/imports"
-	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/scan/shell"
 )
 
 func (f *follower) preloads(dir tree.Place, args shell.Arguments) {
 	for _, module := range values(args, preloadOptions) {
-		if isLocalPath(module) || strings.HasPrefix(module, "file:") {
+		switch {
+		case isLocalPath(module) || strings.HasPrefix(module, "file:") || isComputed(module):
 			f.module(dir, module)
+		case module != "" && !isScript(module) || strings.Contains(module, "/"):
+			f.walk().Import(dir, module, f.at.file, f.at.line)
 		}
 	}
 }
 
 func (f *follower) javaScript(c invocation) {
+	defer f.keep()()
+	f.envFiles(c.dir, c.Arguments, "--env-file --env-file-if-exists")
 	f.preloads(c.dir, c.Arguments)
-	if c.name == "bun" {
-		f.bunPreloads(c.dir)
+	f.trackedProgram(c.dir, c.name, nil)
+	switch c.name {
+	case "bun":
+		for _, file := range append(values(c.Arguments, "--config"), "bunfig.toml") {
+			f.bunPreloads(c.dir, f.place(c.dir, file))
+		}
+	case "deno":
+		f.denoConfigs(c)
 	}
 	switch {
-	case len(c.Operands) == 0:
+	case c.has("-p --print") && c.name == "node" && !c.has("-e"):
+		for _, text := range append(values(c.Arguments, "-p --print"), c.target()) {
+			f.inline(inJavaScript, c.dir, text)
+		}
+	case len(c.Operands) == 0 || c.target() == "-":
+		f.standardInput(inJavaScript, c.dir)
+		for _, text := range values(c.Arguments, "--eval") {
+			f.inline(inJavaScript, c.dir, text)
+		}
 	case c.has("--run"):
-		if !f.packageScript(c.dir, c.target()) && c.name != "bun" {
+		if !f.packageScript(c) && c.name != "bun" {
 			c.dir, c.Operands = f.packageFolder(c.dir), c.Operands[:1]
 			f.packageProgram(c)
 		}
 	case c.name == "deno" && c.target() == "task":
 		task := runner{}.read(invocation{}, c.Operands[1:]).target()
-		for _, name := range []string{"deno.json", "deno.jsonc", "package.json"} {
-			for _, table := range []string{"tasks", "scripts"} {
-				f.task(c.dir, f.resolver.Manifest(c.dir.Child(name)), table, task)
+		for dir := range f.upToTop(c.dir) {
+			for _, name := range []string{"deno.json", "deno.jsonc", "package.json"} {
+				f.task(dir, f.resolver.Manifest(dir.Child(name)), "tasks", task)
+				f.task(dir, f.resolver.Manifest(dir.Child(name)), "scripts", task)
 			}
 		}
-	case c.has("-e --eval"):
-		// Inline code is in the digest already. The files that it names are found by their quotes.
-		for word := range strings.FieldsFuncSeq(c.target(), func(r rune) bool { return strings.ContainsRune("\"'`", r) }) {
-			if strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") {
-				f.module(c.dir, word)
-			}
-		}
+	case c.has("-e --eval") && c.name != "nodemon":
+		f.inline(inJavaScript, c.dir, c.target())
+	case f.at.ownOnly && (c.has("--test --check") || c.name != "node" && isOneOf(c.target(), "test", "build", "lint", "fmt", "check")):
+		// The runner is a tool here, and is given the project's source.
 	default:
 		f.module(c.dir, c.target())
 	}
@@ -53,130 +66,63 @@ func (f *follower) javaScript(c invocation) {
 
 // module is script for a runner that also takes a path with no extension, or a folder.
 func (f *follower) module(dir tree.Place, word string) {
-	f.script(dir, word)
+	if isScript(word) {
+		f.script(dir, word)
+	} else {
+		f.scriptIn(inJavaScript, dir, word)
+	}
 	word, _ = imports.FileURL(word)
-	if place := f.locate(dir, word); f.Is(place, tree.Dir) || len(f.resolver.Candidates(place)) > 0 {
-		asset.AddNew(&f.found.Entries, place)
+	if place := f.place(dir, word); !isComputed(word) && (f.Is(place, tree.Dir) || len(f.resolver.Candidates(place)) > 0) && !f.leftAlone(place) {
+		f.enter(place)
 	}
 }
 
-// packageProgram follows a program that a package manager runs from node_modules, as in pnpm exec.
-func (f *follower) packageProgram(c invocation) {
-	switch name, _ := store.SplitSpec(c.target()); {
-	case len(c.Operands) == 0:
-	case slices.Contains(javaScriptRunners, name):
-		f.run(javaScriptRunner(), name, c.dir, c.Operands)
-	case isLocalPath(c.target()):
-		f.script(c.dir, c.target())
-		f.binaries(f.locate(c.dir, c.target()))
-	case !f.installedProgram(c.dir, name):
-		f.unknown("what " + c.name + " fetches")
-		f.run(otherProgram(), name, c.dir, c.Operands)
-	}
-}
-
-// packageRunner reads an npx that names no package.
-func (f *follower) packageRunner(c invocation) {
-	for _, script := range values(c.Arguments, "-c --call") {
-		f.shellText(c.dir, script)
-	}
-	if !f.quotedCommand(c.dir, c.target()) {
-		f.packageProgram(c)
-	}
-}
-
-func (f *follower) binaries(pkg tree.Place) {
-	manifest := f.resolver.Manifest(pkg.Child("package.json"))
-	bin := manifest.Get("bin")
-	if bin == nil {
+// javaScriptText follows the imports of code that stands in a command.
+func (f *follower) javaScriptText(dir tree.Place, text string) {
+	if !f.spend(64*commandCost+len(text)) || text == "" {
 		return
 	}
-	f.found.Steering = append(f.found.Steering, imports.NewSteer(manifest, "bin", bin))
-	for _, target := range append([]jsonc.Member{{Value: bin}}, bin.Entries()...) {
-		if target.Value.Is(jsonc.String) {
-			f.script(pkg, target.Value.Text)
+	specifiers, whole := imports.Specifiers(strings.ReplaceAll(text, shell.Unknown, "$computed"))
+	for _, specifier := range specifiers {
+		if specifier = strings.ReplaceAll(specifier, "$computed", shell.Unknown); isComputed(specifier) || isLocalPath(specifier) {
+			if !f.at.ownOnly || !strings.HasSuffix(specifier, ".json") { // as in node -p "require('./package.json').version"
+				f.module(dir, specifier)
+			}
+		} else {
+			f.walk().Import(dir, specifier, f.at.file, f.at.line)
 		}
 	}
-}
-
-// installedProgram locks the program of that name in the project's node_modules, if there is one.
-func (f *follower) installedProgram(dir tree.Place, name string) bool {
-	if name == "" {
-		return false
+	if !whole {
+		f.cannotFollow("the imports of inline code")
 	}
-	for dir := range f.upToTop(dir) {
-		modules := dir.Child("node_modules")
-		if pkg := f.Join(modules, name); f.resolver.Manifest(pkg.Child("package.json")).Get("bin") != nil {
-			f.binaries(pkg)
-			return true
-		}
-		// Only a link: the launchers that Windows and pnpm write hold paths of the machine.
-		if bin := f.Join(modules, ".bin/"+name); f.Real(bin) != bin && f.Is(bin, tree.File) {
-			asset.AddNew(&f.found.Entries, f.Real(bin))
-			return true
-		}
-	}
-	return false
-}
-
-// packageManager reads `npm run x` and its kin, and bun, which is a plain runner too.
-func (f *follower) packageManager(c invocation) {
-	dir := c.dir
-	c.dir = f.within(dir, shell.Split(runnerOf(c.name).forGetopt(c.words[1:]), "-C "+commonValued), "--prefix --cwd --dir -C")
-	switch subcommand := c.target(); {
-	case subcommand == "x" || subcommand == "exec" || subcommand == "dlx":
-		f.packageRunner(runnerOf("npx").read(c, c.Operands[1:]))
-	case f.packageScript(c.dir, subcommand):
-	case c.name == "bun":
-		f.run(javaScriptRunner(), c.name, dir, c.words)
-	default:
-		c.dir = f.packageFolder(c.dir)
-		f.packageProgram(c)
-	}
-}
-
-// packageFolder is the nearest folder with a package.json, or else the top.
-func (f *follower) packageFolder(dir tree.Place) tree.Place {
-	for f.resolver.Manifest(dir.Child("package.json")) == nil && f.Top().Contains(f.Parent(dir)) && f.Parent(dir).Path != dir.Path {
-		dir = f.Parent(dir)
-	}
-	return dir
-}
-
-// packageScript follows a script of the nearest package.json, and reports whether there is one of that name.
-func (f *follower) packageScript(dir tree.Place, name string) bool {
-	if name == "" {
-		return false
-	}
-	dir = f.packageFolder(dir)
-	manifest := f.resolver.Manifest(dir.Child("package.json"))
-	if manifest.Get("scripts", name) == nil {
-		return false
-	}
-	for _, prefix := range []string{"pre", "", "post"} {
-		f.task(dir, manifest, "scripts", prefix+name)
-	}
-	return true
-}
-
-// task follows a command line that a manifest has under a name, if it has one.
-func (f *follower) task(dir tree.Place, manifest *imports.Manifest, table, name string) {
-	if script := manifest.Get(table, name); script != nil {
-		f.found.Steering = append(f.found.Steering, imports.NewSteer(manifest, table+"."+name, script))
-		outer := f.at
-		f.at.file, f.at.line = manifest.Place, manifest.Doc.Line(script.Start)
-		f.shellText(dir, script.Str()+script.Get("command").Str())
-		f.at = outer
-	}
+	f.startedBy(dir, f.inlineNames(inJavaScript, dir, text), false)
 }
 
 // bunPreloads locks the modules that bunfig.toml has Bun run before any script.
-func (f *follower) bunPreloads(dir tree.Place) {
-	preload := f.readTOML(dir.Child("bunfig.toml"))["preload"]
+func (f *follower) bunPreloads(dir, file tree.Place) {
+	preload := f.readTOML(file)["preload"]
 	list, _ := preload.([]any)
 	for _, entry := range append(list, preload) {
-		if module, _ := entry.(string); module != "" {
+		if module, _ := entry.(string); module != "" && len(f.resolver.Candidates(f.place(dir, module))) == 0 && !isLocalPath(module) {
+			f.walk().Import(dir, module, file, 1)
+		} else if module != "" {
 			f.module(dir, module)
 		}
+	}
+}
+
+// denoConfigs has imports resolved through the import maps that Deno may use: those that it is given, and those that it finds.
+func (f *follower) denoConfigs(c invocation) {
+	var files []tree.Place
+	for _, name := range values(c.Arguments, "-c --config --import-map --importmap") {
+		files = append(files, f.locate(c.dir, name))
+	}
+	for _, start := range []tree.Place{c.dir, f.Parent(f.place(c.dir, c.target()))} {
+		for dir := range f.upToTop(start) {
+			files = append(files, dir.Child("deno.json"), dir.Child("deno.jsonc"))
+		}
+	}
+	for _, file := range files {
+		f.walk().AddImportMap(file)
 	}
 }

@@ -3,6 +3,7 @@ package reach
 import (
 	"bytes"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func (f *follower) launch(dir tree.Place, words []shell.Word) bool {
 	}
 	words = words[len(words)-len(command.Words):]
 	if command.ViaRun {
-		f.program(dir, words[0].Text)
+		f.program(dir, words)
 	}
 	if slices.ContainsFunc(words[1:len(words)-len(command.Args)], func(word shell.Word) bool {
 		return word.Computed && slices.ContainsFunc(command.Specs, func(spec string) bool { return strings.Contains(word.Text, spec) })
@@ -43,6 +44,7 @@ func (f *follower) launch(dir tree.Place, words []shell.Word) bool {
 	switch command.Ecosystem {
 	case launcher.NPM:
 		c.dir = f.within(dir, c.Arguments, "--prefix --cwd --dir -C")
+		f.underPackageManager(c.name, c.dir)
 		f.launchNPM(c, command)
 	case launcher.Python:
 		c.dir = f.within(dir, c.Arguments, "--directory")
@@ -55,6 +57,12 @@ func (f *follower) launch(dir tree.Place, words []shell.Word) bool {
 
 // fetches records a download. what describes it among the things that the lock does not cover.
 func (f *follower) fetches(command launcher.Command, what string) {
+	if f.at.ownOnly { // it is not pinned, and if the project depends on it, it is left to the package lock
+		if command.Ecosystem != launcher.NPM || !f.isDependency(command) {
+			f.unknown(what)
+		}
+		return
+	}
 	f.unknown(what)
 	fetch := Fetch{Command: command, Unlockable: what, InFile: f.at.inFile}
 	if !f.at.inScript {
@@ -66,6 +74,13 @@ func (f *follower) fetches(command launcher.Command, what string) {
 	}) {
 		f.found.Fetches = append(f.found.Fetches, fetch)
 	}
+}
+
+// isDependency reports whether a launcher names the program of a package that the project depends on.
+func (f *follower) isDependency(command launcher.Command) bool {
+	name, version := store.SplitSpec(command.Specs[0])
+	packages := map[string]string{"tsc": "typescript", "biome": "@biomejs/biome", "playwright": "@playwright/test", "ng": "@angular/cli"}
+	return command.LooksInProject() && version == "" && (f.dependsOn(f.at.packageDir, name) || f.dependsOn(f.at.packageDir, packages[name]))
 }
 
 // launchNPM reads npx and its kin, some of which prefer what the project has installed to a download.
@@ -107,8 +122,9 @@ func (f *follower) launchNPM(c invocation, command launcher.Command) {
 			f.installedProgram(c.dir, program)
 		}
 		f.command(c.dir, words)
-	case fetched:
-		f.run(otherProgram(), program, c.dir, words)
+	case !isLocalPath(program):
+		f.trackedProgram(c.dir, program, words[1:])
+		f.run(runnerOf(path.Base(program)), path.Base(program), c.dir, words)
 	}
 }
 
@@ -153,8 +169,11 @@ func (f *follower) launchPython(c invocation, command launcher.Command) {
 		f.pythonProgram(c.dir, f.within(c.dir, c.Arguments, "--project"), words)
 	default:
 		// The program itself may be a runner or a script, as in uvx --with a python s.py, or be given a script.
-		f.run(otherProgram(), c.name, c.dir, append([]shell.Word{c.words[0]}, words...))
-		f.run(otherProgram(), command.Program, c.dir, words)
+		if isScript(command.Program) {
+			f.script(c.dir, command.Program)
+		} else {
+			f.run(runnerOf(command.Program), command.Program, c.dir, words)
+		}
 	}
 }
 

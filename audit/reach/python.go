@@ -2,97 +2,132 @@ package reach
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"integrity/audit/asset"
+	"integrity/audit/jsonc"
 	"integrity/audit/tree"
-	"integrity/scan/capability"
 	"integrity/scan/shell"
 )
 
+// unglue parts -mMODULE and -cCODE, with any switches before the letter, into two words.
+func unglue(words []shell.Word) []shell.Word {
+	for i, word := range words {
+		if at := 1 + strings.IndexAny(word.Text, "mcWX"); i > 0 && isShortOption(word.Text) && at > 0 && at < len(word.Text) &&
+			strings.Contains("mc", word.Text[at-1:at]) {
+			return slices.Concat(words[:i], shell.Literals([]string{word.Text[:at], word.Text[at:]}), words[i+1:])
+		} else if isScript(word.Text) || word.Text == "-m" || word.Text == "-c" {
+			break
+		}
+	}
+	return words
+}
+
 func (f *follower) python(c invocation) {
+	if words := unglue(c.words); len(words) > len(c.words) && strings.HasPrefix(c.name, "py") {
+		c = runnerOf(c.name).read(invocation{name: c.name, dir: c.dir, words: words}, words[1:])
+	}
 	switch {
-	case len(c.Operands) == 0 || c.has("-c"):
-	case c.has("-m"):
-		f.pythonModule(c.target(), f.pythonPath(c.dir))
+	case len(c.Operands) == 0 || c.target() == "-":
+		f.standardInput(inPython, c.dir)
+	case c.has("-c"):
+		f.inline(inPython, c.dir, c.target())
+	case c.has("-m --module"):
+		f.dependsOnFolder()
+		if isComputed(c.target()) {
+			f.cannotFollow("a computed import")
+		} else if r := runnerOf(c.target()); !f.newPython(c.dir).module(c.target()) {
+			if r.isOther {
+				f.unknownTool("a Python module that is not in the project")
+			}
+			f.run(r, c.target(), c.dir, c.Operands)
+		}
 	default:
-		f.script(c.dir, c.target())
-		f.runs(c.dir, f.locate(c.dir, c.target()).Child("__main__.py"), false)
+		f.scriptIn(inPython, c.dir, c.target())
+		f.runs(inPython, c.dir, f.place(c.dir, c.target()).Child("__main__.py"), nil)
 	}
 }
 
-// pythonPath returns where a project keeps its modules.
-func (f *follower) pythonPath(dir tree.Place) []tree.Place {
-	return append(f.searchPath(dir, "PYTHONPATH"), dir, dir.Child("src"))
+// pythonServer reads uvicorn and its kin, which are given server.py or package.module:app.
+func (f *follower) pythonServer(c invocation) {
+	found := false
+	for _, word := range c.words[1:] {
+		name, _, hasObject := strings.Cut(strings.TrimPrefix(word.Text, "--app="), ":")
+		if path.Ext(name) == ".py" || isComputed(name) && word.Text == c.target() {
+			found = true
+			f.scriptIn(inPython, c.dir, name)
+		} else if hasObject {
+			found = f.newPython(f.within(c.dir, shell.Split(c.words[1:], "--app-dir --chdir"), "--app-dir --chdir")).module(name) || found
+		}
+	}
+	if !found {
+		f.unknownTool("the application that " + c.name + " looks for")
+	}
 }
 
 // pythonProject reads `uv run` and its kin, which take a script, a command, or a program that pyproject.toml defines.
 func (f *follower) pythonProject(c invocation) {
+	defer f.keep()()
+	f.envFiles(c.dir, c.Arguments, "--env-file")
 	switch {
 	case len(c.Operands) == 0:
 	case c.target() == "tool":
 		f.unknown("what uv fetches")
-	case path.Ext(c.target()) == ".py" || c.has("-m"):
+	case path.Ext(c.target()) == ".py" || c.has("-m --module --script"):
 		f.python(c)
 	default:
-		f.pythonProgram(c.dir, f.within(c.dir, c.Arguments, "--project"), c.Operands)
+		project := f.within(c.dir, c.Arguments, "--project")
+		if !f.pythonProgram(c.dir, project, c.Operands) && runnerOf(c.target()).isOther && !strings.Contains(c.target(), "/") {
+			f.unknownTool("what " + c.name + " fetches or builds")
+		}
 	}
 }
 
-// pythonProgram follows a command whose program a project's pyproject.toml may define.
-func (f *follower) pythonProgram(dir, project tree.Place, words []shell.Word) {
-	settings := f.readTOML(project.Child("pyproject.toml"))
-	for _, table := range []string{"project.scripts", "project.gui-scripts", "project.entry-points.console_scripts", "tool.poetry.scripts"} {
-		programs := settings
-		for key := range strings.SplitSeq(table, ".") {
-			programs, _ = programs[key].(map[string]any)
-		}
-		entryPoint, _ := programs[words[0].Text].(string)
-		module, _, _ := strings.Cut(entryPoint, ":")
-		f.pythonModule(strings.TrimSpace(module), f.pythonPath(project))
+// pythonProgram follows a command, and reports whether a project's pyproject.toml defines its program.
+func (f *follower) pythonProgram(dir, project tree.Place, words []shell.Word) bool {
+	defined := f.pythonEntryPoint(project, words[0].Text)
+	if !defined {
+		f.command(dir, words)
 	}
-	f.command(dir, words)
+	return defined
+}
+
+// pythonEntryPoint follows a program that the nearest pyproject.toml defines, and reports whether there is one.
+func (f *follower) pythonEntryPoint(dir tree.Place, name string) (defined bool) {
+	defer f.keep()()
+	for project := range f.upToTop(dir) {
+		file := project.Child("pyproject.toml")
+		if !f.Is(file, tree.File) {
+			continue
+		}
+		settings := f.readTOML(file)
+		for _, table := range []string{"project.scripts", "project.gui-scripts", "project.entry-points.console_scripts", "tool.poetry.scripts"} {
+			programs := settings
+			for key := range strings.SplitSeq(table, ".") {
+				programs, _ = programs[key].(map[string]any)
+			}
+			if programs[name] == nil {
+				continue
+			}
+			entryPoint, _ := programs[name].(string)
+			module, _, _ := strings.Cut(entryPoint, ":")
+			before, _, _ := strings.Cut(string(f.readScript(file)), entryPoint)
+			defined, f.at.file, f.at.line = true, file, strings.Count(before, "\n")+1
+			f.steer(asset.Steer{Source: file, Name: table + "." + name, Digest: jsonc.Digest(entryPoint), Line: f.at.line})
+			if !f.newPython(project).module(strings.TrimSpace(module)) {
+				f.unknown("an entry point whose module is not found")
+			}
+		}
+		break
+	}
+	return defined
 }
 
 // pythonTool reads a uvx or a pipx that names no package to run, as in uvx python s.py.
 func (f *follower) pythonTool(c invocation) {
 	f.builder(c)
-	f.run(otherProgram(), c.name, c.dir, c.words)
-}
-
-// pythonModule locks a module, if the project has it, with the packages around it and what it imports.
-func (f *follower) pythonModule(name string, roots []tree.Place) {
-	for _, root := range roots {
-		f.pythonModuleIn(root, name, roots)
-	}
-}
-
-func (f *follower) pythonModuleIn(dir tree.Place, name string, roots []tree.Place) {
-	for segment := range strings.SplitSeq(name, ".") {
-		if segment == "" || strings.ContainsAny(segment, `/\`) || !f.Is(dir, tree.Dir) {
-			return
-		}
-		for _, file := range []tree.Place{dir.Child(segment + ".py"), dir.Child(segment).Child("__init__.py"),
-			dir.Child(segment).Child("__main__.py")} {
-			if !f.visited[file.Path] && f.Is(file, tree.File) {
-				f.visited[file.Path] = true
-				asset.AddNew(&f.found.Files, file)
-				f.pythonImports(file, roots)
-			}
-		}
-		dir = dir.Child(segment)
-	}
-}
-
-// pythonImports follows the import statements of a file to modules of the project.
-func (f *follower) pythonImports(file tree.Place, roots []tree.Place) {
-	for _, imported := range capability.PythonImports(f.readScript(file)) {
-		module := strings.TrimLeft(imported.Module, ".")
-		name := strings.Trim(module+"."+imported.Member, ".") // a member may be a module too
-		if dots := len(imported.Module) - len(module); dots > 0 {
-			f.pythonModuleIn(f.Join(file, strings.Repeat("../", dots)), name, roots)
-		} else {
-			f.pythonModule(name, roots)
-		}
+	if !f.handsOver(c) && isScript(c.target()) {
+		f.script(c.dir, c.target())
 	}
 }

@@ -3,6 +3,7 @@
 package reach
 
 import (
+	"cmp"
 	"slices"
 
 	"integrity/audit/asset"
@@ -28,7 +29,7 @@ type Fetch struct {
 	launcher.Command
 	// Declared is the config's command line if that ends in the launcher's words, and nil if the launcher is in shell text.
 	Declared []string
-	// InFile says that the launcher is in a script file, whose downloads are not among the unknowns.
+	// InFile says that the launcher is in a script file.
 	InFile bool
 	// Unlockable is how the unknowns describe the download.
 	Unlockable string
@@ -43,27 +44,48 @@ func (r Reach) Unlockable() (descriptions []string) {
 	return slices.Compact(descriptions)
 }
 
-// Of follows an item's command lines and imports. Errors are kept by the tree.
-func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options imports.Options) Reach {
-	r := Reach{Entries: slices.Clone(item.Entries)}
+// Where gives each location of the unknowns with a description, in order. There is at least one, and its file may have no name.
+func (r Reach) Where(what string) (unknowns []imports.Unknown) {
+	for _, unknown := range r.Unknowns {
+		if unknown.Line == 0 {
+			unknown.File = tree.Place{}
+		}
+		if unknown.What == what {
+			unknowns = append(unknowns, unknown)
+		}
+	}
+	slices.SortFunc(unknowns, func(a, b imports.Unknown) int { return cmp.Or(cmp.Compare(a.File.Name, b.File.Name), a.Line-b.Line) })
+	return slices.Compact(unknowns)
+}
+
+// Of follows an item's command lines, scripts and imports. Errors are kept by the tree.
+func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options imports.Options) (r Reach) {
+	r.Packages, r.Links = slices.Clone(item.Packages), slices.Clone(item.Links)
+	r.Steering, r.Missing = slices.Clone(item.Steering), slices.Clone(item.Missing)
 	for _, what := range item.Unlockable {
 		r.Unknowns = append(r.Unknowns, imports.Unknown{What: what})
 	}
-	for _, command := range item.Commands {
-		f := follower{Tree: t, resolver: resolver, found: &r, declared: command, visited: map[string]bool{}}
-		f.at.file = command.Config.Place
-		if i := slices.IndexFunc(item.Declarations, func(decl asset.Declaration) bool { return decl.Config == command.Config }); i >= 0 {
-			f.at.line = item.Declarations[i].Line
-		}
-		f.follow()
+	if len(item.Entries)+len(item.Commands)+len(item.Scripts) == 0 {
+		return r
 	}
-	found := resolver.Closure(r.Entries, options)
-	found.Files = append(r.Files, found.Files...)
-	found.Packages = slices.Concat(item.Packages, r.Packages, found.Packages)
-	found.Links = slices.Concat(item.Links, r.Links, found.Links)
-	found.Steering = slices.Concat(item.Steering, r.Steering, found.Steering)
-	found.Missing = slices.Concat(item.Missing, r.Missing, found.Missing)
-	found.Unknowns = append(r.Unknowns, found.Unknowns...)
-	r.Closure = found
+	f := &follower{Tree: t, resolver: resolver, item: item, found: &r, visited: map[any]bool{}, outlined: map[string][]map[string][]string{}}
+	f.withPackages, f.ownOnly = resolver.NewWalk(options), resolver.NewWalk(imports.Options{OwnOnly: true})
+	for _, entry := range item.Entries {
+		f.enter(entry)
+	}
+	for _, command := range item.Commands {
+		f.follow(command)
+	}
+	f.scripts(item.Scripts)
+	f.code()
+	r.Code, r.Problems, r.Asked = f.withPackages.Code, f.withPackages.Problems, f.withPackages.Asked
+	for _, found := range []imports.Closure{f.withPackages.Closure, f.ownOnly.Closure} {
+		for _, file := range found.Files {
+			f.lock(file)
+		}
+		r.Packages, r.Links = append(r.Packages, found.Packages...), append(r.Links, found.Links...)
+		r.Steering, r.Missing = append(r.Steering, found.Steering...), append(r.Missing, found.Missing...)
+		r.Unknowns = append(r.Unknowns, found.Unknowns...)
+	}
 	return r
 }

@@ -71,7 +71,7 @@ func TestFiles(t *testing.T) {
 		{"npx -c node_s.js", "s.js", nil},
 		{"npx -p a node s.js", "s.js", nil},
 		{"echo -n hello s.js", "", nil},
-		{"sh sub/r.sh", "s.js sub/r.sh sub/s.js", files{"sub/r.sh": "D=$(dirname \"$0\")\r\nexec node \"$D/s.js\"\r\n"}},
+		{"sh sub/r.sh", "sub/r.sh sub/s.js", files{"sub/r.sh": "D=$(dirname \"$0\")\r\nexec node \"$D/s.js\"\r\n"}},
 		{"sh r.sh", "r.sh s.js x.js", files{"r.sh": "[ -n \"$X\" ] && S=x.js\nnode ${S:-s.js}\nsh r.sh"}},
 		{"pnpm -r start", "s.js x.js", files{"package.json": `{"scripts":{"prestart":"node x.js","start":"node s.js"}}`}},
 		{"deno task -q go", "s.js", files{"deno.json": `{"tasks":{"go":"deno run s.js"}}`}},
@@ -150,9 +150,9 @@ func TestUnknownsHaveTheirLocation(t *testing.T) {
 		"sh -c true;_npx_a": "opencode.json:7 what npx fetches",
 		"npm start":         "package.json:2 what cargo fetches or builds",
 		"bun s.js":          "bunfig.toml:3 what bunfig.toml runs, as it is not valid TOML",
-		"uv run p":          "pyproject.toml:1 what pyproject.toml runs, as it is not valid TOML",
+		"uv run p":          "pyproject.toml:1 what pyproject.toml runs, as it is not valid TOML" + "opencode.json:7 what uv fetches or builds",
 		"sh r.sh":           "r.sh:3 a shell script that nests too deep to follow",
-		"node c.js":         "c.js:2 a computed import at c.js:2",
+		"node c.js":         "c.js:2 a computed import",
 		"node s.js":         "",
 	} {
 		got := ""

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/scan/shell"
 )
@@ -21,6 +20,8 @@ type runner struct {
 	takesScript bool
 	// oneDash says that a long option has one dash, in any letter case. valued spells it with two.
 	oneDash bool
+	// isOther marks the row for every program of which nothing is known.
+	isOther bool
 	// follow records what the invocation goes on to run.
 	follow func(*follower, invocation)
 }
@@ -40,20 +41,32 @@ var javaScriptRunners = []string{"node", "nodejs", "bun", "deno", "tsx", "ts-nod
 func runnerOf(name string) runner {
 	run, runOrExec := []string{"run"}, []string{"run", "exec"}
 	switch name {
-	case "source", ".":
-		return runner{follow: (*follower).source}
 	case "cmd":
 		return runner{follow: (*follower).windowsShell}
-	case "cross-env", "call":
+	case "cross-env", "cross-env-shell", "call", "rlwrap", "winpty":
 		return runner{follow: (*follower).likeEnv}
+	case "dotenv", "dotenv-cli", "dotenvx", "env-cmd":
+		return runner{valued: "-e -f -v --file --env", subcommands: run, follow: (*follower).dotenv}
+	case "npm-run-all", "run-s", "run-p":
+		return runner{follow: (*follower).scriptRunner}
+	case "uvicorn", "gunicorn", "hypercorn", "fastmcp", "mcp", "flask", "fastapi", "streamlit":
+		return runner{subcommands: []string{"run", "dev"}, follow: (*follower).pythonServer}
+	case "make", "gmake", "just", "task", "rake", "turbo", "nx", "lerna", "tox", "nox", "invoke", "poe", "composer", "bazel":
+		return runner{follow: (*follower).taskRunner}
 	case "npx", "bunx", "pnpx":
 		return runner{valued: "-p -C -c --call", follow: (*follower).packageRunner}
 	case "npm", "pnpm", "yarn", "bun":
-		return runner{valued: "-C", subcommands: []string{"run", "run-script"}, follow: (*follower).packageManager}
+		return runner{valued: "-C -F --workspace --loglevel", subcommands: []string{"run", "run-script"}, follow: (*follower).packageManager}
 	case "uv", "poetry", "pipenv", "pdm", "hatch":
-		return runner{valued: "-p -P -C", folder: "--directory -C", subcommands: run, follow: (*follower).pythonProject}
+		return runner{valued: "-p -P -C -w --cache-dir --color", folder: "--directory -C", subcommands: run, follow: (*follower).pythonProject}
 	case "uvx", "pipx":
 		return runner{valued: "-p -P -C --spec", folder: "--directory", subcommands: run, follow: (*follower).pythonTool}
+	case "ssh":
+		return runner{follow: func(f *follower, _ invocation) { f.unknownTool("what ssh runs on another host") }}
+	case "deno":
+		r := javaScriptRunner()
+		r.valued = "-c -L"
+		return r
 	case "go":
 		return runner{valued: "-C -p -o", folder: "-C", subcommands: run, follow: (*follower).goRun}
 	case "docker", "podman", "dnx", "nix", "cargo", "mvn", "gradle", "jbang":
@@ -72,7 +85,7 @@ func runnerOf(name string) runner {
 		return runner{valued: "--rcfile --init-file", takesScript: true, follow: (*follower).shell}
 	case slices.Contains(javaScriptRunners, name):
 		return javaScriptRunner()
-	case strings.HasPrefix(name, "python") || name == "py":
+	case strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy") || name == "py":
 		return runner{valued: "-W -X", takesScript: true, follow: (*follower).python}
 	}
 	return otherProgram()
@@ -80,13 +93,15 @@ func runnerOf(name string) runner {
 
 func javaScriptRunner() runner {
 	return runner{
-		valued: "-r -C -P -p -I", folder: "--cwd", subcommands: []string{"run", "watch", "serve"},
+		valued: "-r -C -P -p -I -c", folder: "--cwd", subcommands: []string{"run", "watch", "serve"},
 		takesScript: true, follow: (*follower).javaScript,
 	}
 }
 
 func otherProgram() runner {
-	return runner{valued: "-r -C -P -p -o", subcommands: []string{"run", "dev", "exec", "start"}, follow: (*follower).unknownProgram}
+	return runner{
+		valued: "-r -C -P -p -o", subcommands: []string{"run", "dev", "exec", "start"}, isOther: true, follow: (*follower).unknownProgram,
+	}
 }
 
 // invocation is a command line as its runner reads it.
@@ -122,8 +137,16 @@ func values(args shell.Arguments, names shell.OptionNames) (found []string) {
 
 // run follows words, of which the first is the program, by the runner's row.
 func (f *follower) run(r runner, name string, dir tree.Place, words []shell.Word) {
+	defer f.keep()()
+	if !f.descend() || !f.spend(len(words)*len(words)) { // each operand may have the rest read again
+		return
+	}
 	c := r.read(invocation{name: name, words: words}, words[1:])
 	for next := c; r.takesScript && len(next.Operands) > 0; next = r.read(next, next.Operands[1:]) {
+		if next.target() == shell.Unknown && !next.has("-c -e -m --eval --run") { // it may be options, or nothing
+			f.locate(dir, shell.Unknown)
+			continue
+		}
 		if isScript(next.target()) {
 			c = next
 			break
@@ -131,7 +154,7 @@ func (f *follower) run(r runner, name string, dir tree.Place, words []shell.Word
 		before := words[len(words)-len(next.Operands)-1].Text
 		isFolder := strings.Contains(next.target(), "/") && path.Ext(next.target()) == ""
 		if isFolder || !strings.HasPrefix(before, "-") || before == "--" || strings.Contains(before, "=") ||
-			next.has("-m -e --eval --run") {
+			next.has("-m -e --eval --run") || next.has("-c") && strings.HasPrefix(name, "py") {
 			break
 		}
 	}
@@ -188,26 +211,54 @@ func (f *follower) within(dir tree.Place, args shell.Arguments, options shell.Op
 	return dir
 }
 
-// interpreter locks the script of a language whose imports are not followed.
+// interpreter locks the script of a language whose imports are not followed, and the files that its options name.
 func (f *follower) interpreter(c invocation) {
-	if len(c.Operands) > 0 && !f.quotedCommand(c.dir, c.target()) {
+	for _, list := range values(c.Arguments, "-r --cp --classpath") {
+		for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ';' }) {
+			if isScript(name) {
+				f.script(c.dir, name)
+			} else if c.name == "java" {
+				f.unknownTool("the classes that java looks for")
+			}
+		}
+	}
+	switch {
+	case c.name == "dotnet" && path.Ext(c.target()) != ".dll":
+		f.builder(c)
+	case len(c.Operands) == 0 || f.quotedCommand(c.dir, c.target()):
+	case c.has("--command --c") && !isScript(c.target()):
+		if !f.handsOver(c) {
+			f.unknownTool("a command in a language that is not followed")
+		}
+	case isComputed(c.target()) && f.at.inCode:
+	case isScript(c.target()) || path.Ext(c.target()) == ".dll":
 		f.script(c.dir, c.target())
+	default:
+		f.scriptIn("other", c.dir, c.target())
 	}
 }
 
 // builder is for a program that runs what is not in the project, or not yet built.
-func (f *follower) builder(c invocation) { f.unknown("what " + c.name + " fetches or builds") }
+func (f *follower) builder(c invocation) {
+	f.unknownTool("what " + c.name + " fetches or builds")
+	if c.name == "nix" {
+		f.handsOver(c)
+	}
+}
+
+// taskRunner is for a program that takes its commands from a file of the project, in a language of its own.
+func (f *follower) taskRunner(c invocation) { f.unknown("what " + c.name + " runs") }
 
 func (f *follower) goRun(c invocation) {
-	if !isLocalPath(c.target()) && path.Ext(c.target()) != ".go" {
-		f.unknown("what go fetches")
+	if len(c.subcommands) == 0 || !isLocalPath(c.target()) && path.Ext(c.target()) != ".go" {
+		f.unknownTool("what go fetches")
 		return
 	}
 	f.unknown("the Go packages that the program imports")
 	target := f.locate(c.dir, c.target())
 	for _, file := range append(f.Glob(target, "*.go"), target) {
 		if f.Is(file, tree.File) && !strings.HasSuffix(file.Name, "_test.go") {
-			asset.AddNew(&f.found.Files, file)
+			f.lock(file)
 		}
 	}
 }

@@ -22,6 +22,9 @@ var takesNoCommand = []string{
 	"brew", "dnf", "pip", "pip3", "pgrep", "pkill", "dcg", ":", "true", "false",
 }
 
+// TakesNoCommand reports whether a program's arguments are always data.
+func TakesNoCommand(name string) bool { return slices.Contains(takesNoCommand, name) }
+
 // unknownArguments stands for what xargs and its like add to a command.
 var unknownArguments = Word{Text: "$@", Source: "$@", Computed: true, Substituted: true}
 
@@ -36,9 +39,6 @@ func (w *walker) run(c *Command, in scope) string {
 	}
 	c.Subshell = in.subshell
 	w.script.Commands = append(w.script.Commands, c)
-	if w.outline {
-		return ""
-	}
 	in.wrapper = c
 	args := c.Args()
 	switch c.Name {

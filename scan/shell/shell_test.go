@@ -55,31 +55,6 @@ func TestParseLeavesDataAlone(t *testing.T) {
 	}
 }
 
-func TestOutline(t *testing.T) {
-	for text, want := range map[string][]string{
-		`sudo sh -c 'a b'`:             {"sudo sh -c a b"},
-		`a "$(b)/c" $HOME/d`:           {"b", "a ?/c ?/d"},
-		`x=1; a $x/$y`:                 {"a ?/?", "a 1/?"},
-		`x=1; a ${x:-2}`:               {"a 2", "a 1"},
-		`export x="b c"; $x "$x"`:      {"? ?", "b c b c"},
-		"a b\\c.js d\\ e\r\nf\r\n":     {`a b\c.js d e`, "f"},
-		"a # c \\\nb":                  {"a", "b"},
-		"a\nfi\nb":                     {"a"},
-		"f() { a; }\nif b; then c; fi": {"a", "b", "c"},
-	} {
-		if commands, err := Outline(text); err != nil || !slices.Equal(lines(commands), want) {
-			t.Errorf("%q: got %q, %v, want %q", text, lines(commands), err, want)
-		}
-	}
-}
-
-func TestOutlineGoesOnAfterWhatIsTooDeep(t *testing.T) {
-	commands, err := Outline("a\n" + strings.Repeat("( ", 100) + "b" + strings.Repeat(" )", 100) + "\nc")
-	if !errors.Is(err, ErrTooDeep) || !slices.Equal(lines(commands), []string{"a", "c"}) || commands[1].Line != 3 {
-		t.Errorf("got %q, %v", lines(commands), err)
-	}
-}
-
 func TestUnwrap(t *testing.T) {
 	for line, want := range map[string]string{
 		"env -u A B=1 a -x":    "a -x",
@@ -138,9 +113,6 @@ func FuzzParse(f *testing.F) {
 		}
 		if script, err := Parse(text); err == nil {
 			check(script.Commands)
-		}
-		if commands, err := Outline(text); err == nil {
-			check(commands)
 		}
 	})
 }

@@ -18,8 +18,6 @@ type walker struct {
 	outputs     map[syntax.WordPart]string
 	work        int
 	overLimit   bool
-	// outline is set for Outline, which does not look into what a command runs.
-	outline bool
 }
 
 // scope is what a node inherits from those around it.
@@ -101,9 +99,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
 	case *syntax.DeclClause:
 		words := Literals(append([]string{cmd.Variant.Value}, w.assigns(cmd.Args, in)...))
 		w.opaque("it sets a variable")
-		if !w.outline {
-			w.run(&Command{Words: words}, in)
-		}
+		w.run(&Command{Words: words}, in)
 	default:
 		w.compound(cmd, in)
 	}
@@ -315,7 +311,7 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) str
 	}
 	var filled []Word
 	for _, arg := range call.Args {
-		filled = append(filled, w.fields(arg, len(filled) == 0 && !w.outline, in)...)
+		filled = append(filled, w.fields(arg, len(filled) == 0, in)...)
 	}
 	if slices.EqualFunc(words, filled, func(a, b Word) bool { return a.Text == b.Text }) {
 		return out

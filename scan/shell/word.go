@@ -3,7 +3,6 @@ package shell
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -38,6 +37,15 @@ func Literals(texts []string) []Word {
 		words[i] = Literal(text)
 	}
 	return words
+}
+
+// Texts gives the text of each word.
+func Texts(words []Word) []string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = word.Text
+	}
+	return texts
 }
 
 // Join gives the words' texts with a space between each two.
@@ -106,8 +114,7 @@ func (s *expander) literal(text string, quoted bool) {
 	}
 	for i := 0; i < len(text); i++ {
 		c := text[i]
-		partsFolders := s.outline && i+1 < len(text) && (isNameByte(text[i+1]) || text[i+1] == '.' || text[i+1] >= utf8.RuneSelf)
-		if c == '\\' && i+1 < len(text) && !partsFolders && (!quoted || strings.IndexByte(s.escapable, text[i+1]) >= 0) {
+		if c == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte(s.escapable, text[i+1]) >= 0) {
 			i++
 			c = text[i]
 		} else if !quoted && (c == '*' || c == '?' || c == '[' && text != "[") {
@@ -122,7 +129,6 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 	if !s.spend(len(source)) {
 		return
 	}
-	s.word.Computed = s.word.Computed || s.outline
 	if value, ok := s.value(part); ok && s.spend(len(value)) {
 		if s.fill && (!quoted || strings.Contains(source, "@")) {
 			value = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak).Replace(value)
@@ -131,9 +137,7 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 		s.text.WriteString(value)
 		return
 	}
-	if s.outline {
-		source = Unknown
-	} else if base := baseFolder(source); base != "" && s.text.Len() == 0 {
+	if base := baseFolder(source); base != "" && s.text.Len() == 0 {
 		s.word.Base, s.baseEnd = base, len(source)
 	} else {
 		_, substituted := part.(*syntax.CmdSubst)
@@ -146,7 +150,7 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 
 // value gives what an expansion is known to stand for.
 func (s *expander) value(part syntax.WordPart) (string, bool) {
-	if !s.fill && !s.outline { // an outline's first reading takes each variable to be unset
+	if !s.fill {
 		return "", false
 	}
 	param, ok := part.(*syntax.ParamExp)
@@ -235,14 +239,18 @@ func (w *walker) hereDocument(r *syntax.Redirect, in scope) string {
 // maxSequence is how many words of {1..100000} are spelled out.
 const maxSequence = 128
 
-// appendBraced appends the words that a{b,c} stands for.
-func (w *walker) appendBraced(words []Word, word *syntax.Word, in scope) []Word {
-	braces := 0
+func countBraces(word *syntax.Word) (count int) {
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
-			braces += strings.Count(lit.Value, "{")
+			count += strings.Count(lit.Value, "{")
 		}
 	}
+	return count
+}
+
+// appendBraced appends the words that a{b,c} stands for.
+func (w *walker) appendBraced(words []Word, word *syntax.Word, in scope) []Word {
+	braces := countBraces(word)
 	if braces > maxDepth {
 		w.overLimit = true
 	}

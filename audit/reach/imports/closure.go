@@ -16,14 +16,15 @@ import (
 
 	"integrity/audit/asset"
 	"integrity/audit/jsonc"
+	"integrity/audit/reach/literal"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
 // Resolver remembers what it has parsed, so that assets share the work. It is safe for concurrent use.
 type Resolver struct {
-	tree                        *tree.Tree
-	manifests, configs, modules sync.Map
+	tree                               *tree.Tree
+	manifests, configs, modules, names sync.Map
 }
 
 // NewResolver returns a resolver for one look at a tree.
@@ -34,6 +35,8 @@ type Options struct {
 	// IntoPackages follows imports inside packages too. Without it a package is
 	// taken whole, with all that its manifest depends on, and none of it is parsed.
 	IntoPackages bool
+	// OwnOnly leaves the packages that git does not track to their package lock, and has no Problems but only Unknowns.
+	OwnOnly bool
 	// Supplied reports whether the program that loads the code brings the named package itself.
 	// The place is where the package was found, or the zero Place if it is nowhere.
 	Supplied func(name string, at tree.Place) bool
@@ -64,12 +67,12 @@ func NewSteer(manifest *Manifest, name string, value *jsonc.Value) asset.Steer {
 func (r *Resolver) SteerAgain(source tree.Place, name string) (asset.Steer, bool) {
 	manifest := r.Manifest(source)
 	var value *jsonc.Value
-	switch table, specifier, _ := strings.Cut(name, " for "); table {
-	case "exports":
+	switch table, specifier, isEntry := strings.Cut(name, " for "); {
+	case table == "exports":
 		_, value = ExportTargets(manifest.Get(table), specifier)
-	case "imports":
+	case table == "imports" && isEntry:
 		_, value = mapTargets(manifest.Get(table), specifier)
-	case "paths":
+	case table == "paths":
 		_, value = mapTargets(manifest.Get("compilerOptions", table), specifier)
 	default:
 		value = cmp.Or(manifest.Get("compilerOptions", name), manifest.Get(strings.SplitN(name, ".", 2)...))
@@ -96,40 +99,98 @@ type Problem struct {
 	TooLarge bool
 }
 
-type walk struct {
+// Walk is a closure that grows: add entries, then Parse.
+type Walk struct {
 	*Resolver
 	Options
 	Closure
-	seen  map[string]bool
-	queue []tree.Place
+	seen       map[string]bool
+	queue      []tree.Place
+	importMaps []*Manifest
+	// from is where the import that is being followed is written.
+	from source
 }
 
-// Closure follows imports from the entries: files, or folders that name an entry as Node would find it.
+type source struct {
+	file tree.Place
+	line int
+}
+
+// NewWalk starts a closure with no entries.
+func (r *Resolver) NewWalk(options Options) *Walk {
+	return &Walk{Resolver: r, Options: options, Closure: Closure{Asked: map[string]bool{}}, seen: map[string]bool{}}
+}
+
+// Closure follows imports from the entries.
 func (r *Resolver) Closure(entries []tree.Place, options Options) Closure {
-	w := &walk{Resolver: r, Options: options, seen: map[string]bool{}}
-	w.Asked = map[string]bool{}
+	w := r.NewWalk(options)
 	for _, entry := range entries {
-		if r.tree.Is(entry, tree.File) {
-			w.file(entry, true)
-		} else {
-			w.path(entry)
-		}
+		w.Add(entry)
 	}
-	for len(w.queue) > 0 && r.tree.Err() == nil {
+	w.Parse()
+	return w.Closure
+}
+
+// Add takes an entry: a file, or a folder that names one as Node would find it.
+func (w *Walk) Add(entry tree.Place) {
+	if w.tree.Is(entry, tree.File) {
+		w.file(entry, true)
+	} else {
+		w.path(entry)
+	}
+}
+
+// AddCode has a file that was added read as JavaScript, whatever its name.
+func (w *Walk) AddCode(file tree.Place) {
+	if real := w.tree.Real(file); w.first("code\x00" + real.Path) {
+		w.queue = append(w.queue, real)
+	}
+}
+
+// Import takes a specifier that a line of some file has a runner import from a folder.
+func (w *Walk) Import(dir tree.Place, specifier string, file tree.Place, line int) {
+	w.from = source{file, line}
+	w.follow(dir, request{specifier: specifier, static: true})
+}
+
+// Parse follows the imports of all that was added, and returns the files that it parsed.
+func (w *Walk) Parse() []tree.Place {
+	before := len(w.Code)
+	for len(w.queue) > 0 && w.tree.Err() == nil {
 		level := w.queue
 		w.queue = nil
 		modules := make([]*module, len(level))
 		var parsers errgroup.Group
 		parsers.SetLimit(runtime.GOMAXPROCS(0))
 		for i, file := range level {
-			parsers.Go(func() error { modules[i] = r.module(file); return nil })
+			parsers.Go(func() error { modules[i] = w.module(file); return nil })
 		}
 		_ = parsers.Wait() // errors are kept by the tree
 		for i, file := range level {
 			w.expand(file, modules[i])
 		}
 	}
-	return w.Closure
+	return w.Code[before:]
+}
+
+// Names reads, once, the programs and paths that a file of code names outside its imports.
+func (r *Resolver) Names(file tree.Place) literal.Names {
+	once, _ := r.names.LoadOrStore(file, sync.OnceValue(func() literal.Names {
+		text, _ := r.tree.Read(file, MaxSize) // a larger file is a Problem
+		return literal.JavaScript(file, r.tree.Top(), text)
+	}))
+	return once.(func() literal.Names)()
+}
+
+// problem records a file whose imports are not all known.
+func (w *Walk) problem(p Problem) {
+	what := "the imports of a file that does not parse"
+	if p.TooLarge {
+		what = "the imports of a file that is too large to parse"
+	}
+	if w.Unknowns = append(w.Unknowns, Unknown{what, p.File, p.Line}); !w.OwnOnly {
+		w.Problems = append(w.Problems, p)
+	}
 }
 
 // module returns nil for a file too large to parse.
@@ -158,21 +219,22 @@ func (r *Resolver) module(file tree.Place) *module {
 	return once.(func() *module)()
 }
 
-func (w *walk) expand(file tree.Place, m *module) {
+func (w *Walk) expand(file tree.Place, m *module) {
 	if m == nil {
-		w.Problems = append(w.Problems, Problem{File: file, Line: 1, TooLarge: true})
+		w.problem(Problem{File: file, Line: 1, TooLarge: true})
 		return
 	}
 	w.Code, w.Steering = append(w.Code, file), append(w.Steering, m.steering...)
 	if m.broken > 0 {
-		w.Problems = append(w.Problems, Problem{File: file, Line: m.broken})
+		w.problem(Problem{File: file, Line: m.broken})
 	}
 	if m.computed > 0 {
-		w.Unknowns = append(w.Unknowns, Unknown{fmt.Sprintf("a computed import at %s:%d", file.Name, m.computed), file, m.computed})
+		w.Unknowns = append(w.Unknowns, Unknown{"a computed import", file, m.computed})
 	}
 	dir := w.tree.Parent(file)
 	for _, req := range m.requests {
-		if w.first(fmt.Sprint(dir.Path, "\x00", req)) {
+		if w.first(fmt.Sprint(dir.Path, "\x00", req.specifier, req.static)) {
+			w.from = source{file, req.line}
 			w.follow(dir, req)
 		}
 	}
@@ -183,7 +245,7 @@ func (w *walk) expand(file tree.Place, m *module) {
 	}
 }
 
-func (w *walk) first(key string) bool {
+func (w *Walk) first(key string) bool {
 	if w.seen[key] {
 		return false
 	}
@@ -192,9 +254,9 @@ func (w *walk) first(key string) bool {
 }
 
 // file adds a file that is loaded. An entry is local code wherever it lies.
-func (w *walk) file(place tree.Place, isEntry bool) {
+func (w *Walk) file(place tree.Place, isEntry bool) {
 	real := w.tree.Real(place)
-	if !w.first(place.Path) {
+	if !w.first(place.Path) || w.OwnOnly && strings.Contains(real.Name, "node_modules/") && !w.tree.Tracked(real) {
 		return
 	}
 	if real != place {
@@ -211,12 +273,12 @@ func (w *walk) file(place tree.Place, isEntry bool) {
 	}
 	w.Files = append(w.Files, real)
 	if IsCode(real.Name) || path.Ext(real.Name) == "" && w.isScript(real, isEntry) {
-		w.queue = append(w.queue, real)
+		w.AddCode(real)
 	}
 }
 
 // isScript tells JavaScript with no extension from other programs.
-func (w *walk) isScript(file tree.Place, isEntry bool) bool {
+func (w *Walk) isScript(file tree.Place, isEntry bool) bool {
 	head, _ := w.tree.Read(file, 256)
 	line, _, _ := bytes.Cut(head, []byte("\n"))
 	if bytes.HasPrefix(line, []byte("#!")) {
@@ -229,16 +291,16 @@ func (w *walk) isScript(file tree.Place, isEntry bool) bool {
 
 // manifest reads a manifest that an import depends on. One that does not parse is locked whole,
 // since Bun reads more than JSON and may find a meaning in it.
-func (w *walk) manifest(place tree.Place) *Manifest {
+func (w *Walk) manifest(place tree.Place) *Manifest {
 	m := w.Manifest(place)
 	if m != nil && m.Doc == nil && w.first(place.Path) {
 		w.Files = append(w.Files, place)
-		w.Problems = append(w.Problems, Problem{File: place, Line: 1})
+		w.problem(Problem{File: place, Line: 1})
 	}
 	return m
 }
 
-func (w *walk) steer(manifest *Manifest, name string, value *jsonc.Value) {
+func (w *Walk) steer(manifest *Manifest, name string, value *jsonc.Value) {
 	if value != nil {
 		w.Steering = append(w.Steering, NewSteer(manifest, name, value))
 	}

@@ -37,7 +37,7 @@ func closureOf(t *testing.T, project files, options Options) string {
 		got = append(got, "missing "+name)
 	}
 	for _, unknown := range closure.Unknowns {
-		got = append(got, "unknown: "+unknown.What)
+		got = append(got, fmt.Sprintf("unknown: %s at %s:%d", unknown.What, unknown.File.Name, unknown.Line))
 	}
 	for _, problem := range closure.Problems {
 		got = append(got, fmt.Sprintf("problem at %s:%d", problem.File.Name, problem.Line))
@@ -62,8 +62,8 @@ func TestClosure(t *testing.T) {
 		"a.ts, b.js, steered by package.json":        {"a.ts": `import "#b"`, "b.js": "", "package.json": `{"imports":{"#b":"./b.js"}}`},
 		"a.ts, missing @s/p":                         {"a.ts": `import "@s/p/sub"`},
 		"a.ts, unknown: a computed import at a.ts:2": {"a.ts": "\nimport(name)"},
-		"a.ts, unknown: an import by URL in .":       {"a.ts": `import "https://example.invalid/b.js"`},
-		"a.ts, problem at a.ts:3":                    {"a.ts": "\n\nconst = ;"},
+		"a.ts, unknown: an import by URL at a.ts:1":  {"a.ts": `import "https://example.invalid/b.js"`},
+		"a.ts, problem at a.ts:3, unknown: the imports of a file that does not parse at a.ts:3": {"a.ts": "\n\nconst = ;"},
 	} {
 		if got := closureOf(t, project, Options{}); got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -74,7 +74,7 @@ func TestClosure(t *testing.T) {
 func TestAPackageThatTheHostSuppliesIsNotMissing(t *testing.T) {
 	options := Options{Supplied: func(name string, _ tree.Place) bool { return name == "p" }}
 	if got := closureOf(t, files{"a.ts": `import "p"; import "q"`},
-		options); got != "a.ts, missing q, unknown: p, which OpenCode supplies" {
+		options); got != "a.ts, missing q, unknown: p, which OpenCode supplies at .:0" {
 		t.Error(got)
 	}
 }

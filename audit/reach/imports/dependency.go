@@ -6,13 +6,13 @@ import (
 )
 
 // dependency adds the package behind a bare specifier.
-func (w *walk) dependency(dir tree.Place, req request) {
+func (w *Walk) dependency(dir tree.Place, req request) {
 	name, subpath := splitPackage(req.specifier)
 	pkg, found, supplied := w.locate(dir, name)
 	switch {
 	case supplied && !found:
 		w.Unknowns = append(w.Unknowns, Unknown{What: name + ", which OpenCode supplies", File: dir})
-	case !found && req.static:
+	case !found && req.static && !w.OwnOnly:
 		w.Missing = append(w.Missing, name)
 	case found:
 		real, local := w.linked(pkg)
@@ -26,7 +26,7 @@ func (w *walk) dependency(dir tree.Place, req request) {
 
 // locate passes over the copies that the host supplies, so that the result is
 // the same before and after the host has installed them.
-func (w *walk) locate(dir tree.Place, name string) (pkg tree.Place, found, supplied bool) {
+func (w *Walk) locate(dir tree.Place, name string) (pkg tree.Place, found, supplied bool) {
 	isSupplied := func(at tree.Place) bool { return w.Supplied != nil && w.Supplied(name, at) }
 	pkg, found = w.findPackage(dir, name, func(at tree.Place) bool {
 		skip := isSupplied(at)
@@ -37,13 +37,13 @@ func (w *walk) locate(dir tree.Place, name string) (pkg tree.Place, found, suppl
 	return pkg, found, supplied || !found && isSupplied(tree.Place{})
 }
 
-func (w *walk) ask(name string, found bool) {
+func (w *Walk) ask(name string, found bool) {
 	before, asked := w.Asked[name]
 	w.Asked[name] = found && (before || !asked)
 }
 
 // linked resolves a package's place, and reports whether it is really local code that a workspace links in.
-func (w *walk) linked(pkg tree.Place) (real tree.Place, local bool) {
+func (w *Walk) linked(pkg tree.Place) (real tree.Place, local bool) {
 	real = w.tree.Real(pkg)
 	_, inModules := lockfile.PackageOf(real.Name)
 	if real != pkg && !inModules {
@@ -53,13 +53,16 @@ func (w *walk) linked(pkg tree.Place) (real tree.Place, local bool) {
 }
 
 // pkg adds a package and all that its manifest depends on.
-func (w *walk) pkg(real tree.Place) {
-	if !w.first("package\x00" + real.Path) {
+func (w *Walk) pkg(real tree.Place) {
+	if !w.first("package\x00"+real.Path) || w.OwnOnly && !w.tree.Tracked(real) {
 		return
 	}
 	w.Packages = append(w.Packages, real)
-	for _, name := range w.Manifest(real.Child("package.json")).Dependencies() {
-		if dependency, found, _ := w.locate(real, name); found {
+	manifest := w.Manifest(real.Child("package.json"))
+	for _, name := range manifest.Dependencies() {
+		if dependency, found, supplied := w.locate(real, name); !found && !supplied {
+			w.Unknowns = append(w.Unknowns, manifest.Lacks(name)...)
+		} else if found {
 			if real, local := w.linked(dependency); local {
 				w.dependency(w.tree.Parent(dependency), request{specifier: name})
 			} else {
@@ -77,4 +80,13 @@ func (m *Manifest) Dependencies() (names []string) {
 		}
 	}
 	return names
+}
+
+// Lacks describes a dependency that is not installed, unless it is optional. Its import would find whatever lies further up.
+func (m *Manifest) Lacks(name string) []Unknown {
+	wanted := m.Get("dependencies", name)
+	if wanted == nil || m.Get("optionalDependencies", name) != nil {
+		return nil
+	}
+	return []Unknown{{"the missing dependency " + name, m.Place, m.Doc.Line(wanted.Start)}}
 }

@@ -2,6 +2,7 @@ package imports
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -35,6 +36,8 @@ type request struct {
 	specifier string
 	// static is set for an import statement, without which the file cannot load.
 	static bool
+	// line is known only for a URL.
+	line int
 }
 
 // module is what parsing one file found.
@@ -59,16 +62,22 @@ type dialect struct {
 var errSkipLinking = errors.New("only the imports are wanted")
 
 func parse(name string, source []byte, d dialect) (m module) {
-	loader := loaders[strings.ToLower(path.Ext(name))]
+	loader := cmp.Or(loaders[strings.ToLower(path.Ext(name))], api.LoaderJSX)
 	if nestsTooDeep(source, loader != api.LoaderTS) {
 		return module{broken: 1}
 	}
+	const mostLocated = 256 // each is another pass over the file
 	var mu sync.Mutex
 	record := api.Plugin{Name: "record", Setup: func(build api.PluginBuild) {
 		build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
 			mu.Lock()
 			defer mu.Unlock()
-			m.requests = append(m.requests, request{args.Path, args.Kind == api.ResolveJSImportStatement})
+			req := request{specifier: args.Path, static: args.Kind == api.ResolveJSImportStatement}
+			if strings.Contains(args.Path, ":") && !isBuiltin(args.Path) && len(m.requests) < mostLocated {
+				before, _, _ := bytes.Cut(source, []byte(args.Path))
+				req.line = bytes.Count(before, []byte("\n")) + 1
+			}
+			m.requests = append(m.requests, req)
 			if len(m.requests) == 1 {
 				return api.OnResolveResult{}, errSkipLinking
 			}
@@ -77,7 +86,7 @@ func parse(name string, source []byte, d dialect) (m module) {
 	}}
 	// With no ResolveDir, esbuild reads nothing from the disk.
 	result := api.Build(api.BuildOptions{
-		Stdin:  &api.StdinOptions{Contents: string(source), Loader: loader},
+		Stdin:  &api.StdinOptions{Contents: string(distill(source, loader != api.LoaderTS)), Loader: loader},
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Plugins: []api.Plugin{record},
 		JSX: api.JSXAutomatic, JSXImportSource: d.jsxSource, LogLevel: api.LogLevelSilent,
 		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":%t,"experimentalDecorators":true}}`, d.keepUnused),
@@ -139,4 +148,13 @@ func nestsTooDeep(source []byte, hasJSX bool) bool {
 		}
 	}
 	return false
+}
+
+// Specifiers gives what a text of JavaScript imports, and whether that is all.
+func Specifiers(text string) (specifiers []string, whole bool) {
+	m := parse("inline.ts", []byte(text), dialect{keepUnused: true})
+	for _, req := range m.requests {
+		specifiers = append(specifiers, req.specifier)
+	}
+	return specifiers, m.broken+m.computed+len(m.globs) == 0
 }

@@ -116,7 +116,14 @@ func (r *Resolver) findPackage(dir tree.Place, name string, accept func(tree.Pla
 }
 
 // follow adds what one specifier leads to from a folder.
-func (w *walk) follow(dir tree.Place, req request) {
+func (w *Walk) follow(dir tree.Place, req request) {
+	if !w.remap(dir, req) || isPath(req.specifier) {
+		w.resolve(dir, req)
+	}
+}
+
+// resolve is follow without the import maps.
+func (w *Walk) resolve(dir tree.Place, req request) {
 	specifier, isURL := FileURL(req.specifier)
 	switch {
 	case isURL || isPath(specifier):
@@ -129,21 +136,21 @@ func (w *walk) follow(dir tree.Place, req request) {
 		if last := specifier[strings.LastIndexByte(specifier, '/')+1:]; strings.Trim(last, ".") == "" && w.folder(target) {
 			return
 		}
-		if !w.path(target) && !w.path(w.tree.Locate(dir, bare, bare)) && req.static && !w.tree.Tracked(target) {
+		if !w.path(target) && !w.path(w.tree.Locate(dir, bare, bare)) && req.static && !w.OwnOnly && !w.tree.Tracked(target) {
 			w.Missing = append(w.Missing, target.Name)
 		}
 	case isBuiltin(specifier) || strings.HasPrefix(specifier, "data:"):
 	case strings.Contains(specifier, ":"):
-		w.Unknowns = append(w.Unknowns, Unknown{What: "an import by URL in " + dir.Name, File: dir})
+		w.Unknowns = append(w.Unknowns, Unknown{"an import by URL", w.from.file, w.from.line})
 	case !w.alias(dir, specifier) && !w.ownPackage(dir, specifier):
 		w.dependency(dir, req)
 	}
 }
 
 // path adds a file, or the entry of a folder, and reports whether there was any.
-func (w *walk) path(place tree.Place) bool { return w.files(w.Candidates(place)) || w.folder(place) }
+func (w *Walk) path(place tree.Place) bool { return w.files(w.Candidates(place)) || w.folder(place) }
 
-func (w *walk) folder(place tree.Place) bool {
+func (w *Walk) folder(place tree.Place) bool {
 	if !w.tree.Is(place, tree.Dir) {
 		return false
 	}
@@ -158,7 +165,7 @@ func (w *walk) folder(place tree.Place) bool {
 	return w.files(found) || w.files(w.Candidates(place.Child("index")))
 }
 
-func (w *walk) files(found []tree.Place) bool {
+func (w *Walk) files(found []tree.Place) bool {
 	for _, file := range found {
 		w.file(file, false)
 	}
@@ -166,7 +173,7 @@ func (w *walk) files(found []tree.Place) bool {
 }
 
 // alias tries the `paths` and `baseUrl` of the tsconfig.
-func (w *walk) alias(dir tree.Place, specifier string) (found bool) {
+func (w *Walk) alias(dir tree.Place, specifier string) (found bool) {
 	chain := w.tsconfigs(dir)
 	for _, config := range chain {
 		w.manifest(config.Place)
@@ -197,7 +204,7 @@ func (w *walk) alias(dir tree.Place, specifier string) (found bool) {
 }
 
 // ownPackage tries the `imports` of the nearest manifest, and its own name.
-func (w *walk) ownPackage(dir tree.Place, specifier string) bool {
+func (w *Walk) ownPackage(dir tree.Place, specifier string) bool {
 	manifest := w.manifest(dir.Child("package.json"))
 	for manifest == nil {
 		parent := w.tree.Parent(dir)
@@ -222,7 +229,7 @@ func (w *walk) ownPackage(dir tree.Place, specifier string) bool {
 	return true
 }
 
-func (w *walk) exports(pkg tree.Place, manifest *Manifest, subpath string) bool {
+func (w *Walk) exports(pkg tree.Place, manifest *Manifest, subpath string) bool {
 	targets, entry := ExportTargets(manifest.Get("exports"), subpath)
 	w.steer(manifest, "exports for "+subpath, entry)
 	for _, target := range targets {

@@ -1,0 +1,76 @@
+package literal
+
+import (
+	"slices"
+	"strings"
+)
+
+// configuration finds what a config hook adds: config.skills.paths.push(folder), config.mcp.name = {command: [...]}.
+func (r *reader) configuration(names *Names, i int) {
+	isMember := r.Text(i-1) == "." || r.Text(i-1) == "?."
+	switch name := r.Text(i); {
+	case name == "skills" && isMember:
+		names.Skills = append(names.Skills, r.added(i+1, "paths")...)
+	case name == "instructions" && isMember:
+		names.Instructions = append(names.Instructions, r.added(i+1, "")...)
+	case name == "type" && r.Text(i+1) == ":" && r.Meaning(i+2) == "local":
+		open := r.enclosing(i)
+		if words := flatten(r.option(open, "command")); len(words) > 0 {
+			names.Servers = append(names.Servers, Command{Words: words, Folder: r.option(open, "cwd"), Line: r.Line(i)})
+		}
+	}
+}
+
+// enclosing is the bracket around a token.
+func (r *reader) enclosing(i int) int {
+	open := i - 1
+	for open > 0 && r.end(open) < i && r.spend(1) {
+		open--
+	}
+	return max(open, 0)
+}
+
+// added reads what follows the name of a list, or of an object with the list under a key, and gives what it puts in the list.
+func (r *reader) added(i int, key string) (found []Name) {
+	add := func(open int) {
+		for _, item := range r.items(open) {
+			value := r.value(item)
+			if r.Text(item) == "..." && !strings.HasPrefix(value, listBreak) {
+				continue // what the list held before
+			}
+			for _, path := range flatten(value) {
+				found = append(found, Name{path, r.Line(item)})
+			}
+		}
+	}
+	for ; r.spend(1); i++ {
+		switch text := r.Text(i); {
+		case text == "push" || text == "unshift" || text == "concat":
+			add(i + 1)
+			return found
+		case text == "[":
+			add(i)
+			if i = r.end(i); r.Text(i+1) != ")" && r.Text(i+1) != "." {
+				return found
+			}
+		case text == "{":
+			for _, member := range r.items(i) {
+				if key != "" && r.Meaning(member) == key && r.Text(member+1) == ":" {
+					found = append(found, r.added(member+2, "")...)
+				}
+			}
+			if i = r.end(i); r.Text(i+1) != ")" {
+				return found
+			}
+		case r.IsName(i) && strings.HasPrefix(r.variable(text, i), listBreak) && r.Text(i-1) == "=":
+			for _, path := range flatten(r.variable(text, i)) {
+				found = append(found, Name{path, r.Line(i)})
+			}
+			return found
+		case text == key && key != "", slices.Contains([]string{".", "?.", "?", "|", "=", "!", "(", ")", "...", "new", "Set"}, text):
+		default:
+			return found
+		}
+	}
+	return found
+}

@@ -1,0 +1,137 @@
+package literal
+
+import (
+	"slices"
+	"strings"
+
+	"integrity/audit/tree"
+	"integrity/scan/capability"
+	"integrity/scan/shell"
+)
+
+// JavaScript reads JavaScript or TypeScript. top is the repository's folder, which a plugin knows as its worktree.
+func JavaScript(file, top tree.Place, source []byte) (names Names) {
+	starts := mentions(source, "child_process", "Bun.spawn", "$`", "execa", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
+	configures := mentions(source, "config") && mentions(source, "skills", "mcp", "instructions")
+	if !starts && !configures {
+		return names
+	}
+	r := newReader(capability.JavaScriptTokens(source, strings.HasSuffix(file.Name, "x")), PathOf(file), PathOf(top), false)
+	hasHook := false
+	r.each(&names, func(i int) {
+		if starts {
+			r.javaScriptStart(&names, i)
+		}
+		if configures {
+			hasHook = hasHook || r.Text(i) == "config" && r.Text(i-1) != "." && slices.Contains([]string{":", "(", ",", "}"}, r.Text(i+1))
+			r.configuration(&names, i)
+		}
+	})
+	if !hasHook {
+		names.Servers, names.Skills, names.Instructions = nil, nil, nil
+	}
+	return names
+}
+
+var (
+	takeWords = []string{"spawn", "spawnSync", "execFile", "execFileSync", "execa", "execaSync", "Command"}
+	takeText  = []string{"exec", "execSync", "execaCommand", "execaCommandSync"}
+)
+
+func (r *reader) javaScriptStart(names *Names, i int) {
+	name, command := r.Text(i), Command{}
+	if slices.Contains(takeWords, name) || slices.Contains(takeText, name) || name == "fork" {
+		r.noteAlias(i)
+	}
+	if original, ok := r.aliases[name]; ok {
+		name = original
+	}
+	switch {
+	case name == "$" && r.OpensField(i+1):
+		var end int
+		command.Text, end = r.template(i+1, true)
+		command.Folder = r.chainedFolder(end)
+	case name == "$" && strings.HasPrefix(r.Text(i+1), "`"):
+		command.Text, command.Folder = r.Meaning(i+1), r.chainedFolder(i+2)
+	case r.Text(i+1) != "(" || r.Text(i-1) == "function" || r.Text(r.end(i+1)+1) == "{":
+		return
+	case name == "exec" && r.Text(i-1) == "." && !isProcessModule(r.Text(i-2)): // a regular expression's, or a database's
+		return
+	case slices.Contains(takeText, name):
+		command.Text, command.Folder = r.value(i+2), r.option(i+1, "cwd")
+	case name == "Command" && r.Text(i-2) != "Deno":
+		return
+	case slices.Contains(takeWords, name) || name == "fork":
+		command = r.wordsOf(i + 1)
+		if name == "fork" {
+			command.Words = append([]string{"node"}, command.Words...)
+		}
+	case name == "join" || name == "resolve" || name == "URL":
+		// The file starts processes, perhaps through a function of its own, and this is a script that lies by it.
+		if path, _ := r.named(i); strings.HasPrefix(path, shell.Root) && !strings.Contains(path, unknown) && r.usesOwnLocation(i+1) &&
+			slices.ContainsFunc([]string{".sh", ".bash", ".py"}, func(ext string) bool { return strings.HasSuffix(path, ext) }) {
+			names.Scripts = append(names.Scripts, Name{path, r.Line(i)})
+		}
+		return
+	default:
+		return
+	}
+	command.Line = r.Line(i)
+	names.Starts = append(names.Starts, command)
+}
+
+// noteAlias records the other name in `spawn as start` and `start = promisify(spawn)`.
+func (r *reader) noteAlias(i int) {
+	if r.Text(i+1) == "as" {
+		r.aliases[r.Text(i+2)] = r.Text(i)
+		return
+	}
+	const farthest = 8 // start = util.promisify(cp.spawn)
+	for at, promised := i-1, false; at > i-farthest; at-- {
+		if promised = promised || r.Text(at) == "promisify"; promised && r.Text(at) == "=" {
+			r.aliases[r.Text(at-1)] = r.Text(i)
+			return
+		}
+	}
+}
+
+// isProcessModule holds for the usual names of child_process, and for the end of a call such as require("child_process").
+func isProcessModule(name string) bool {
+	name = strings.ToLower(name)
+	return name == "cp" || name == ")" || strings.Contains(name, "child") || strings.Contains(name, "proc")
+}
+
+// usesOwnLocation tells a path from the file's own folder from one in the user's project, which may be data.
+func (r *reader) usesOwnLocation(open int) bool {
+	return slices.ContainsFunc(r.items(open), func(i int) bool {
+		value := r.value(i)
+		return strings.HasPrefix(value, shell.Root) && (value != r.top || shell.Dir(r.file) == r.top)
+	})
+}
+
+// chainedFolder finds the .cwd(folder) among the calls that follow a $`...`.
+func (r *reader) chainedFolder(i int) string {
+	for ; r.Text(i) == "." && r.Text(i+2) == "(" && r.spend(1); i = r.end(i+2) + 1 {
+		if r.Text(i+1) == "cwd" {
+			return r.value(i + 3)
+		}
+	}
+	return ""
+}
+
+// wordsOf reads (program, [arguments], {options}), ([words], {options}) and ({cmd: [words]}).
+func (r *reader) wordsOf(open int) Command {
+	command := Command{Folder: r.option(open, "cwd")}
+	items := r.items(open)
+	for _, i := range items[:min(2, len(items))] {
+		if r.Text(i) == "{" {
+			command.Words = append(command.Words, flatten(r.option(open, "cmd"), r.option(open, "args"))...)
+			break
+		}
+		command.Words = append(command.Words, flatten(r.value(i))...)
+	}
+	if len(command.Words) > 0 && r.option(open, "shell") != "" {
+		command.Text, command.Words = strings.Join(command.Words, " "), nil
+	}
+	return command
+}
