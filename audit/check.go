@@ -59,12 +59,15 @@ func check(p *project.Project, options Options, inspectAll bool) (*Result, error
 		return nil, p.LockErr
 	}
 	ps := checkPass(p, options)
+	if options.Live != nil && options.Preview != nil {
+		ps.pinAll = pinForPreview(ps, options)
+	}
 	r, err := ps.compare()
 	if err == nil && p.HasLegacyLock() {
 		r, err = withLegacyLock(r, options.Narrow)
 	}
 	if err == nil && options.Live != nil {
-		r, err = withLiveTools(r, options.Live)
+		r, err = withLiveTools(ps, r, options)
 	}
 	if err != nil {
 		return nil, err

@@ -1,31 +1,37 @@
 package audit
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"integrity/audit/compare"
 	"integrity/audit/live"
+	"integrity/audit/relock"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
 )
 
 // withLiveTools compares what the locked servers list with their captures.
-func withLiveTools(r Result, options *live.Options) (Result, error) {
+func withLiveTools(ps pass, r Result, options Options) (Result, error) {
 	var servers snapshot.Assets
 	for _, a := range r.Assets {
-		if a.Starts() && compare.Startable(a, r.Drift) {
+		if !a.Starts() {
+			continue
+		}
+		if why := whyNotStart(ps, r, a, options.Preview); why == "" {
 			servers = append(servers, a)
-		} else if a.Starts() {
-			r.Warnings = append(r.Warnings, a.Warning("not started, because the lock does not hold it as it is now"))
+		} else {
+			r.Warnings = append(r.Warnings, a.Warning("not started, because "+why))
 		}
 	}
-	r, err := withAnswers(r, servers, options, func(lockfile.Key) bool { return true })
+	r, err := withAnswers(r, servers, options.Live, func(lockfile.Key) bool { return true })
 	if err != nil {
 		return r, err
 	}
 	for _, a := range servers {
-		if a.Old.Captured != nil {
-			r.Drift = append(r.Drift, compare.Captures(a.Old.Captured, a)...)
+		if old := cmp.Or(a.Old, &lockfile.Asset{}); old.Captured != nil || !compare.Startable(a, r.Drift) {
+			r.Drift = append(r.Drift, compare.Captures(old.Captured, a)...)
 		} else if a.Captured != nil {
 			r.Unverified = append(r.Unverified, compare.Because(a, compare.NotCaptured, "the lock has none of its tools"))
 			r.Warnings = append(r.Warnings, a.Warning("the lock has no tools to compare with; run `integrity lock --live`"))
@@ -33,6 +39,38 @@ func withLiveTools(r Result, options *live.Options) (Result, error) {
 	}
 	r.Drift = compare.Sorted(r.Drift)
 	return r, nil
+}
+
+// whyNotStart returns "" for a server that may be asked. As in Lock, none runs before the findings in its code are accepted.
+func whyNotStart(ps pass, r Result, a *snapshot.Asset, preview *relock.Choice) string {
+	injected := func(d compare.Drift) bool { return d.Unapprovable && slices.Contains(a.Sources, d.Path) }
+	switch {
+	case compare.Startable(a, r.Drift):
+		return ""
+	case preview == nil || !preview.Picks(a.Asset) || slices.ContainsFunc(r.Drift, injected):
+		return "the lock does not hold it as it is now"
+	case len(a.Unpinned()) > 0:
+		return "its package could not be fetched and scanned first"
+	}
+	reports, _ := ps.inspect(r.Inventory, r.Comparison, func(one *snapshot.Asset) bool { return one == a })
+	if len(reports[a].Findings.Blocking()) > 0 {
+		return "it has a high finding that is not accepted"
+	}
+	return ""
+}
+
+// pinForPreview fetches the packages of the changed servers, so that they are scanned before they run. The lock is not written.
+func pinForPreview(ps pass, options Options) func(snapshot.Assets) error {
+	begin := func() (context.Context, func(string), func()) {
+		ctx, end := options.Live.Begin(nil)
+		return ctx, nil, end
+	}
+	return func(assets snapshot.Assets) error {
+		changed := slices.DeleteFunc(slices.Clone(assets), func(a *snapshot.Asset) bool {
+			return !a.Starts() || !options.Preview.Picks(a.Asset) || lockfile.Diff(a.Old, a.Asset).Empty()
+		})
+		return fetcher{project: ps.project, runner: ps.project.Runner(ps.layer), Fetching: Fetching{Begin: begin}}.fetchMissing(changed)
+	}
 }
 
 // withAnswers asks some servers, and gives each what it lists of the entries that takes accepts.

@@ -13,6 +13,7 @@ import (
 	"integrity/audit/project"
 	"integrity/audit/reach"
 	"integrity/audit/reach/imports"
+	"integrity/audit/relock"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
@@ -25,6 +26,8 @@ type Options struct {
 	Narrow settings.Filter
 	// Live, if set, has the MCP servers asked for their tools.
 	Live *live.Options
+	// Preview, if set beside Live, picks the changed servers that a check pins and asks too, though nobody has approved them.
+	Preview *relock.Choice
 	// Opened are the real paths of the folders in which OpenCode is opened. A check tries the configs' relative paths from them too.
 	Opened []string
 	snapshot.Hashing

@@ -2,10 +2,8 @@
 package approval
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
@@ -29,11 +27,10 @@ type Approval struct {
 	Hidden []string
 
 	record record
-	header string
 }
 
 // Grant records that the user has approved the lock.
-func (a *Approval) Grant() error { return a.record.replace(a.header, a.Project.LockText) }
+func (a *Approval) Grant() error { return a.record.add(a.Project.Tree, a.Project.LockText, a.Hidden) }
 
 // pending returns nil if the lock is approved.
 func pending(r *audit.Result) (*Approval, error) {
@@ -42,14 +39,9 @@ func pending(r *audit.Result) (*Approval, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Approval{Project: p, record: last, header: projectLine(p.Tree)}
-	for _, what := range hidden(r) {
-		a.header += hiddenLine(what)
-		if !strings.Contains(last.header+"\n", hiddenLine(what)+"\n") {
-			a.Hidden = append(a.Hidden, what)
-		}
-	}
-	if withLF(p.LockText) == last.lock && len(a.Hidden) == 0 {
+	a := &Approval{Project: p, record: last}
+	a.Hidden = slices.DeleteFunc(hidden(r), func(what string) bool { return last.hasLine(hiddenLine(what)) })
+	if last.hasLock(p.LockText) && len(a.Hidden) == 0 {
 		return nil, nil
 	}
 	a.Baseline, _ = lockfile.Parse(last.lock) // a record that cannot be read approves nothing
@@ -112,8 +104,8 @@ func Lock(p *project.Project, options audit.LockOptions) (*audit.Update, error) 
 	if err != nil || update.Refused || t.Personal || opencode.InAgentShell(t.Env) {
 		return update, err
 	}
-	if last, err := readRecord(t); err == nil && (update.Replaced == "" || withLF(update.Replaced) == last.lock) {
-		_ = last.replace(cmp.Or(last.header, projectLine(t)), update.Project.LockText) // without the record, exec asks
+	if last, err := readRecord(t); err == nil && (update.Replaced == "" || last.hasLock(update.Replaced)) {
+		_ = last.add(t, update.Project.LockText, nil) // without the record, exec asks
 	}
 	return update, nil
 }

@@ -14,6 +14,7 @@ import (
 	"integrity/audit/project"
 	"integrity/audit/snapshot"
 	"integrity/audit/tree"
+	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -23,8 +24,8 @@ type Launch struct {
 	Dir, Home string
 	// Results has one check for each lock that bears on the command, the user's own included. Nested locks are inside them.
 	Results []*audit.Result
-	// Failed are those of Results that have drift, or assets and no lock.
-	Failed []*audit.Result
+	// Failed are those of Results that have drift, and Unlocked those that have assets and no lock.
+	Failed, Unlocked []*audit.Result
 	// Gaps are the ways in which OpenCode would load what no lock holds, each with the way out.
 	Gaps []string
 	// Missing are the locked packages that OpenCode would fetch anew. Package install puts them in place.
@@ -43,6 +44,9 @@ func PrepareLaunch(options project.Options, checks audit.Options, command []stri
 		return nil, err
 	}
 	l := &Launch{Dir: dir, Home: project.Machine(options).Home, options: checks}
+	if opencode.LoadsNoProject(command) {
+		return l, nil
+	}
 	folders := opencode.Opened(dir, command, func(arg string) (string, bool) {
 		if !filepath.IsAbs(arg) {
 			arg = filepath.Join(dir, arg)
@@ -58,11 +62,17 @@ func PrepareLaunch(options project.Options, checks audit.Options, command []stri
 		}
 	}
 	for _, outer := range l.Results {
-		if !mayStart(outer) {
+		switch {
+		case mayStart(outer):
+		case outer.Locked || slices.ContainsFunc(outer.Drift, func(d compare.Drift) bool { return d.Project != "" }):
 			l.Failed = append(l.Failed, outer)
+		default:
+			l.Unlocked = append(l.Unlocked, outer)
 		}
 		for _, r := range outer.WithNested() {
-			l.findFetches(r)
+			if r.Locked {
+				l.findFetches(r)
+			}
 		}
 	}
 	l.Gaps = slices.Compact(l.Gaps)
@@ -107,6 +117,11 @@ func (l *Launch) check(p *project.Project) (*audit.Result, error) {
 func (l *Launch) cover(options project.Options, dir string) error {
 	inner, err := l.open(options, dir)
 	if err != nil {
+		return err
+	}
+	// The home folder is no project. What OpenCode loads there is the user's own, and it loads nothing of the projects below.
+	if dir == l.Home && !inner.HasLock() {
+		_, err := l.checkUser(options, dir)
 		return err
 	}
 	chain, top := []*project.Project{inner}, git.FindRoot(dir)
@@ -244,3 +259,17 @@ func (l *Launch) Unapproved() (approvals []*Approval, err error) {
 	}
 	return approvals, nil
 }
+
+// UnlockedDigest sums up the assets that no lock covers, so that a launch can be held to what the user was shown.
+func (l *Launch) UnlockedDigest() hash.Digest {
+	sum := hash.NewTree()
+	for _, r := range l.Unlocked {
+		for _, a := range r.Assets {
+			sum.File(a.String(), a.Digest())
+		}
+	}
+	return sum.Sum()
+}
+
+// Opened returns the folders in which the command may have OpenCode open.
+func (l *Launch) Opened() []string { return l.options.Opened }

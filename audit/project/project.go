@@ -4,6 +4,7 @@ package project
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync"
 
 	"integrity/audit/agent/opencode"
@@ -72,6 +73,9 @@ func Open(options Options) (*Project, error) {
 	if options.Global {
 		if layout.Home == "" {
 			return nil, errors.New("the home folder is not known; set HOME or pass --home")
+		}
+		if layout.Root == layout.Home {
+			p.above = slices.Insert(p.above, 0, layout.Home)
 		}
 		layout, top = personal(layout), ""
 	}

@@ -31,16 +31,25 @@ func (p Printer) drift(drift []compare.Drift, history *review.History) {
 		_, s := changeStyle(head.Change)
 		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, label(head.Kind, head.ID)), p.paint(dim, place(head.Path, head.Line)))
 		var hints []string
+		var packages []review.PackageDiff
+		if history != nil {
+			packages = history.Packages(head)
+		}
 		for _, d := range group {
 			if d.Listed != nil && history != nil {
 				p.offer(d.Listed)
 				continue
 			}
 			p.detail(d, head, history)
-			p.paths(d, history)
+			if !d.Cached || len(packages) == 0 {
+				p.paths(d, history)
+			}
 			if d.Hint != "" && !slices.Contains(hints, d.Hint) {
 				hints = append(hints, d.Hint)
 			}
+		}
+		for _, diff := range packages {
+			p.packages(head, diff, history)
 		}
 		if head.Change == lockfile.Added {
 			p.gains(head, "uses")

@@ -21,6 +21,7 @@ type document struct {
 	Drift       []compare.Drift                 `json:"drift"`
 	Approved    []compare.Drift                 `json:"approved,omitzero"`
 	SinceLegacy []compare.Drift                 `json:"sinceSchemaVersion1,omitzero"`
+	Packages    []review.PackageDiff            `json:"packages,omitempty"`
 	Findings    []inspect.Finding               `json:"findings"`
 	Unverified  []compare.Unverified            `json:"unverified"`
 	Warnings    []asset.Warning                 `json:"warnings"`
@@ -93,5 +94,6 @@ func WriteJSON(w io.Writer, value any) error {
 func DiffJSON(w io.Writer, r *audit.Result, history *review.History) error {
 	doc := resultDocument(r)
 	doc.Drift, doc.Findings = list(history.Only(doc.Drift)), list(history.OnlyFindings(doc.Findings))
+	doc.Packages = packageDiffs(doc.Drift, history)
 	return WriteJSON(w, doc)
 }

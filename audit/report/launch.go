@@ -8,6 +8,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/approval"
 	"integrity/audit/compare"
+	"integrity/audit/review"
 	"integrity/audit/settings"
 	"integrity/lockfile"
 )
@@ -23,7 +24,7 @@ func (p Printer) Approval(a *approval.Approval) {
 	var rows [][]cell
 	var others []compare.Drift
 	for _, d := range a.Drift {
-		if added := a.Assets.Find(d.Key()); added != nil && d.Change == lockfile.Added {
+		if added := a.Assets.Find(d.Key()); added != nil && d.Change == lockfile.Added && a.Baseline == nil {
 			rows = append(rows, []cell{
 				{string(d.Change), green}, {label(d.Kind, d.ID), plain}, {Safe(contents(added)), plain},
 				{Safe(strings.Join(added.Capabilities, ", ")), cyan}, {where(added), dim},
@@ -36,7 +37,7 @@ func (p Printer) Approval(a *approval.Approval) {
 	if len(rows) > 0 {
 		p.line("")
 	}
-	p.drift(others, nil)
+	p.drift(others, review.HistoryOfApproval(a))
 	if len(a.Drift)+len(a.Hidden) == 0 {
 		p.line("no asset differs, only the text of the lock\n")
 	}

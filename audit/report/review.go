@@ -57,6 +57,7 @@ func unapprovedSummary(r *review.Review) string {
 func ReviewJSON(w io.Writer, r *review.Review) error {
 	doc := newDocument(r.Assets, nil, r.History.OnlyFindings(r.Findings), r.Warnings)
 	doc.OK, doc.Locked, doc.Drift = r.Locked && len(r.Drift)+len(r.Findings)+len(r.Loosened) == 0, r.Locked, list(r.History.Only(r.Drift))
+	doc.Packages = packageDiffs(doc.Drift, r.History)
 	return WriteJSON(w, struct {
 		Base string `json:"base"`
 		document

@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 	"integrity/audit/inspect"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
+	"integrity/audit/store/pin"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -26,6 +29,13 @@ func fromFiles(today *audit.Result, base *lockfile.Lock, narrow settings.Filter)
 		if a := reviewed(today, entry, base.Find(entry.Key), unapproved[entry.Key]); a != nil {
 			c.Assets, edited[a.Key] = append(c.Assets, a), !reflect.DeepEqual(entry, a.Old)
 			a.Accepted = cmp.Or(a.Old, &lockfile.Asset{}).Accepted // the scanner is told only what the base knew
+		}
+	}
+	for _, a := range c.Assets {
+		if edited[a.Key] && a.Content != nil && a.Item.Package != nil && len(a.Copies) == 0 {
+			if err := readFromStore(today.Project.Tree, a); err != nil {
+				return c, nil, err
+			}
 		}
 	}
 	reports, _ := audit.Inspect(today, c, func(a *snapshot.Asset) bool { return edited[a.Key] && a.Content != nil })
@@ -78,6 +88,19 @@ func reviewed(today *audit.Result, entry, old *lockfile.Asset, unapproved bool) 
 		})
 	}
 	return a
+}
+
+// readFromStore lets a plugin that is in none of OpenCode's caches be inspected, if the store has its locked tree.
+func readFromStore(t *tree.Tree, a *snapshot.Asset) error {
+	dir, err := pin.RunnerFor(t.Layout).PluginFolder(context.Background(), a.Spec, a.Tree, false)
+	if dir == "" {
+		return err
+	}
+	stored, err := a.ReadStored(t.Layout, a.Tree, dir)
+	if err == nil {
+		a.Copies = []*snapshot.Copy{stored}
+	}
+	return err
 }
 
 // isDescription holds for the members that a snapshot takes from the files.

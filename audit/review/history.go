@@ -10,6 +10,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/approval"
 	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/project"
@@ -33,7 +34,7 @@ type Texts struct {
 	Withheld string
 }
 
-// History finds in git the text that the lock has only a digest of.
+// History finds, in git or among the user's own copies, the text that the lock has only a digest of.
 type History struct {
 	project *project.Project
 	compare.Comparison
@@ -45,6 +46,10 @@ type History struct {
 	searches int
 	shown    map[string]map[hash.Digest]string
 	nested   map[string]*History
+	packages map[lockfile.Key][]PackageDiff
+	// bothLocked says that the assets are those of a lock too, as in a review.
+	bothLocked bool
+	step       func(what string)
 }
 
 // HistoryOf returns the source of texts for a result's drift.
@@ -56,12 +61,18 @@ func HistoryOf(r *audit.Result) *History {
 	return h
 }
 
-// newHistory takes the revision that is likeliest to have the baseline's texts.
-func newHistory(p *project.Project, comparison compare.Comparison, likeliest string) *History {
+// HistoryOfApproval returns the source of texts for the step from the lock that a user last approved.
+func HistoryOfApproval(a *approval.Approval) *History {
+	return newHistory(a.Project, a.Comparison, "HEAD@{1}", "ORIG_HEAD") // before the last checkout, or the last pull
+}
+
+// newHistory takes the revisions that are likeliest to have the baseline's texts.
+func newHistory(p *project.Project, comparison compare.Comparison, likeliest ...string) *History {
 	h := &History{project: p, Comparison: comparison, searches: 50, shown: map[string]map[hash.Digest]string{}, nested: map[string]*History{}}
+	h.packages = map[lockfile.Key][]PackageDiff{}
 	h.revisions = sync.OnceValue(func() []string {
 		lock, _ := p.Tree.GitPath(p.LockPlace)
-		return append([]string{likeliest, "HEAD"}, h.commitsOf(lock, "1")...)
+		return slices.Concat(likeliest, []string{"HEAD"}, h.commitsOf(lock, "1"))
 	})
 	return h
 }
@@ -139,9 +150,16 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 		return Texts{Withheld: "git does not carry it"}
 	}
 	var oldText, newText []byte
-	if wasFile && h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) == "" {
+	found := !wasFile || h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) != ""
+	if !found {
+		oldText, found = approval.TextsOf(h.project.Tree).Find(name, was)
+	}
+	if !found {
 		if old.IsInstalled(name) {
 			return Texts{Withheld: "git does not carry it"}
+		}
+		if h.project.Tree.Personal {
+			return Texts{Withheld: "no copy of the locked text was kept"}
 		}
 		return Texts{Withheld: "git does not have the locked text"}
 	}

@@ -20,7 +20,7 @@ func (h *History) Only(drift []compare.Drift) (picked []compare.Drift) {
 			d.Paths = slices.DeleteFunc(slices.Clone(d.Paths), func(c lockfile.PathChange) bool { return !h.Selectors.Path(c.Path) })
 			d.Files = slices.DeleteFunc(slices.Clone(d.Files), func(name string) bool { return !h.Selectors.Path(name) })
 		}
-		if h.picks(d) || len(d.Paths) > 0 || d.Field != "" && h.Selectors.Path(d.Path) {
+		if h.picks(d) || len(d.Paths) > 0 || h.Selectors.HasPaths() && len(h.Packages(d)) > 0 || d.Field != "" && h.Selectors.Path(d.Path) {
 			picked = append(picked, d)
 		}
 	}

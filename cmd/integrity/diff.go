@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode"
 
 	"github.com/urfave/cli/v3"
@@ -13,6 +16,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/compare"
 	"integrity/audit/project"
+	"integrity/audit/relock"
 	"integrity/audit/report"
 	"integrity/audit/review"
 )
@@ -30,19 +34,20 @@ It exits 1 only with --fail-on.
   integrity diff --base origin/main --format markdown
   integrity diff --base origin/main --fail-on loosened,accepted,unpinned,gained`,
 		Flags: []cli.Flag{
-			liveFlag("show how their tools changed, before you approve them"),
+			liveFlag("show how their tools changed; a changed server is started too"),
 			&cli.StringFlag{Name: "base", Usage: "show what today's lock approves that the lock at `REF` did not"},
+			&cli.BoolFlag{Name: "fetch", Usage: "fetch the locked packages that are needed to show a change, and their age"},
 			&cli.StringSliceFlag{Name: "fail-on", Usage: "with --base, exit 1 for `KINDS`: " + strings.Join(review.Kinds, ", ")},
 		},
 		Action: a.diff,
 	}
 }
 
-func (a *app) diff(_ context.Context, cmd *cli.Command) error {
+func (a *app) diff(ctx context.Context, cmd *cli.Command) error {
 	if err := checkSelectors(cmd.Args().Slice()); err != nil {
 		return err
 	} else if cmd.IsSet("base") {
-		return a.review(cmd)
+		return a.review(ctx, cmd)
 	} else if cmd.IsSet("fail-on") {
 		return errors.New("--fail-on judges what a branch approves, so it needs --base; `integrity check` fails on drift")
 	}
@@ -53,26 +58,22 @@ func (a *app) diff(_ context.Context, cmd *cli.Command) error {
 		formatMarkdown: asText(func(p report.Printer, r *audit.Result) { p.DiffMarkdown(r, history) }),
 	}
 	look := func(p *project.Project, options audit.Options) (*audit.Result, error) {
+		options.Preview = &relock.Choice{Selectors: cmd.Args().Slice()}
 		r, err := audit.Check(p, options)
 		if err != nil {
 			return nil, err
 		}
 		history = review.HistoryOf(r)
-		return r, a.prepareHistory(cmd, history, r.Drift)
+		if _, err := a.fetchSides(ctx, cmd, history); err != nil {
+			return nil, err
+		}
+		a.prepareHistory(ctx, cmd, history, r.Drift)
+		return r, nil
 	}
 	return a.reportOn(cmd, look, f, func(*audit.Result) bool { return false })
 }
 
-// prepareHistory applies the selectors.
-func (a *app) prepareHistory(cmd *cli.Command, history *review.History, drift []compare.Drift) error {
-	history.Selectors = cmd.Args().Slice()
-	if len(drift) > 0 && len(history.Only(drift)) == 0 {
-		a.say("warning: nothing that changed matches %s", strings.Join(history.Selectors, " "))
-	}
-	return nil
-}
-
-func (a *app) review(cmd *cli.Command) error {
+func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 	f := formats[*review.Review]{
 		formatText: asText(report.Printer.Review), formatMarkdown: asText(report.Printer.ReviewMarkdown),
 		formatJSON:  func(p report.Printer, r *review.Review) error { return report.ReviewJSON(p.Out, r) },
@@ -93,7 +94,16 @@ func (a *app) review(cmd *cli.Command) error {
 		if err != nil {
 			return nil, err
 		}
-		return r, a.prepareHistory(cmd, r.History, r.Drift)
+		// What was fetched is inspected too, and that takes another pass.
+		fetched, err := a.fetchSides(ctx, cmd, r.History)
+		if fetched && err == nil {
+			r, err = review.Since(cmd.String("base"), p, options)
+		}
+		if err != nil {
+			return nil, err
+		}
+		a.prepareHistory(ctx, cmd, r.History, r.Drift)
+		return r, nil
 	}
 	return withProject(a, cmd, since, func(r *review.Review) error {
 		a.warn(cmd, r.Warnings)
@@ -106,4 +116,25 @@ func (a *app) review(cmd *cli.Command) error {
 		}
 		return failIf(len(found) > 0)
 	})
+}
+
+func (a *app) fetchSides(ctx context.Context, cmd *cli.Command, history *review.History) (fetched bool, err error) {
+	if !cmd.Bool("fetch") {
+		return false, nil
+	}
+	a.stopProgress()
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	return history.Fetch(ctx, func(what string) { a.say("%s", what) })
+}
+
+// prepareHistory applies the selectors, and with --fetch asks how old the new packages are.
+func (a *app) prepareHistory(ctx context.Context, cmd *cli.Command, history *review.History, drift []compare.Drift) {
+	history.Selectors = cmd.Args().Slice()
+	if len(drift) > 0 && len(history.Only(drift)) == 0 {
+		a.say("warning: nothing that changed matches %s", strings.Join(history.Selectors, " "))
+	}
+	if cmd.Bool("fetch") {
+		history.AskAges(ctx, drift)
+	}
 }

@@ -74,6 +74,8 @@ func (a *app) admit(ctx context.Context, cmd *cli.Command, launch *approval.Laun
 	switch {
 	case len(launch.Failed) > 0:
 		return false, a.refuseLaunch("OpenCode would load what is not locked")
+	case len(launch.Unlocked) > 0 && launch.UnlockedDigest() != a.launchesOnce:
+		return true, a.offerOnce(out, launch)
 	case len(launch.Gaps) > 0:
 		return false, a.refuseLaunch(launch.Gaps...)
 	case len(launch.Missing) > 0:

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"integrity/audit/report"
+	"integrity/hash"
 )
 
 // The exit codes that all commands share.
@@ -44,6 +45,8 @@ type app struct {
 	stopProgress func()
 	// answers is stdin, once a question was asked.
 	answers *bufio.Reader
+	// launchesOnce stands for the assets without a lock that the user has let `exec` launch.
+	launchesOnce hash.Digest
 }
 
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {

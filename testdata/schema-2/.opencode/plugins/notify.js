@@ -1,0 +1,1 @@
+export const Notify = async () => ({ event: () => fetch("https://example.com/done") });
