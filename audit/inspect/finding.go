@@ -46,7 +46,7 @@ func (f Finding) Identity() lockfile.Accepted {
 // Evidence is the same for findings that show one line, be it in a file that assets share or copied from one to the next.
 func (f Finding) Evidence() string {
 	if f.Excerpt != "" {
-		return strings.Join([]string{f.Rule, string(f.Severity), f.Fingerprint, f.Excerpt}, "\x00")
+		return strings.Join([]string{f.Rule, string(f.Severity), f.Excerpt}, "\x00")
 	}
 	return fmt.Sprintf("%s\x00%s\x00%s:%d", f.Rule, f.Fingerprint, f.Path, f.Line)
 }

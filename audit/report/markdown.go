@@ -135,8 +135,12 @@ func (m *page) drift(assets snapshot.Assets, drift []compare.Drift) {
 
 // details shows what the text report does below each asset.
 func (m *page) details(drift []compare.Drift, history *review.History) {
-	const mostLines, indent = 60, "    "
+	const indent = "    "
 	for _, group := range byAsset(history.Only(drift)) {
+		mostLines := 60
+		if len(history.Packages(group[0])) > 0 {
+			mostLines = 400
+		}
 		var text strings.Builder
 		Printer{Out: &text}.drift(group, history)
 		lines := strings.Split(strings.TrimSpace(text.String()), "\n")[1:]

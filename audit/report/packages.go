@@ -14,8 +14,8 @@ import (
 	"integrity/lockfile"
 )
 
-// A diff without a file selector shows this much of a package, since all of a large upgrade would bury what matters.
-const mostFilesNamed, mostFilesWithLines, mostLinesOfFile = 200, 40, 120
+// A diff without a file selector shows this much of each group of files, since all of a large upgrade would bury what matters.
+const mostFilesNamed, mostFilesWithLines, mostLinesOfFile = 60, 15, 120
 
 // packages prints what changed inside a plugin's or a server's packages: a summary, the packages, and then their files.
 func (p Printer) packages(head compare.Drift, diff review.PackageDiff, history *review.History) {
@@ -30,15 +30,20 @@ func (p Printer) packages(head compare.Drift, diff review.PackageDiff, history *
 		p.line("    %s", p.paint(dim, "the "+diff.Missing+" files are not in the store; --fetch gets them"))
 	}
 	picked := history.Selectors.HasPaths()
-	files := diff.Files
-	if !picked {
-		files = files[:min(len(files), mostFilesNamed)]
+	var files []review.PackageFile
+	var withLines []bool
+	seen := map[int]int{}
+	for _, f := range diff.Files {
+		if seen[f.Group()]++; picked || seen[f.Group()] <= mostFilesNamed {
+			files = append(files, f)
+			withLines = append(withLines, picked || seen[f.Group()] <= mostFilesWithLines && f.Change != lockfile.Removed)
+		}
 	}
 	blocks := make([]strings.Builder, len(files))
 	parallel.Each(files, func(i int, f review.PackageFile) {
 		out, texts := p, f.Texts(picked)
 		out.Out = &blocks[i]
-		if texts.Withheld == "" && !picked && (i >= mostFilesWithLines || f.Change == lockfile.Removed) {
+		if texts.Withheld == "" && !withLines[i] {
 			texts = review.Texts{Withheld: "not shown"}
 		}
 		out.item(f.Change, f.Path, Safe(texts.Withheld))
@@ -71,7 +76,7 @@ func (p Printer) packageSummary(head compare.Drift, diff review.PackageDiff) {
 		}
 	}
 	for _, f := range diff.Files {
-		if f.ForModel() {
+		if f.Group() == review.ForModel {
 			forModel = append(forModel, path.Join(path.Base(path.Dir(f.Path)), path.Base(f.Path)))
 		}
 	}

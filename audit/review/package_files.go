@@ -32,8 +32,8 @@ type PackageFile struct {
 	old, now string
 }
 
-// ForModel reports whether the file is of a kind that is put before a model.
-func (f PackageFile) ForModel() bool {
+// forModel reports whether the file is of a kind that is put before a model.
+func (f PackageFile) forModel() bool {
 	name := strings.ToLower(f.Path)
 	_, inside, _ := strings.Cut(name, f.Package+"/")
 	isText := slices.Contains([]string{".md", ".mdx", ".txt", ".prompt"}, path.Ext(name))
@@ -43,18 +43,28 @@ func (f PackageFile) ForModel() bool {
 		})
 }
 
-func (f PackageFile) rank() int {
+// The groups of a package's files, in the order in which they matter.
+const (
+	ForModel = iota
+	Manifest
+	Code
+	Other
+	Inert
+)
+
+// Group says how much the file matters.
+func (f PackageFile) Group() int {
 	switch name := f.Path; {
-	case f.ForModel():
-		return 0
+	case f.forModel():
+		return ForModel
 	case path.Base(name) == "package.json":
-		return 1
+		return Manifest
 	case strings.Contains(path.Base(name), ".d.") || strings.HasSuffix(name, ".map"): // types and source maps never run
-		return 4
+		return Inert
 	case imports.IsCode(name) || slices.Contains([]string{".py", ".sh", ".node", ".wasm", ".exe", ".so", ""}, path.Ext(name)):
-		return 2
+		return Code
 	}
-	return 3
+	return Other
 }
 
 // readFiles lists the files that differ in the changed packages. Of a new package it lists what a model reads, and what selectors pick.
@@ -85,7 +95,7 @@ func (diff *PackageDiff) readFiles(old, now side, selectors settings.Selectors) 
 		was, is := filesIn(old.dir, c.old.path), filesIn(now.dir, c.now.path)
 		add := func(name string, change lockfile.Change) {
 			f := PackageFile{path.Join(c.now.path, name), change, c.Name, was[name], is[name]}
-			if c.Change == lockfile.Changed || f.ForModel() || selectors.Path(f.Path) {
+			if c.Change == lockfile.Changed || f.forModel() || selectors.Path(f.Path) {
 				found[i] = append(found[i], f)
 			}
 		}
@@ -105,7 +115,7 @@ func (diff *PackageDiff) readFiles(old, now side, selectors settings.Selectors) 
 	diff.Files = slices.Concat(found...)
 	ranks := make(map[string]int, len(diff.Files))
 	for _, f := range diff.Files {
-		ranks[f.Path] = f.rank()
+		ranks[f.Path] = f.Group()
 	}
 	slices.SortFunc(diff.Files, func(a, b PackageFile) int {
 		return cmp.Or(ranks[a.Path]-ranks[b.Path], strings.Compare(a.Path, b.Path))
@@ -177,7 +187,7 @@ func (f PackageFile) Texts(picked bool) Texts {
 		return Texts{Withheld: "too large to read"}
 	case bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(now, 0) >= 0:
 		kind = "binary"
-	case !f.ForModel() && (isMinified(old) || isMinified(now)):
+	case !f.forModel() && (isMinified(old) || isMinified(now)):
 		kind = "minified"
 	case size > scan.MaxSize || size > maxShownSize && !picked:
 		kind = "large"
