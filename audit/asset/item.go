@@ -38,6 +38,8 @@ type Item struct {
 	Entries  []tree.Place
 	Hosted   bool
 	Steering []Steer
+	// Mentioned are the files outside Content that its text pulls in or links to.
+	Mentioned []tree.Place
 	// Scripts may be run, as a skill's are: what they import or start among the project's own files is locked.
 	Scripts []tree.Place
 	// Commands are the command lines that its declarations have the agent run.
@@ -114,6 +116,8 @@ type Command struct {
 	Line int
 	// OwnScriptsOnly leaves a tool of the project's dependencies, or of the machine, to its own lock.
 	OwnScriptsOnly bool
+	// MayBeProse says that Text is probably no command, so that what cannot be followed in it is not listed.
+	MayBeProse bool
 }
 
 // Server is one way in which some hosts start or contact an MCP server. It holds secrets, and is never shown.

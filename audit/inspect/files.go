@@ -64,6 +64,8 @@ func (in *inspection) scannerFor(file tree.ContentFile) func(name string, data [
 		return scan.Program
 	case item.Kind == lockfile.Skill, item.Kind == lockfile.File:
 		return scan.File
+	case item.Kind == lockfile.Command && !slices.ContainsFunc(slices.Concat(item.Content, item.Mentioned), isFile):
+		return scan.File // what its template runs
 	case item.Kind == lockfile.Agent, item.Kind == lockfile.Command, item.Kind == lockfile.Instruction:
 		return scan.Instructions
 	case item.Kind == lockfile.Plugin && file.Package == "" && file.Base() == "package.json" && !strings.Contains(file.Name, "node_modules/"):

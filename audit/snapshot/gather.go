@@ -43,7 +43,7 @@ func (r *reader) gather(a *Asset) {
 			content.Add(document)
 		}
 	}
-	for _, file := range a.Reach.Files {
+	for _, file := range slices.Concat(item.Mentioned, a.Reach.Files) {
 		if !content.Has(file) {
 			content.Add(file)
 		}

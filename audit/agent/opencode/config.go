@@ -88,6 +88,8 @@ func (d *discovery) declare(config *asset.Config) {
 		switch name := decl.Path[len(decl.Path)-1]; {
 		case key.Kind == lockfile.MCP:
 			d.server(item, decl)
+		case key.Kind == lockfile.Command:
+			d.inlineTemplate(item, decl)
 		case key.Kind != lockfile.Config || config.Terminal:
 		case name == "instructions":
 			d.instructions(item, decl)

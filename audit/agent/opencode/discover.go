@@ -53,6 +53,8 @@ type discovery struct {
 	listed map[*asset.Config]int
 	// packageIDs are the ids that package items take unless another spec has the same name.
 	packageIDs map[*asset.Item]string
+	// skillFiles has, for the folder of each skill, the files in it that may lead out of it.
+	skillFiles map[string][]tree.Place
 	// seen holds each file or folder that was already read in some role.
 	seen map[string]bool
 	// owner is the folder whose configuration is being read, and nested says that it is not the root.
@@ -78,17 +80,20 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 		d.declare(config)
 	}
 	d.separateSpecs()
-	d.files(projectDirs, scope)
-	d.Items = slices.SortedFunc(maps.Values(d.items), func(a, b *asset.Item) int { return a.Compare(b.Key) })
+	d.Items = slices.SortedFunc(maps.Values(d.items), byKey)
 	for _, item := range d.Items {
 		if item.Kind == lockfile.MCP {
 			item.Servers = effectiveServers(item)
 		}
 	}
-	d.readFrontmatter()
+	loose := looseFiles{d, d.holders(scope)}
+	loose.followMentions(d.readDocuments())
+	d.Items = append(d.Items, loose.find(projectDirs, scope.Extra)...)
 	d.Supplied = d.supplied
 	return &d.Inventory
 }
+
+func byKey(a, b *asset.Item) int { return a.Compare(b.Key) }
 
 func (d *discovery) project(scope Scope) {
 	var mu sync.Mutex

@@ -25,11 +25,10 @@ type looseFiles struct {
 	holders map[string][]*asset.Item
 }
 
-// files locks the rest of each config folder of the project, and what the setting `extra` names.
-func (d *discovery) files(configDirs []tree.Place, scope Scope) {
-	l := looseFiles{d, d.holders(scope)}
+// find returns, in order, the items for the rest of each config folder of the project, and for what the setting `extra` names.
+func (l looseFiles) find(configDirs []tree.Place, extra []string) (items []*asset.Item) {
 	for _, dir := range configDirs {
-		isInstallation := d.Home != "" && filepath.Dir(dir.Path) == d.Home
+		isInstallation := l.Home != "" && filepath.Dir(dir.Path) == l.Home
 		l.walkLoose(dir, false, func(found tree.Found) (string, bool) {
 			name := found.Base()
 			if found.Depth == 1 && (slices.Contains(writtenByOpenCode, name) || strings.HasSuffix(name, ".tui-migration.bak") ||
@@ -40,9 +39,16 @@ func (d *discovery) files(configDirs []tree.Place, scope Scope) {
 			return dir.Name + "/" + entry, true
 		})
 	}
-	for _, glob := range scope.Extra {
+	for _, glob := range extra {
 		l.extra(path.Clean(glob))
 	}
+	for key, item := range l.items {
+		if key.Kind == lockfile.File {
+			items = append(items, item)
+		}
+	}
+	slices.SortFunc(items, byKey)
+	return items
 }
 
 func (d *discovery) holders(scope Scope) map[string][]*asset.Item {

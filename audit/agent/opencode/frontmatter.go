@@ -1,41 +1,47 @@
 package opencode
 
 import (
-	"runtime"
+	"bytes"
 	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/sync/errgroup"
 
 	"integrity/audit/asset"
+	"integrity/audit/parallel"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
-// readFrontmatter records the names by which V1 knows skills, agents and commands, and warns of headers that do not parse.
-func (d *discovery) readFrontmatter() {
+// readDocuments records the names by which V1 knows skills, agents and commands, and warns of headers that do not parse.
+// It returns what the templates among the documents mention.
+func (d *discovery) readDocuments() map[*asset.Item][]mentions {
 	const batch = 64
-	warnings := make([][]asset.Warning, len(d.Items))
-	var readers errgroup.Group
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for start := 0; start < len(d.Items); start += batch {
-		readers.Go(func() error {
-			for i, item := range d.Items[start:min(start+batch, len(d.Items))] {
-				for _, document := range item.Documents {
-					name, ok := frontmatterName(d.head(document))
-					item.AddName(name)
-					if !ok {
-						warnings[start+i] = append(warnings[start+i], asset.Warning{Path: document.Name, Line: 1, Message: brokenHeader(item.Kind)})
-					}
+	warnings, found := make([][]asset.Warning, len(d.Items)), make([][]mentions, len(d.Items))
+	parallel.Batches(len(d.Items), batch, func() func(int) {
+		return func(i int) {
+			item := d.Items[i]
+			for _, document := range item.Documents {
+				head, list := d.readDocument(item, document)
+				if len(list) > 0 {
+					found[i] = append(found[i], mentions{document, list})
+				}
+				name, ok := frontmatterName(head)
+				if item.AddName(name); !ok {
+					warnings[i] = append(warnings[i], asset.Warning{Path: document.Name, Line: 1, Message: brokenHeader(item.Kind)})
 				}
 			}
-			return nil
-		})
-	}
-	_ = readers.Wait() // errors are kept by the tree
+		}
+	})
 	d.Warnings = append(d.Warnings, slices.Concat(warnings...)...)
+	byItem := map[*asset.Item][]mentions{}
+	for i, list := range found {
+		if list != nil {
+			byItem[d.Items[i]] = list
+		}
+	}
+	return byItem
 }
 
 func brokenHeader(kind lockfile.Kind) string {
@@ -46,11 +52,16 @@ func brokenHeader(kind lockfile.Kind) string {
 const mostHead = 64 << 10
 
 // head reads as much of a document as its frontmatter needs.
-func (d *discovery) head(document tree.Place) string {
-	const usual = 500
-	text, whole := d.Read(document, usual)
-	if !whole && !strings.Contains(string(text), "\n---") {
-		text, _ = d.Read(document, mostHead)
+func (d *discovery) head(document tree.Place) (head string) {
+	d.View(document, mostHead, func(text []byte) { head = headOf(text) })
+	return head
+}
+
+func headOf(text []byte) string {
+	const closing = "\n---"
+	text = text[:min(len(text), mostHead)]
+	if end := bytes.Index(text, []byte(closing)); end >= 0 {
+		text = text[:end+len(closing)]
 	}
 	return string(text)
 }
