@@ -84,7 +84,7 @@ func (p *process) start() error {
 
 // environment is ours with OpenCode's additions. Of two equal names, exec takes the later.
 func environment(server Server, as client) []string {
-	env := append(os.Environ(), as.environment...)
+	env := append(append(os.Environ(), program.BytecodeEnv()), as.environment...)
 	if server.Command[0] == "opencode" {
 		env = append(env, "BUN_BE_BUN=1")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"integrity/audit/mcp/mcptest"
+	"integrity/audit/program"
 	"integrity/lockfile"
 )
 
@@ -122,15 +123,17 @@ func TestAskIntroducesItselfAsOpenCode(t *testing.T) {
 }
 
 func TestAskStartsTheServerWithItsOwnPathFolderAndEnvironment(t *testing.T) {
-	server := serve(t, "stdio", mcptest.Script{Instructions: "${INHERITED} ${ADDED} ${OPENCODE} ${cwd}"})
+	server := serve(t, "stdio", mcptest.Script{Instructions: "${INHERITED} ${ADDED} ${OPENCODE} ${cwd} ${PYTHONPYCACHEPREFIX}"})
 	server.Cwd, server.Environment = "sub", map[string]string{"ADDED": "two", "PATH": os.Getenv("PATH")}
 	if err := os.Mkdir(filepath.Join(server.Dir, "sub"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("INHERITED", "one")
+	t.Setenv(program.BytecodeVariable, "relative")
 	t.Setenv("PATH", "")
 	listing, err := Ask(t.Context(), server, v1)
-	if got := NewPlaceholders(server.Dir, "", nil).Apply(listing.Instructions); err != nil || got != "one two 1 {project}/sub" {
+	want := "one two 1 {project}/sub " + program.BytecodeFolder()
+	if got := NewPlaceholders(server.Dir, "", nil).Apply(listing.Instructions); err != nil || got != want {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
