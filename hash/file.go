@@ -29,6 +29,9 @@ func NewHasher() *Hasher { return &Hasher{buf: make([]byte, bufferSize), raw: bl
 
 // Content digests a file that is already in memory, as File would.
 func Content(name string, data []byte) Digest {
+	if bytes.IndexByte(data, '\r') < 0 && !bytes.HasPrefix(data, []byte(bom)) {
+		return Bytes(data)
+	}
 	h := &Hasher{buf: make([]byte, min(len(data)+len(bom)+1, bufferSize)), raw: blake3.New()}
 	d, _ := h.File(name, bytes.NewReader(data)) // reading memory cannot fail
 	return d

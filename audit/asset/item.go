@@ -38,6 +38,8 @@ type Item struct {
 	Entries  []tree.Place
 	Hosted   bool
 	Steering []Steer
+	// Hashed are the files that discovery has read whole, by their real paths, with their digests.
+	Hashed []tree.ContentFile
 	// Mentioned are the files outside Content that its text pulls in or links to.
 	Mentioned []tree.Place
 	// Scripts may be run, as a skill's are: what they import or start among the project's own files is locked.

@@ -26,6 +26,19 @@ type Hashing struct {
 	Remember func(real string, read func() (hash.Digest, error)) (hash.Digest, error)
 }
 
+// takeDigests spares a second reading of what discovery has hashed. Remember must see each reading, to know when it was made.
+func (r *reader) takeDigests(a *Asset) {
+	if r.Remember != nil {
+		return
+	}
+	const mostLookedUp = 4 // a skill has one document, unless many share its id
+	for _, known := range a.Item.Hashed[:min(len(a.Item.Hashed), mostLookedUp)] {
+		if i := slices.IndexFunc(a.Content.Files, func(file tree.ContentFile) bool { return file.Place == known.Place }); i >= 0 {
+			a.Content.Files[i].Digest = known.Digest
+		}
+	}
+}
+
 // hashContents fills in the digest of every file. One that several assets import is read once.
 func hashContents(t *tree.Tree, options Hashing, contents ...*tree.Content) {
 	total := 0
@@ -37,6 +50,7 @@ func hashContents(t *tree.Tree, options Hashing, contents ...*tree.Content) {
 	for _, content := range contents {
 		for i := range content.Files {
 			switch file := &content.Files[i]; {
+			case !file.Digest.IsZero():
 			case i < content.Own: // seldom shared, and too many to look up
 				files = append(files, file)
 			case first[file.Path] == nil:

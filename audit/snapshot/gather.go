@@ -74,6 +74,7 @@ func (r *reader) gather(a *Asset) {
 		a.Absent = absent
 		r.gatherByName(a)
 	}
+	r.takeDigests(a)
 	a.Bytecode = slices.DeleteFunc(content.Bytecode(), r.Scope.IgnoresPath)
 	if item.Package != nil {
 		for _, cache := range opencode.Caches(item.Package, t) {

@@ -12,6 +12,7 @@ import (
 	"integrity/audit/reach"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
+	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -27,12 +28,16 @@ func (d *discovery) readDocument(item *asset.Item, document tree.Place) (head st
 	if item.Kind != lockfile.Command && item.Kind != lockfile.Skill {
 		return d.head(document), nil
 	}
+	read := tree.ContentFile{Place: tree.Place{Name: document.Name, Path: d.Resolve(document).Real}}
 	whole := d.View(document, imports.MaxSize, func(text []byte) {
+		read.Digest = hash.Content(read.Path, text)
 		if head, found = headOf(text), reach.TemplateMentions(text); item.Kind == lockfile.Skill {
 			found = append(found, reach.PathMentions(text)...)
 		}
 	})
-	if !whole {
+	if whole {
+		item.Hashed = append(item.Hashed, read)
+	} else {
 		item.Unlockable = append(item.Unlockable, fmt.Sprintf("what %s pulls in, as it is too large to follow", document.Name))
 	}
 	return head, found
