@@ -15,7 +15,9 @@ const largestStripped = 1 << 20
 // lockedDigest is the digest that the lock holds of a file. The lock is committed, so for a dotenv or settings file
 // that is not, the digest of its bytes would confirm a guess of the password in it.
 func (a *Asset) lockedDigest(t *tree.Tree, file tree.ContentFile) hash.Digest {
-	if file.Shared || !t.Personal && !a.IsInstalled(file.Name) {
+	// A loose one is locked merely for where it lies, and may never be committed although no rule ignores it.
+	isLooseDotenv := isLoose(a) && secret.FormatOf(file.Name) == secret.Dotenv
+	if file.Shared || !t.Personal && !a.IsInstalled(file.Name) && !isLooseDotenv {
 		return file.Digest
 	}
 	format := secret.FormatOf(file.Name)

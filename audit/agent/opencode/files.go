@@ -113,7 +113,7 @@ func (l looseFiles) walkLoose(root tree.Place, evenIgnored bool, choose func(tre
 	l.Walk(root, func(found tree.Found) bool {
 		id, enter := choose(found)
 		if id == "" && (!enter || found.Kind != tree.Dir) || l.held(found.Place) || l.IsJunk(found.Place) ||
-			!evenIgnored && l.Ignores(found.Place) {
+			!evenIgnored && l.Ignores(found.Place) || l.IsWorkTree(found.Place) {
 			return false
 		}
 		// A link is followed to what every clone has, but not to a folder around it, which is all the project's source.
