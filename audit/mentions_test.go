@@ -35,14 +35,16 @@ func TestWhatTextPullsIn(t *testing.T) {
 				put("package.json", `{"scripts":{"test":"vitest"},"devDependencies":{"vitest":"1"}}`)), "",
 		},
 		"prose and an agent's files": {
-			all(template("\ufeffRead @docs/é.md,\r\n@.claude/rules.json and @.opencode/flow/a.yaml. Not @src/app.js, @data.json, @requirements.txt, @docs"),
+			all(template("\ufeffRead @docs/é.md,\r\n@.claude/rules.json and @.opencode/flow/a.yaml. Not @src/app.js, @data.json, "+
+				"@requirements.txt, @docs"),
 				put("docs/é.md", "", ".claude/rules.json", "", ".opencode/flow/a.yaml", "", "requirements.txt", "")),
 			".claude/rules.json .opencode/flow/a.yaml docs/é.md",
 		},
 		"prose that looks like a command": {template("Use `save!` when it's new, or `save`. Mail me@README.md"), ""},
 		"a skill as a command":            {put(skill, "!`sh a.sh` @docs/a.md", "a.sh", "", "docs/a.md", ""), "a.sh docs/a.md"},
 		"a skill's links": {
-			put(claudeSkill, "[a](../_shared/a.md), [more](more.md), `.claude/bin/run.sh`, [source](../../../src/app.js), [docs](../../../README.md)",
+			put(claudeSkill, "[a](../_shared/a.md), [more](more.md), `.claude/bin/run.sh`, [source](../../../src/app.js), "+
+				"[docs](../../../README.md)",
 				".claude/skills/s/more.md", "../../data/c.json", ".claude/skills/_shared/a.md", "[b](../../b.md) [a](../_shared/a.md)",
 				".claude/b.md", "", ".claude/data/c.json", "", ".claude/bin/run.sh", "sh tool.sh", "tool.sh", ""),
 			".claude/b.md .claude/bin/run.sh .claude/data/c.json .claude/skills/_shared/a.md tool.sh",
@@ -89,7 +91,9 @@ func TestWhatTextPullsIn(t *testing.T) {
 
 func TestATemplateThatCannotBeFollowedIsListedWithItsLine(t *testing.T) {
 	w := newWorld(t, put(".opencode/commands/c.md", "One.\n\n!`sh \"$SCRIPT\"`\n"))
-	if list := w.check().Unverified; len(list) != 1 || list[0].Path != ".opencode/commands/c.md" || list[0].Line != 3 {
-		t.Errorf("unverified: %v", list)
+	r := w.check()
+	unknowns := r.Assets[0].Reach.Unknowns
+	if len(r.Unverified) != 1 || len(unknowns) != 1 || unknowns[0].File.Name != ".opencode/commands/c.md" || unknowns[0].Line != 3 {
+		t.Errorf("unverified: %v, at %v", r.Unverified, unknowns)
 	}
 }

@@ -74,7 +74,11 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 		f.enter(entry)
 	}
 	for _, command := range item.Commands {
-		f.follow(command)
+		known := len(r.Unknowns)
+		if f.follow(command); command.MayBeProse {
+			inScripts := slices.DeleteFunc(r.Unknowns[known:], func(u imports.Unknown) bool { return u.File == command.File })
+			r.Unknowns = r.Unknowns[:known+len(inScripts)]
+		}
 	}
 	f.scripts(item.Scripts)
 	f.code()

@@ -99,7 +99,7 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *asset.D
 				add(dir.Base(), dir, found.Place)
 			}
 		case inSkill >= 0:
-			d.noteSkillFile(folders[inSkill], found.Place)
+			d.noteSkillFile(folders[inSkill], found)
 		case found.Depth == 1 && isOneOf(path.Ext(name), ".md") && !d.hidden(found.Place):
 			if name[0] != '.' || runsFrontmatter(d.head(found.Place)) {
 				add(cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name), found.Place, found.Place)

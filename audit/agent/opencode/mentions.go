@@ -62,14 +62,16 @@ func (d *discovery) inlineTemplate(item *asset.Item, decl asset.Declaration) {
 }
 
 // noteSkillFile keeps a file of a skill that may lead out of it: a script, or more Markdown.
-func (d *discovery) noteSkillFile(skill, file tree.Place) {
-	name := file.Base()
-	if (path.Ext(name) == "" || path.Ext(name) == ".md" || reach.IsScript(name)) && !strings.Contains(file.Name[len(skill.Name):], "/node_modules/") {
-		if d.skillFiles == nil {
-			d.skillFiles = map[string][]tree.Place{}
-		}
-		d.skillFiles[skill.Name] = append(d.skillFiles[skill.Name], file)
+func (d *discovery) noteSkillFile(skill tree.Place, file tree.Found) {
+	extension := path.Ext(file.Name)
+	mayLeadOut := extension == ".md" || reach.IsScript(file.Name) || extension == "" && !file.IsLink
+	if !mayLeadOut || strings.Contains(file.Name[len(skill.Name):], "/node_modules/") {
+		return
 	}
+	if d.skillFiles == nil {
+		d.skillFiles = map[string][]tree.Place{}
+	}
+	d.skillFiles[skill.Name] = append(d.skillFiles[skill.Name], file.Place)
 }
 
 // followMentions gives each command and skill what its texts and scripts pull in.
