@@ -100,7 +100,7 @@ func SettingsIn(lock *lockfile.Lock) (layer settings.Layer, err error) {
 			return layer, fmt.Errorf("%w: %v", lockfile.ErrCorrupt, err)
 		}
 	}
-	return layer, nil
+	return masked(layer), nil
 }
 
 // WrittenSettings returns today's settings of whoever the lock belongs to.
@@ -113,7 +113,7 @@ func (p *Project) WrittenSettings() settings.Layer {
 
 // stored is the project's settings as the lock holds them, or nil if it has none.
 func (l *Layers) stored() []byte {
-	text, _ := lockfile.MarshalJSON(l.written) // strings and booleans always marshal
+	text, _ := lockfile.MarshalJSON(masked(l.written)) // strings and booleans always marshal
 	if string(bytes.TrimSpace(text)) == "{}" {
 		return nil
 	}
@@ -122,8 +122,8 @@ func (l *Layers) stored() []byte {
 
 // SettingsEdited reports whether the project's settings differ from the locked ones, which are those in effect.
 func (p *Project) SettingsEdited() bool {
-	written, _ := lockfile.MarshalJSON(p.Layers.written) // strings and booleans always marshal
-	locked, _ := lockfile.MarshalJSON(p.Layers.Locked)
+	written, _ := lockfile.MarshalJSON(masked(p.Layers.written)) // strings and booleans always marshal
+	locked, _ := lockfile.MarshalJSON(masked(p.Layers.Locked))
 	return !p.Tree.Personal && !bytes.Equal(written, locked)
 }
 

@@ -127,7 +127,7 @@ func (p *Project) load() error {
 	if err := p.readLock(t); err != nil {
 		return err
 	}
-	p.Settings = settings.Resolve(p.Layers.User, p.Layers.Locked, p.Layers.env)
+	p.Settings = settings.Resolve(p.Layers.User, p.Layers.inEffect(), p.Layers.env)
 	return t.Err()
 }
 

@@ -3,7 +3,6 @@ package review
 import (
 	"bytes"
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 // maxShownSize is the largest file whose lines a diff shows.
@@ -117,18 +117,10 @@ func (h *History) within(d compare.Drift, name string) (*History, compare.Drift,
 	return h, d, name
 }
 
-// mayHoldSecrets goes by name, for the files that an asset merely contains.
-func mayHoldSecrets(name string) bool {
-	base := path.Base(name)
-	return strings.HasPrefix(base, ".env") || strings.HasSuffix(base, ".env") || strings.HasPrefix(base, "opencode.json") ||
-		slices.Contains([]string{".npmrc", ".netrc", ".pypirc", ".mcp.json", "mcp.json", "credentials.json"}, base) ||
-		slices.Contains([]string{".pem", ".key"}, path.Ext(base))
-}
-
 // File returns both sides of one of a drift's Paths. Secrets in them are not masked yet.
 func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 	h, d, name := h.within(d, change.Path)
-	old, now, private := &lockfile.Asset{}, &lockfile.Asset{}, mayHoldSecrets(name)
+	old, now, private := &lockfile.Asset{}, &lockfile.Asset{}, secret.File(name)
 	if locked := h.Baseline.Find(d.Key()); locked != nil {
 		old = locked
 	}

@@ -112,6 +112,7 @@ func TestSpec(t *testing.T) {
 		"git+ssh://git@git.example:a/b.git#" + commit:             "",
 		"https://git.example/a/b/archive/" + commit + ".tar.gz":   "",
 		"https://h.example:8443/@scope/p/-/p-1.0.0-3f2a9c1.tgz":   "",
+		"p@github:me:hunter@a/b#v1":                               "p@github:a/b#v1",
 		"@scope/token@1.0.0":                                      "",
 		"h.example/secret/image@sha256:" + commit + commit[:24]:   "",
 		"secret@sha256:" + commit + commit[:24]:                   "",
@@ -123,6 +124,17 @@ func TestSpec(t *testing.T) {
 		}
 		if got := Spec(spec); got != want || Spec(got) != got {
 			t.Errorf("Spec(%q) = %q", spec, got)
+		}
+	}
+}
+
+func TestOriginShowsNoPartOfAPassword(t *testing.T) {
+	for url, want := range map[string]string{
+		"https://me:12/ab@h.example/a": "https://…", "https://me:ab/cd@h.example": "https://…", "https://me:ab@h.example/a": "https://h.example",
+		"http://localhost:3000/@a/b": "http://localhost:3000", "https://h.example:{env:PORT}/a@1": "https://h.example:{env:PORT}",
+	} {
+		if got := Origin(url); got != want {
+			t.Errorf("Origin(%q) = %q", url, got)
 		}
 	}
 }

@@ -17,8 +17,7 @@ func Origin(url string) string {
 	// A password may hold any character, so with an "@" further on the host is not known for sure.
 	end := strings.IndexAny(rest+"/", `/?#\ `)
 	host := rest[strings.LastIndex(rest[:end], "@")+1 : end]
-	if _, port, ok := strings.Cut(host, ":"); ok && strings.Contains(rest[end:], "@") && !strings.ContainsAny(host, "{[") &&
-		len(strings.Trim(port, "0123456789")) > 0 {
+	if _, last, _ := credentials(rest[:skip(rest, 0, isURLByte)]); last > end {
 		host = "…"
 	}
 	return strings.ToLower(scheme) + "://" + Mask(host)
@@ -36,6 +35,12 @@ func Spec(spec string) string {
 		spec = before + "://" + address
 		if hasRef {
 			spec += "#" + ref
+		}
+	}
+	for _, shortcut := range []string{"github:", "gitlab:", "bitbucket:", "gist:"} {
+		if before, address, ok := strings.Cut(spec, shortcut); ok && (before == "" || strings.HasSuffix(before, "@")) {
+			repository, _, _ := strings.Cut(address, "#")
+			spec = before + shortcut + address[strings.LastIndexByte(repository, '@')+1:]
 		}
 	}
 	return Mask(spec)
