@@ -59,8 +59,6 @@ func Of(machine tree.Layout) Store {
 // Want names an entry, and says what it must hold.
 type Want struct {
 	Pin lockfile.Pin
-	// Variant tells apart the ways in which one pin is installed, such as for two versions of Python.
-	Variant string
 	// Built asks for the tree after its allowed install scripts have run. Only this machine's receipt can vouch for that.
 	Built bool
 }
@@ -70,7 +68,7 @@ func (w Want) id() string {
 	if w.Built {
 		sum = w.Pin.Digest()
 	}
-	return FileName(fmt.Sprint(sum, w.Built, w.Variant))
+	return FileName(fmt.Sprint(sum, w.Built))
 }
 
 // FileName is a name that stands for a text. It is short enough to leave room in a Windows path.
@@ -146,7 +144,7 @@ func (s Store) Ensure(ctx context.Context, want Want, fill func(dir string, edit
 }
 
 // Add makes an entry of what resolve fetches into an empty folder. It returns the pin with the digest of each npm package.
-func (s Store) Add(ctx context.Context, variant string, resolve func(dir string) (lockfile.Pin, error)) (lockfile.Pin, string, error) {
+func (s Store) Add(ctx context.Context, resolve func(dir string) (lockfile.Pin, error)) (lockfile.Pin, string, error) {
 	defer s.tidy()
 	staged, err := s.stage()
 	if err != nil {
@@ -165,7 +163,7 @@ func (s Store) Add(ctx context.Context, variant string, resolve func(dir string)
 	if err != nil {
 		return pin, "", plainly(err)
 	}
-	dir, err := s.put(ctx, Want{Pin: pin, Variant: variant}, func(string, bool) (lockfile.Packages, error) { return found, nil }, staged)
+	dir, err := s.put(ctx, Want{Pin: pin}, func(string, bool) (lockfile.Packages, error) { return found, nil }, staged)
 	return pin, dir, err
 }
 
@@ -255,7 +253,10 @@ func Mismatch(differing []lockfile.PathChange) error {
 // DropEdited removes an entry that is not intact.
 func (s Store) DropEdited(want Want) error {
 	if entry, err := s.Read(want, nil); err != nil || entry != nil && !entry.Intact() {
-		return s.remove(filepath.Join(s.Dir, entriesDir, want.id()))
+		return s.Drop(want)
 	}
 	return nil
 }
+
+// Drop removes an entry.
+func (s Store) Drop(want Want) error { return s.remove(filepath.Join(s.Dir, entriesDir, want.id())) }

@@ -3,6 +3,7 @@ package ecosystem
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"integrity/audit/store/launcher"
@@ -26,6 +27,9 @@ type Ecosystem interface {
 	// Describe names the main package of the pin with a launcher.Command's Key, and its version: "server 1.2.3".
 	Describe(key string, pin lockfile.Pin) string
 }
+
+// ErrStale is Start's error for a folder that is intact, and has to be filled again because the machine has changed.
+var ErrStale = errors.New("the interpreter that it was installed for is gone")
 
 // Request is a launcher's command, on this machine.
 type Request struct {

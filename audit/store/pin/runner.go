@@ -4,6 +4,7 @@ package pin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -109,7 +110,7 @@ func (r Runner) request(command launcher.Command) ecosystem.Request {
 // Resolve pins what a command would fetch today, and returns its folder in the store. An image has none.
 func (r Runner) Resolve(ctx context.Context, command launcher.Command) (lockfile.Pin, string, error) {
 	r.step("fetching %s", Shown(command.Key()))
-	return r.Store.Add(ctx, command.Python, func(dir string) (lockfile.Pin, error) {
+	return r.Store.Add(ctx, func(dir string) (lockfile.Pin, error) {
 		return ecosystemOf(command.Ecosystem).Resolve(ctx, r.request(command), dir)
 	})
 }
@@ -119,7 +120,7 @@ func Read(s store.Store, command launcher.Command, pin lockfile.Pin, remember st
 	if pin.Image != "" {
 		return &store.Entry{}, nil // the engine holds an image to its digest
 	}
-	entry, err := s.Read(store.Want{Pin: pin, Variant: command.Python}, remember)
+	entry, err := s.Read(store.Want{Pin: pin}, remember)
 	if err != nil || len(pin.AllowedScripts()) == 0 {
 		return entry, err
 	}
@@ -135,7 +136,7 @@ func (r Runner) Fetch(ctx context.Context, command launcher.Command, pin lockfil
 	if pin.Image != "" {
 		return "", nil
 	}
-	return r.Store.Ensure(ctx, store.Want{Pin: pin, Variant: command.Python}, func(dir string, edited bool) error {
+	return r.Store.Ensure(ctx, store.Want{Pin: pin}, func(dir string, edited bool) error {
 		r.fetching(Describe(command.Key(), pin), edited)
 		return ecosystemOf(command.Ecosystem).Fetch(ctx, r.request(command), pin, dir)
 	})
@@ -159,6 +160,14 @@ func (r Runner) Install(ctx context.Context, command launcher.Command, pin lockf
 
 // Prepare says how to start a command from its pin, once every byte is verified. It runs the install scripts that the pin allows.
 func (r Runner) Prepare(ctx context.Context, command launcher.Command, pin lockfile.Pin) (ecosystem.Process, error) {
+	process, err := r.prepare(ctx, command, pin)
+	if errors.Is(err, ecosystem.ErrStale) && r.Store.Drop(store.Want{Pin: pin}) == nil {
+		return r.prepare(ctx, command, pin)
+	}
+	return process, err
+}
+
+func (r Runner) prepare(ctx context.Context, command launcher.Command, pin lockfile.Pin) (ecosystem.Process, error) {
 	dir, err := r.Fetch(ctx, command, pin)
 	if allowed := slices.Sorted(maps.Keys(pin.AllowedScripts())); err == nil && len(allowed) > 0 {
 		fetched := dir

@@ -35,7 +35,7 @@ func (r Runner) PluginTree(ctx context.Context, pkg *asset.Package, locked lockf
 		return locked, dir, err
 	}
 	r.step("fetching %s", pkg.Shown)
-	pin, dir, err := r.Store.Add(ctx, "", func(dir string) (lockfile.Pin, error) {
+	pin, dir, err := r.Store.Add(ctx, func(dir string) (lockfile.Pin, error) {
 		tree, err := npm.Resolve(ctx, dir, r.before(), pkg)
 		return lockfile.Pin{Tree: tree}, err
 	})

@@ -87,7 +87,7 @@ func (Ecosystem) Start(request ecosystem.Request, pin lockfile.Pin, dir string) 
 	}
 	e := environment(dir)
 	if !e.hasItsPython() {
-		return ecosystem.Process{}, fmt.Errorf("the Python that it was installed for is gone; delete %s and run `integrity install`", dir)
+		return ecosystem.Process{}, ecosystem.ErrStale
 	}
 	env := []string{
 		"PATH=" + e.bin() + string(os.PathListSeparator) + os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=1", "PYTHONPYCACHEPREFIX=", "PYTHONHOME=",

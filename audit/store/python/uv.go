@@ -51,15 +51,17 @@ func (u uv) run(ctx context.Context, files map[string]string, env []string, args
 			return "", err
 		}
 	}
-	cmd := exec.CommandContext(ctx, "uv", append(args, "--quiet", "--color=never")...)
+	program, err := store.LookPath("uv", u.env)
+	if err != nil {
+		return "", errors.New("there is no uv on the PATH; install it, as it is what fetches Python packages, for pipx too")
+	}
+	cmd := exec.CommandContext(ctx, program, append(args, "--quiet", "--color=never")...)
 	var out, errOut bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = u.dir, slices.Concat(u.env, env), &out, &errOut, time.Second
 	var exit *exec.ExitError
 	switch err := cmd.Run(); {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
-	case errors.Is(err, exec.ErrNotFound):
-		return "", errors.New("there is no uv on the PATH; install it, as it is what fetches Python packages, for pipx too")
 	case errors.As(err, &exit):
 		return "", failure(strings.Join(strings.Fields(errOut.String()), " "))
 	default:
