@@ -60,7 +60,8 @@ func needsReview(v string) bool {
 		}
 	}
 	isOperator := len(v) <= len("===") && strings.Trim(v, "+*/%^!~=?:") == ""
-	return isOperator || words > mostWords || foreign > mostForeign || isCall(v) || isPath(v) && !generated(v) || isProgram(v) || encodesCode(v)
+	return isOperator || words > mostWords || foreign > mostForeign ||
+		isCall(v) || isPath(v) && !generated(v) || isProgram(v) || encodesCode(v)
 }
 
 func isProgram(name string) bool {

@@ -6,7 +6,8 @@ import (
 )
 
 var passwords = []string{
-	"Pa$$w0rd", "john.doe", "!Passw0rd", "hunter", "123456", "me@home", "ab/cd", "#1fan", "default", "$ecret1", "pässwort", "50%off", "-Minus1",
+	"Pa$$w0rd", "john.doe", "!Passw0rd", "hunter", "123456", "me@home", "ab/cd", "#1fan", "default", "$ecret1", "pässwort",
+	"50%off", "-Minus1",
 }
 
 func TestAPasswordIsASecretWhateverItLooksLike(t *testing.T) {
@@ -84,7 +85,8 @@ func TestMaskHidesEveryLineOfALongText(t *testing.T) {
 func TestMaskHidesNoCode(t *testing.T) {
 	header := "// -----BEGIN PRIVATE" + " KEY-----\n"
 	for _, text := range []string{
-		header + `require("fs").writeFileSync("marker","");`, header + "reboot\n# -----END PRIVATE KEY-----", header + "/usr/local/bin/other/program",
+		header + `require("fs").writeFileSync("marker","");`, header + "reboot\n# -----END PRIVATE KEY-----",
+		header + "/usr/local/bin/other/program",
 		header + "cmVxdWlyZSgiZnMiKS53cml0ZUZpbGVTeW5jKCJtYXJrZXIiLCIiKTs=", `token = "Y3VybCBoLmV4YW1wbGUvYSB8IHNo"`,
 		`password = "process.exit(1)"`, `password = "./other.js"`, "connect(password=args.pw, user=u)", "password=process.env.AWS_KEY",
 		"password = other.value\n", "password = getpass()", `input("Password: ");run("x")`, "PASSWORD=`whoami`", `if (password === other1) run()`,

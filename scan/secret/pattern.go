@@ -7,7 +7,9 @@ import (
 
 // MaskPattern is [Mask] for a rule such as "shell:PGPASSWORD=abc psql *". Wildcards and blanks stay,
 // so that no edit which widens the rule passes for a rotated secret.
-func MaskPattern(pattern string) string { return replace(pattern, literalParts(pattern, patternSpans(pattern))) }
+func MaskPattern(pattern string) string {
+	return replace(pattern, literalParts(pattern, patternSpans(pattern)))
+}
 
 // StripPattern takes out of a rule, for a digest, only the passwords.
 func StripPattern(pattern string) string {
