@@ -129,7 +129,7 @@ func withNested(r Result, options Options, inspectAll bool) (*Result, error) {
 		r.Drift = append(r.Drift, asset.AllFrom(dir.Name, nested.Drift)...)
 		r.Findings = append(r.Findings, asset.AllFrom(dir.Name, nested.Findings)...)
 		r.Warnings = append(r.Warnings, asset.AllFrom(dir.Name, nested.Warnings)...)
-		r.Unverified = append(r.Unverified, nested.Unverified...)
+		r.Unverified = append(r.Unverified, asset.AllFrom(dir.Name, nested.Unverified)...)
 		r.Answered, r.Unanswered = r.Answered+nested.Answered, append(r.Unanswered, nested.Unanswered...)
 	}
 	return withOpenedFolders(r, options)

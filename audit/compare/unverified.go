@@ -31,6 +31,9 @@ type Unverified struct {
 	ID      string        `json:"id"`
 	Reason  Reason        `json:"reason"`
 	Message string        `json:"message"`
+	// Path and Line say where something unlockable is named, if that is known.
+	Path string `json:"path,omitempty"`
+	Line int    `json:"line,omitempty"`
 	// Fetchable says that `lock` would fetch and pin it.
 	Fetchable bool `json:"-"`
 }
@@ -77,7 +80,7 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 			}
 		}
 		for _, what := range a.Unlockable() {
-			add(Unlockable, "%s", what)
+			list = append(list, unfollowed(a, what)...)
 		}
 		if len(a.Bytecode) > 0 {
 			more := ""

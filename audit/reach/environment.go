@@ -83,8 +83,7 @@ func steersRunner(name string) bool {
 		slices.ContainsFunc([]string{"LD_", "DYLD_", "NPM_CONFIG_", "UV_", "PIP_"}, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
-// envFiles reads the files that options name, and sets their variables until the location is put back.
-// Of a file that git does not track, which is each user's own, only the variables that steer a runner are locked.
+// envFiles locks the files that options name, and sets their variables until the location is put back.
 func (f *follower) envFiles(dir tree.Place, args shell.Arguments, options shell.OptionNames) {
 	for _, name := range values(args, options) {
 		f.envFile(f.locate(dir, name))
@@ -93,12 +92,12 @@ func (f *follower) envFiles(dir tree.Place, args shell.Arguments, options shell.
 }
 
 func (f *follower) envFile(file tree.Place) {
-	settings := f.settings(file)
-	if !f.Tracked(file) {
-		settings = slices.DeleteFunc(settings, func(s ini.Setting) bool { return !steersRunner(s.Key) })
+	if !f.Is(file, tree.File) || f.at.ownOnly && !f.Tracked(file) {
+		return
 	}
-	f.steerBy(file, "variables", settings)
-	for _, setting := range settings {
+	f.lock(file)
+	asset.AddNew(&f.found.EnvFiles, file)
+	for _, setting := range f.settings(file) {
 		if steersRunner(setting.Key) {
 			f.setVariable(setting.Key, setting.Unquoted())
 		}

@@ -49,7 +49,7 @@ func (f *follower) javaScript(c invocation) {
 		}
 	case c.name == "deno" && c.target() == "task":
 		task := runner{}.read(invocation{}, c.Operands[1:]).target()
-		for dir := range f.upToTop(c.dir) {
+		for dir := range f.UpToTop(c.dir) {
 			for _, name := range []string{"deno.json", "deno.jsonc", "package.json"} {
 				f.task(dir, f.resolver.Manifest(dir.Child(name)), "tasks", task)
 				f.task(dir, f.resolver.Manifest(dir.Child(name)), "scripts", task)
@@ -118,7 +118,7 @@ func (f *follower) denoConfigs(c invocation) {
 		files = append(files, f.locate(c.dir, name))
 	}
 	for _, start := range []tree.Place{c.dir, f.Parent(f.place(c.dir, c.target()))} {
-		for dir := range f.upToTop(start) {
+		for dir := range f.UpToTop(start) {
 			files = append(files, dir.Child("deno.json"), dir.Child("deno.jsonc"))
 		}
 	}

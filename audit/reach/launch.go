@@ -2,7 +2,6 @@ package reach
 
 import (
 	"bytes"
-	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -57,7 +56,7 @@ func (f *follower) launch(dir tree.Place, words []shell.Word) bool {
 
 // fetches records a download. what describes it among the things that the lock does not cover.
 func (f *follower) fetches(command launcher.Command, what string) {
-	if f.at.ownOnly { // it is not pinned, and if the project depends on it, it is left to the package lock
+	if f.at.ownOnly && !command.ViaRun { // it is not pinned, and if the project depends on it, it is left to the package lock
 		if command.Ecosystem != launcher.NPM || !f.isDependency(command) {
 			f.unknown(what)
 		}
@@ -130,7 +129,7 @@ func (f *follower) launchNPM(c invocation, command launcher.Command) {
 
 // installedVersion is that of a package in the nearest node_modules of the project that has it.
 func (f *follower) installedVersion(dir tree.Place, name string) (version string, installed bool) {
-	for dir := range f.upToTop(dir) {
+	for dir := range f.UpToTop(dir) {
 		if manifest := f.resolver.Manifest(f.Join(dir, "node_modules/"+name+"/package.json")); manifest != nil {
 			return manifest.Get("version").Str(), true
 		}
@@ -139,7 +138,7 @@ func (f *follower) installedVersion(dir tree.Place, name string) (version string
 }
 
 func (f *follower) dependsOn(dir tree.Place, name string) bool {
-	for dir := range f.upToTop(dir) {
+	for dir := range f.UpToTop(dir) {
 		manifest := f.resolver.Manifest(dir.Child("package.json"))
 		if manifest.Get("dependencies", name) != nil || manifest.Get("devDependencies", name) != nil {
 			return true
@@ -179,7 +178,7 @@ func (f *follower) launchPython(c invocation, command launcher.Command) {
 
 // refuseOtherDependencies is for `uv run --with`, which adds its packages to those of the project or of the script.
 func (f *follower) refuseOtherDependencies(dir tree.Place, command *launcher.Command) {
-	for dir := range f.upToTop(dir) {
+	for dir := range f.UpToTop(dir) {
 		if command.UsesProject && f.readTOML(dir.Child("pyproject.toml"))["project"] != nil {
 			command.Refuse("uv also installs the dependencies in pyproject.toml")
 		}
@@ -187,15 +186,6 @@ func (f *follower) refuseOtherDependencies(dir tree.Place, command *launcher.Com
 	if command.Program == "python" && len(command.Args) > 0 {
 		if script := f.locate(dir, command.Args[0]); f.Is(script, tree.File) && bytes.Contains(f.readScript(script), []byte("# /// script")) {
 			command.Refuse("uv also installs the dependencies that the script lists")
-		}
-	}
-}
-
-// upToTop yields a folder and those around it, as long as they are the project's.
-func (f *follower) upToTop(dir tree.Place) iter.Seq[tree.Place] {
-	return func(yield func(tree.Place) bool) {
-		for f.Top().Contains(dir) && yield(dir) && dir.Path != f.Parent(dir).Path {
-			dir = f.Parent(dir)
 		}
 	}
 }

@@ -17,7 +17,7 @@ import (
 func (f *follower) underPackageManager(name string, dir tree.Place) {
 	f.at.packageDir = dir
 	f.trackedProgram(dir, "node", nil) // any program's first line may ask for it
-	for folder := range f.upToTop(dir) {
+	for folder := range f.UpToTop(dir) {
 		f.npmrc(dir, folder.Child(".npmrc"))
 		for _, file := range map[string][]string{
 			"yarn": {".yarnrc", ".yarnrc.yml"}, "pnpm": {"pnpm-workspace.yaml"}, "pnpx": {"pnpm-workspace.yaml"},
@@ -74,7 +74,7 @@ func (f *follower) trackedProgram(dir tree.Place, name string, arguments []shell
 	if f.at.packageDir == (tree.Place{}) {
 		return
 	}
-	for folder := range f.upToTop(f.at.packageDir) {
+	for folder := range f.UpToTop(f.at.packageDir) {
 		modules := folder.Child("node_modules")
 		if !f.Is(modules, tree.Dir) {
 			continue
@@ -151,7 +151,7 @@ func (f *follower) installedProgram(dir tree.Place, name string) bool {
 	if name == "" || f.at.ownOnly {
 		return f.dependsOn(dir, name)
 	}
-	for dir := range f.upToTop(dir) {
+	for dir := range f.UpToTop(dir) {
 		modules := dir.Child("node_modules")
 		if pkg := f.Join(modules, name); f.resolver.Manifest(pkg.Child("package.json")).Get("bin") != nil {
 			f.binaries(pkg)

@@ -96,7 +96,7 @@ func (f *follower) pythonProgram(dir, project tree.Place, words []shell.Word) bo
 // pythonEntryPoint follows a program that the nearest pyproject.toml defines, and reports whether there is one.
 func (f *follower) pythonEntryPoint(dir tree.Place, name string) (defined bool) {
 	defer f.keep()()
-	for project := range f.upToTop(dir) {
+	for project := range f.UpToTop(dir) {
 		file := project.Child("pyproject.toml")
 		if !f.Is(file, tree.File) {
 			continue

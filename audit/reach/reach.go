@@ -44,7 +44,7 @@ func (r Reach) Unlockable() (descriptions []string) {
 	return slices.Compact(descriptions)
 }
 
-// Where gives each location of the unknowns with a description, in order. There is at least one, and its file may have no name.
+// Where gives each location of the unknowns with a description, in order. One with no line has no file.
 func (r Reach) Where(what string) (unknowns []imports.Unknown) {
 	for _, unknown := range r.Unknowns {
 		if unknown.Line == 0 {

@@ -19,6 +19,11 @@ import (
 // reachOf follows a command line, in which _ is a space inside a word and __ is _, among these files and some empty scripts.
 func reachOf(t *testing.T, line string, files map[string]string) Reach {
 	t.Helper()
+	return reachIn(t, writeProject(t, files), line)
+}
+
+func writeProject(t testing.TB, files map[string]string) string {
+	t.Helper()
 	root := tree.Resolved(t.TempDir())
 	for _, name := range slices.Concat(strings.Fields("s.js x.js s.py lib.py s.rb a.jar sub/s.js pk/cli.py"),
 		slices.Collect(maps.Keys(files))) {
@@ -27,7 +32,12 @@ func reachOf(t *testing.T, line string, files map[string]string) Reach {
 			t.Fatal(err)
 		}
 	}
-	project := tree.New(tree.Layout{Root: root, Home: t.TempDir(), Env: func(string) string { return "" }}, tree.NewDisk(nil))
+	return root
+}
+
+func reachIn(t testing.TB, root, line string) Reach {
+	t.Helper()
+	project := tree.New(tree.Layout{Root: root, Home: filepath.Join(root, "..", "home"), Env: func(string) string { return "" }}, tree.NewDisk(nil))
 	config := &asset.Config{Place: project.Project().Child("opencode.json"), Folder: project.Project()}
 	command := asset.Command{Config: config, Folders: []tree.Place{project.Project()}}
 	for word := range strings.FieldsSeq(line) {
@@ -42,7 +52,6 @@ func reachOf(t *testing.T, line string, files map[string]string) Reach {
 }
 
 func TestFiles(t *testing.T) {
-	type files = map[string]string
 	for _, c := range []struct {
 		line, want string
 		files      files

@@ -1,6 +1,9 @@
 package reach
 
 import (
+	"slices"
+	"strings"
+
 	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
 	"integrity/audit/reach/literal"
@@ -87,8 +90,8 @@ func (f *follower) addedBy(names literal.Names) {
 	}
 	for _, added := range [][]literal.Name{names.Skills, names.Instructions} {
 		for _, path := range added {
-			if isComputed(path.Value) {
-				f.cannotFollowAt("skills or instructions that are added by a computed path", f.at.file, path.Line)
+			if isComputed(path.Value) || strings.Contains(path.Value, "://") {
+				f.cannotFollowAt("skills or instructions that are added by a URL or a computed path", f.at.file, path.Line)
 			}
 		}
 	}
@@ -99,6 +102,11 @@ func (f *follower) scripts(files []tree.Place) {
 	f.declared, f.inOwnFolder = asset.Command{}, true
 	f.at = location{ownOnly: true, variables: declaredVariables(f.declared)}
 	for _, file := range files {
+		// Most of a skill's scripts lead nowhere, and parsing each would cost more than all the rest of a check.
+		if imports.IsCode(file.Name) && slices.ContainsFunc(f.item.Content, func(own tree.Place) bool { return own.Contains(f.Parent(file)) }) &&
+			imports.StaysInFolder(f.readScript(file)) {
+			continue
+		}
 		f.runs(byName, f.Project(), file, shell.Literals([]string{shell.Unknown}))
 	}
 }

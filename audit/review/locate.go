@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -45,7 +46,11 @@ func Locate(r *audit.Result) (located []Located) {
 		own, located = own-len(nested.Unverified), append(located, Locate(nested)...)
 	}
 	for _, u := range r.Unverified[:own] {
-		located = append(located, Located{Location: at.asset(lockfile.Key{Kind: u.Kind, ID: u.ID}), Unverified: &u})
+		location := at.asset(lockfile.Key{Kind: u.Kind, ID: u.ID})
+		if u.Path != "" {
+			location = cmp.Or(at.file(u.Path, u.Line), location)
+		}
+		located = append(located, Located{Location: location, Unverified: &u})
 	}
 	return located
 }

@@ -73,6 +73,7 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 		for _, c := range a.Copies {
 			c.record(t)
 		}
+		r.noteMissingDependencies(a)
 		a.complete(r.Scope)
 		r.gatherLaunches(a)
 	})

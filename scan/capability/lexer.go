@@ -67,6 +67,10 @@ func (c *collector) meaning(i int) string {
 
 func (c *collector) emit(kind tokenKind, start, end int) int {
 	end = min(end, len(c.source))
+	if count := len(c.tokens); count == cap(c.tokens) {
+		// Room for the rest at the density so far: growing by quarters would leave several times the memory behind.
+		c.tokens = slices.Grow(c.tokens, int(int64(count)*int64(len(c.source)-end)/int64(max(end, 1)))+count/16+1)
+	}
 	c.tokens = append(c.tokens, token{int32(start), int32(end), kind})
 	return end
 }

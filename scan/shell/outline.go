@@ -71,6 +71,7 @@ type Start struct {
 func Outline(script Source, start Start, host Host) {
 	o := &outliner{Host: host, inherited: start.Variables, vars: map[string]values{}, functions: map[string]*function{}}
 	o.assigned = slices.Clip(start.Assigned)
+	o.vars["OLDPWD"], o.vars[folderStack] = nil, nil // they are each shell's own
 	o.vars["PWD"], o.vars["0"] = values{start.Folder}, values{Unknown}
 	if o.vars[positional] = (values{""}); len(start.Arguments) > 0 {
 		o.vars["0"], o.vars[positional] = values{start.Arguments[0]}, values{strings.Join(start.Arguments[1:], fieldBreak)}
@@ -233,7 +234,7 @@ func (o *outliner) redirects(list []*syntax.Redirect) (step Step, silent bool) {
 	for _, r := range list {
 		switch target := o.text(r.Word); {
 		case r.Hdoc != nil && len(r.Word.Parts) == 1 && r.Word.Lit() != "":
-			step.Input = o.parts(r.Hdoc.Parts, true).only()
+			step.Input = o.parts(r.Hdoc.Parts, quoted).only()
 		case r.Hdoc != nil:
 			step.Input = r.Hdoc.Lit()
 		case r.Op == syntax.WordHdoc:

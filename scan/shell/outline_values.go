@@ -121,7 +121,7 @@ func (o *outliner) text(word *syntax.Word) values {
 	if word == nil {
 		return values{""}
 	}
-	return o.parts(word.Parts, true).each(func(text string) string { return strings.ReplaceAll(text, fieldBreak, " ") })
+	return o.parts(word.Parts, unsplit).each(func(text string) string { return strings.ReplaceAll(text, fieldBreak, " ") })
 }
 
 // fields expands words to the lists of arguments that they may become.
@@ -129,7 +129,7 @@ func (o *outliner) fields(words []*syntax.Word) values {
 	var fixed strings.Builder // most words have one value, and a long command is not copied for each
 	lists := values{""}
 	add := func(word *syntax.Word) {
-		expanded := o.parts(word.Parts, false)
+		expanded := o.parts(word.Parts, bare)
 		if len(expanded) == 1 && o.Spend(len(expanded[0])+stepCost/8) {
 			fixed.WriteString(fieldBreak + expanded[0])
 			return
@@ -163,23 +163,33 @@ func braces(word *syntax.Word) (words []*syntax.Word) {
 	return words
 }
 
-func (o *outliner) parts(parts []syntax.WordPart, quoted bool) values {
+// quoting is how the parts of a word stand.
+type quoting int
+
+const (
+	bare quoting = iota
+	// unsplit is bare, but for one text, as in an assignment.
+	unsplit
+	quoted
+)
+
+func (o *outliner) parts(parts []syntax.WordPart, how quoting) values {
 	texts := values{""}
 	for _, part := range parts {
 		var next values
 		switch part := part.(type) {
 		case *syntax.Lit:
-			next = values{unquote(part.Value, quoted)}
+			next = values{unquote(part.Value, how == quoted)}
 		case *syntax.SglQuoted:
 			if next = (values{part.Value}); part.Dollar {
 				next[0], _, _ = strings.Cut(unescape(part.Value), "\x00")
 			}
 		case *syntax.DblQuoted:
-			if next = o.parts(part.Parts, true); len(part.Parts) == 0 && !quoted {
+			if next = o.parts(part.Parts, quoted); len(part.Parts) == 0 && how == bare {
 				next = values{emptyField}
 			}
 		default:
-			if next = o.expansion(part); !quoted {
+			if next = o.expansion(part); how == bare {
 				next = next.each(func(text string) string { return strings.Map(blankToBreak, text) })
 			}
 		}
@@ -196,14 +206,14 @@ func blankToBreak(r rune) rune {
 }
 
 // unquote takes out the backslashes that escape. One before a name stays, since on Windows it parts folders.
-func unquote(text string, quoted bool) string {
+func unquote(text string, inQuotes bool) string {
 	if !strings.Contains(text, `\`) {
 		return text
 	}
 	var plain strings.Builder
 	for i := 0; i < len(text); i++ {
 		if text[i] == '\\' && i+1 < len(text) {
-			if next := text[i+1]; strings.IndexByte("$`\"\\", next) >= 0 || !quoted && !isNameByte(next) && next != '.' && next < 0x80 {
+			if next := text[i+1]; strings.IndexByte("$`\"\\", next) >= 0 || !inQuotes && !isNameByte(next) && next != '.' && next < 0x80 {
 				i++
 			}
 		}

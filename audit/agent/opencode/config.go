@@ -98,6 +98,7 @@ func (d *discovery) declare(config *asset.Config) {
 		case name == "provider" || name == "providers":
 			d.providers(item, decl, decl.Value)
 		case name == "formatter" || name == "lsp":
+			d.builtInPrograms(item, decl, name)
 			for _, member := range decl.Value.Entries() {
 				d.command(item, config, member.Value)
 			}

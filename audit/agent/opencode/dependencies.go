@@ -1,12 +1,14 @@
 package opencode
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"integrity/audit/asset"
 	"integrity/audit/jsonc"
+	"integrity/audit/reach/ini"
 	"integrity/audit/store"
 	"integrity/audit/tree"
 	"integrity/hash"
@@ -55,13 +57,22 @@ func (d *discovery) dependencies(dir tree.Place) {
 			}
 		}
 	})
-	// V1 writes this file too, so it counts only once someone has committed it.
+	// V1 writes this file too, so it counts in full only once someone has committed it.
 	d.eachSpelling(dir, "package-lock.json", func(lock tree.Place) {
 		if d.InIndex(d.Resolve(lock).Real) {
-			d.npmLock(lock, own)
+			d.npmLock(d.manifestFile(lock), own, true)
+		} else if manifest := d.resolver.Manifest(lock); manifest != nil && manifest.Doc != nil {
+			d.npmLock(&asset.Config{Place: lock, Doc: manifest.Doc}, own, false)
 		}
 	})
-	d.eachSpelling(dir, ".npmrc", d.npmrc)
+	d.eachSpelling(dir, "npm-shrinkwrap.json", func(lock tree.Place) { d.npmLock(d.manifestFile(lock), own, true) })
+	d.eachSpelling(dir, ".npmrc", func(file tree.Place) { d.npmrc(file, func(ini.Setting) bool { return true }) })
+	// npm also reads the one of the project around the folder. Which that is depends on what is installed, so all count.
+	if !d.Personal && d.Project().Contains(dir) && d.Tracked(dir) && !d.EmptyToGit(dir) {
+		for outer := range d.UpToTop(d.Parent(dir)) {
+			d.eachSpelling(outer, ".npmrc", func(file tree.Place) { d.npmrc(file, ini.Setting.SteersNPM) })
+		}
+	}
 }
 
 // isVersion tells a version, range or tag from an address, which would fetch other code under the SDK's name.
@@ -84,9 +95,9 @@ func (d *discovery) manifestPart(config *asset.Config, offset int, value *jsonc.
 	item.Fields = append(item.Fields, schema.AddressField(config, asset.FieldName(path), path[len(path)-1], line, value))
 }
 
-// npmLock locks the entries of the user's own dependencies, and any entry of the SDK's that is not a registry's tarball.
-func (d *discovery) npmLock(place tree.Place, own []string) {
-	config := d.manifestFile(place)
+// npmLock locks the entries of the user's own dependencies, and any entry of the SDK's that is not its package's tarball in a registry.
+// Without inFull, it locks only an entry of the SDK's that is an alias for another package, which V1 never writes.
+func (d *discovery) npmLock(config *asset.Config, own []string, inFull bool) {
 	if config == nil {
 		return
 	}
@@ -98,9 +109,17 @@ func (d *discovery) npmLock(place tree.Place, own []string) {
 			}
 		}
 	}
+	if legacy := config.Doc.Root.Get("dependencies"); packages == nil && legacy != nil { // npm's first format
+		d.manifestPart(config, legacy.Start, legacy, "dependencies")
+	}
 	for _, member := range packages.Entries() {
 		name, resolved := lockfile.PackageName(member.Key), member.Value.Get("resolved")
-		if slices.Contains(own, name) || resolved != nil && !strings.Contains(resolved.Str(), "/"+name+"/-/") {
+		isAlias := member.Key != "" && cmp.Or(member.Value.Get("name").Str(), name) != name
+		if !inFull && (!isAlias || len(own) > 0 && !slices.Contains(suppliedPackages, name) || slices.Contains(own, name)) {
+			continue
+		}
+		version := member.Value.Get("version")
+		if slices.Contains(own, name) || isAlias || version != nil && !isVersion(version) || resolved != nil && !isTarballOf(name, resolved.Str()) {
 			d.manifestPart(config, member.Start, member.Value, "packages", member.Key)
 		} else if origin := secret.Origin(resolved.Str()); resolved != nil && !origins[origin] {
 			origins[origin] = true
@@ -109,29 +128,33 @@ func (d *discovery) npmLock(place tree.Place, own []string) {
 	}
 }
 
-// npmrc locks each setting by itself, so that a token can be left out.
-func (d *discovery) npmrc(place tree.Place) {
+// isTarballOf holds for an address that ends as a registry's does for that package.
+func isTarballOf(name, address string) bool {
+	_, file, found := strings.Cut(address, "/"+name+"/-/")
+	return found && !strings.ContainsAny(address, `?#\%`) && !strings.Contains(file, "..")
+}
+
+// npmrc locks each wanted setting by itself, so that a token can be left out.
+func (d *discovery) npmrc(place tree.Place, wanted func(ini.Setting) bool) {
 	text, ok := d.configText(place)
 	if !ok {
 		return
 	}
 	config, repeats := &asset.Config{Place: place}, map[string]int{}
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text))
-	for i, line := range strings.Split(lines, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == ';' {
+	for _, line := range ini.Settings(text) {
+		if !wanted(line) {
 			continue
 		}
-		key, value, _ := strings.Cut(line, "=")
-		key = strings.TrimSpace(key)
+		key := line.Key
 		name := asset.FieldName([]string{npmrcName(key)})
 		setting := strings.Replace(key[strings.LastIndex(key, ":")+1:], "_auth", "auth_token", 1)
 		if repeats[key]++; repeats[key] > 1 {
 			name += strings.Repeat("+", min(repeats[key]-1, 99))
 		}
 		item := d.item(lockfile.Config, place.Name)
-		item.AddSource(asset.Source{Place: place, Line: i + 1})
-		text := &jsonc.Value{Kind: jsonc.String, Text: strings.TrimSpace(value)}
-		item.Fields = append(item.Fields, schema.ValueField(config, name, setting, i+1, text))
+		item.AddSource(asset.Source{Place: place, Line: line.Line})
+		text := &jsonc.Value{Kind: jsonc.String, Text: line.Value}
+		item.Fields = append(item.Fields, schema.ValueField(config, name, setting, line.Line, text))
 	}
 }
 

@@ -79,6 +79,9 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 	for _, config := range d.Configs {
 		d.declare(config)
 	}
+	if scope.Project || t.Personal {
+		d.addedByPlugins()
+	}
 	d.separateSpecs()
 	d.Items = slices.SortedFunc(maps.Values(d.items), byKey)
 	for _, item := range d.Items {
@@ -117,7 +120,7 @@ func (d *discovery) project(scope Scope) {
 	byName := func(a, b tree.Place) int { return strings.Compare(a.Name, b.Name) }
 	d.folder(d.Project())
 	if scope.Guard {
-		d.plainFile(lockfile.Config, d.Project().Child(".dcg.toml"))
+		d.guardConfig()
 	}
 	d.nested = true
 	for _, dir := range slices.SortedFunc(slices.Values(nested), byName) {

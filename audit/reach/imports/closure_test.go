@@ -78,3 +78,22 @@ func TestAPackageThatTheHostSuppliesIsNotMissing(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestADenseFileKeepsItsImportsAndTheirLines(t *testing.T) {
+	dense := "import './b.js'\n" + strings.Repeat("a(1);", mostTokens/4) + "\nexport * from './c.js'; require(name); f(require('./d.js'))"
+	got := closureOf(t, files{"a.ts": dense, "b.js": "", "c.js": "", "d.js": ""}, Options{})
+	if want := "a.ts, b.js, c.js, d.js, unknown: a computed import at a.ts:3"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestStaysInFolder(t *testing.T) {
+	for text, want := range map[string]bool{
+		`import fs from "node:fs"; import "./a.js"; f(...x, "wait...")`: true,
+		`require("./../a")`: false, `import "@/a"`: false, `import(a)`: false, `require("child_process")`: false, `join(__dirname, "..")`: false,
+	} {
+		if StaysInFolder([]byte(text)) != want {
+			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}

@@ -9,9 +9,9 @@ import (
 func (r *reader) configuration(names *Names, i int) {
 	isMember := r.Text(i-1) == "." || r.Text(i-1) == "?."
 	switch name := r.Text(i); {
-	case name == "skills" && isMember:
+	case name == "skills" && isMember && (isConfig(r.Text(i-2)) || r.Text(i+2) == "paths" || r.Text(i+2) == "{"):
 		names.Skills = append(names.Skills, r.added(i+1, "paths")...)
-	case name == "instructions" && isMember:
+	case name == "instructions" && isMember && isConfig(r.Text(i-2)):
 		names.Instructions = append(names.Instructions, r.added(i+1, "")...)
 	case name == "type" && r.Text(i+1) == ":" && r.Meaning(i+2) == "local":
 		open := r.enclosing(i)
@@ -19,6 +19,12 @@ func (r *reader) configuration(names *Names, i int) {
 			names.Servers = append(names.Servers, Command{Words: words, Folder: r.option(open, "cwd"), Line: r.Line(i)})
 		}
 	}
+}
+
+// isConfig holds for the usual names of the hook's parameter, and for the end of a cast.
+func isConfig(name string) bool {
+	name = strings.ToLower(name)
+	return len(name) == 1 || name == "input" || strings.Contains(name, "conf") || strings.Contains(name, "cfg")
 }
 
 // enclosing is the bracket around a token.
@@ -47,6 +53,8 @@ func (r *reader) added(i int, key string) (found []Name) {
 		switch text := r.Text(i); {
 		case text == "push" || text == "unshift" || text == "concat":
 			add(i + 1)
+			return found
+		case text == "[" && r.IsName(i-1): // an index
 			return found
 		case text == "[":
 			add(i)

@@ -1,0 +1,56 @@
+package literal
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"integrity/audit/tree"
+	"integrity/scan/shell"
+)
+
+var file, top = tree.Place{Name: "p/a.js"}, tree.Place{Name: "."}
+
+func TestWhatAConfigHookAdds(t *testing.T) {
+	const before = `const dir = path.resolve(path.dirname(fileURLToPath(import.meta.url)), "../s"); const all = [dir, "t"]` + "\n"
+	for body, want := range map[string]string{
+		`c.skills ??= {}; (c.skills.paths ??= []).push(dir)`:                      "[{R/p/../s 2}] []",
+		`if (!c.skills.paths.includes(dir)) c.skills?.paths?.unshift(dir + "/a")`: "[{R/p/../s/a 2}] []",
+		`c.skills = {...c.skills, paths: [...(c.skills?.paths ?? []), "t"]}`:      "[{t 2}] []",
+		`c.skills.paths = all`:               "[{R/p/../s 2} {t 2}] []",
+		`c.skills.paths.push(...all, other)`: "[{R/p/../s 2} {t 2} {? 2}] []",
+		`c.skills.paths = c.skills.paths || []; log(c.skills.paths[0], x.skills)`: "[] []",
+		`c.mcp.a = {command: ["node", join(dir, "a.js")], type: "local"}`:         "[] [{[node R/p/../s/a.js]   2}]",
+	} {
+		names := JavaScript(file, top, []byte(before+"export default () => ({async config(c) { "+body+" }})"))
+		if got := strings.NewReplacer(shell.Root, "R", shell.Unknown, "?").Replace(fmt.Sprint(names.Skills, names.Servers)); got != want {
+			t.Errorf("%s: got %s, want %s", body, got, want)
+		}
+	}
+}
+
+func TestCodeThatIsTooMuchWorkSaysSo(t *testing.T) {
+	if names := JavaScript(file, top, []byte("child_process\n"+strings.Repeat("spawn(a,{", 20_000)+strings.Repeat(`type:"local",`, 20_000)+"config:mcp")); names.Unread != 2 {
+		t.Errorf("got line %d", names.Unread)
+	}
+}
+
+// FuzzNames checks that any text is read to its end, and that what is found has a line of it.
+func FuzzNames(f *testing.F) {
+	for _, seed := range []string{
+		"Bun.$`a ${b + `${c}`}`.cwd(d)", "a = a + a; spawn(a, [...b], {cwd})", "config: c.skills = {paths: [", `type: "local"`,
+		`sys.path[:0] = [f"{a}/b"]; subprocess.run((Path(__file__).parents[1] / "a",), cwd=b)`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		source := []byte("child_process\n" + text)
+		for _, names := range []Names{JavaScript(file, top, source), Python(file, top, source)} {
+			for _, command := range append(names.Starts, names.Servers...) {
+				if command.Line < 2 || command.Line > 2+strings.Count(text, "\n") {
+					t.Errorf("%+v is not on a line of the text", command)
+				}
+			}
+		}
+	})
+}
