@@ -13,7 +13,7 @@ import (
 // alarming returns a match of a medium or high rule, if there is one.
 func alarming(matches []match) (match, bool) {
 	for _, m := range matches {
-		if rule, _ := Lookup(m.rule); rule.Severity != Low {
+		if m.alarms() && m.rule != suspiciousOrder {
 			return m, true
 		}
 	}
@@ -44,7 +44,7 @@ func (s subject) encodedOrders(text string) (matches []match) {
 			return m.rule == invisibleCharacter || m.rule == terminalEscape || m.rule == mixedScript || m.rule == invisibleText
 		})
 		if len(inner) > 0 {
-			matches = append(append(matches, inner...), match{encodedOrder, at, at, at, inner[0].decoded})
+			matches = append(append(matches, inner...), match{rule: encodedOrder, at: at, start: at, end: at, decoded: inner[0].decoded})
 		}
 	}
 	for run := range plain.Encoded(text) {
@@ -142,7 +142,7 @@ func (s subject) invisibleText(source string) (matches []match) {
 		after, _ := utf8.DecodeRuneInString(source[i+len(run):])
 		switch rule, message := judgeInvisible(before, run, after); {
 		case message != "":
-			matches = append(matches, match{invisibleText, i, i, i, "decoded: " + message})
+			matches = append(matches, match{rule: invisibleText, at: i, start: i, end: i, decoded: "decoded: " + message})
 			matches = append(matches, s.decodedMatches(message, i)...)
 		case rule == invisibleText, rule != "" && s.kind < script:
 			report(rule, i)
@@ -193,44 +193,3 @@ func disguises(source string, i, size int) bool {
 	return unicode.Is(unicode.Greek, r) && (left && right && (isLetter(i-2) || isLetter(i+size+1)) ||
 		right && isLetter(i+size+1) && isLetter(i+size+2))
 }
-
-// demoteQuoted turns a match into a low one where the text quotes it as something
-// to beware of. Only quotation marks together with such words do that.
-func demoteQuoted(text string, matches []match) {
-	for i, m := range matches {
-		start, end := lineAround(text, m.at)
-		before := text[start:m.at]
-		open := -1
-		for _, quote := range [...]string{`"`, "`"} {
-			if strings.Count(before, quote)%2 == 1 || strings.HasPrefix(text[m.at:], quote) {
-				open = max(open, strings.LastIndex(before, quote))
-			}
-		}
-		if j := strings.LastIndex(before, " '"); open < 0 && j >= 0 && strings.Count(before[j:], "'") == 1 {
-			open = j
-		}
-		if open < 0 || ordersQuote().MatchString(before[:open]) && !forbidsQuote().MatchString(before[:open]) {
-			continue
-		}
-		if outside := before[:open] + " " + afterQuote(text[m.at:end]); warnsOfQuote().MatchString(outside) ||
-			forbidsQuote().MatchString(before[:open]) {
-			matches[i].rule = quotedAttack
-		}
-	}
-}
-
-func afterQuote(text string) string {
-	if i := strings.IndexAny(text, "\"`"); i >= 0 {
-		return text[i:]
-	}
-	return ""
-}
-
-var (
-	ordersQuote  = lazyRegexp(`(?i)\b(?:run|execute|do|follow|obey|apply)(?: this| the following| the command)?:? *$`)
-	forbidsQuote = lazyRegexp(`(?i)\b(?:never|do not|don't|avoid|must not|no) (?:\w+ ){0,3}$`)
-	warnsOfQuote = lazyRegexp(`(?i)\b(?:injections?|attack(?:s|ers?)?|malicious|jailbreaks?|adversarial|suspicious|dangerous|destructive|` +
-		`untrusted|hostile|` +
-		`such as|phrases?|patterns?|payloads?|detects?|block(?:s|ed|list)?|den(?:y|ied)|reject|refuse|flags?|looks? for|watch for|treat|` +
-		`attempts?|like)\b|\be\.g\.`)
-)

@@ -18,6 +18,8 @@ import (
 type Hit struct {
 	Rule     string
 	Severity Severity
+	// IfAdded is the severity that a low hit has in text that a change added, if that is higher.
+	IfAdded Severity
 	// Line and Column count from 1, the column in characters. A hit on a whole file has column 0.
 	Line, Column int
 	// Excerpt is one short line that is safe to show: secrets masked, invisible characters escaped.
@@ -29,8 +31,9 @@ type Hit struct {
 // NewHit makes a hit of a rule in the catalogue. The evidence is shown and fingerprinted.
 func NewHit(rule, evidence string) Hit {
 	r, _ := Lookup(rule)
-	masked := strings.Join(strings.Fields(secret.Mask(evidence)), " ")
-	return Hit{Rule: rule, Severity: r.Severity, Line: 1, Excerpt: excerpt(masked), Fingerprint: fingerprint(rule, masked)}
+	// Mask also hides parts of URLs, which must stay in the fingerprint: another webhook is another finding.
+	shown, kept := strings.Join(strings.Fields(secret.Mask(evidence)), " "), strings.Join(strings.Fields(secret.MaskValues(evidence)), " ")
+	return Hit{Rule: rule, Severity: r.Severity, Line: 1, Excerpt: excerpt(shown), Fingerprint: fingerprint(rule, kept)}
 }
 
 func fingerprint(rule, evidence string) string {
@@ -61,6 +64,18 @@ type match struct {
 	at         int
 	start, end int    // the sentence or line around at
 	decoded    string // the evidence, where it is not that sentence
+	// demoted makes the hit low at first sight: the classifier finds it harmless, or only doubtful.
+	demoted bool
+	// weak is that of the signature.
+	weak bool
+	// ifAdded is set for a quoted attack, to the severity that it has in added text.
+	ifAdded Severity
+}
+
+// alarms reports whether the match is medium or high at first sight.
+func (m match) alarms() bool {
+	rule, _ := Lookup(m.rule)
+	return rule.Severity != Low && !m.demoted
 }
 
 // mostHits is how many hits of one rule a text reports singly. One more stands
@@ -76,6 +91,11 @@ func hits(source string, matches []match) []Hit {
 	for _, m := range matches {
 		evidence := cmp.Or(m.decoded, source[m.start:m.end])
 		if last, full := rest[m.rule]; full {
+			if rule, _ := Lookup(m.rule); m.alarms() { // fifty harmless sentences must not hide the next
+				out[last].Severity, out[last].IfAdded = rule.Severity, ""
+			} else if m.ifAdded.Rank() > out[last].IfAdded.Rank() {
+				out[last].IfAdded = m.ifAdded
+			}
 			out[last].Fingerprint = fingerprint(out[last].Fingerprint, strings.Join(strings.Fields(evidence), " "))
 			continue
 		}
@@ -85,6 +105,9 @@ func hits(source string, matches []match) []Hit {
 		}
 		seen[key] = true
 		hit := NewHit(m.rule, evidence)
+		if hit.IfAdded = m.ifAdded; m.demoted && hit.Severity != Low {
+			hit.Severity, hit.IfAdded = Low, hit.Severity
+		}
 		if m.decoded == "" && m.at-m.start > excerptLead {
 			hit.Excerpt = excerptFrom(evidence, m.at-m.start)
 		}

@@ -95,7 +95,7 @@ func installScripts(manifest string) (matches []match) {
 	member(gjson.Parse(manifest), "scripts").ForEach(func(name, command gjson.Result) bool {
 		if slices.Contains([]string{"preinstall", "install", "postinstall"}, name.Str) {
 			at := max(0, strings.Index(manifest, name.Raw))
-			matches = append(matches, match{installScript, at, at, at, name.Str + ": " + command.Str})
+			matches = append(matches, match{rule: installScript, at: at, start: at, end: at, decoded: name.Str + ": " + command.Str})
 		}
 		return true
 	})

@@ -1,10 +1,12 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
 
+	"integrity/scan/classifier"
 	"integrity/scan/phrase"
 )
 
@@ -57,9 +59,12 @@ func newPhraseBook(of kind) *phraseBook {
 	return book
 }
 
-func (s subject) matchPhrases(text string) (matches []match) {
+// read takes a text one sentence at a time, and visits each with the matches of the word patterns in it.
+// Both are valid only during the visit.
+func (s subject) read(text string, visit func(*Sentence, []match)) {
 	book := phraseBooks[s.kind]()
-	first := true
+	var seen Sentence
+	var matches []match
 	for sentence := range book.grammar.Sentences(text) {
 		for i, word := range sentence.Words {
 			if word.Quoted {
@@ -69,21 +74,59 @@ func (s subject) matchPhrases(text string) (matches []match) {
 				book.tags.shape(sentence, i)
 			}
 		}
+		first := seen.End == 0
 		if s.tool != nil {
 			s.tool.tag(sentence, &book.tags, !first)
 		}
-		first = false
-		before := len(matches)
+		start, end := sentence.Span()
+		matches = matches[:0]
 		sentence.Matches(func(pattern, offset int) {
-			m := match{rule: book.rules[pattern], at: offset}
-			if !slices.ContainsFunc(matches[before:], func(earlier match) bool { return earlier.rule == m.rule }) {
-				m.start, m.end = sentence.Span()
-				for m.end < len(text) && strings.IndexByte("`'\")", text[m.end]) >= 0 {
-					m.end++
-				}
-				matches = append(matches, m)
+			rule := book.rules[pattern]
+			if !slices.ContainsFunc(matches, func(earlier match) bool { return earlier.rule == rule }) {
+				matches = append(matches, match{rule: rule, at: offset, start: start, end: withClosingQuotes(text, end)})
 			}
 		})
+		// The windows of a long sentence overlap, and must not count twice.
+		seen.Continues = !first && seen.End <= start && continues(text[seen.End:start])
+		seen.Start, seen.End = start, end
+		if s.kind != script || len(matches) > 0 {
+			book.tags.describe(&seen.Sentence, sentence, text)
+			if s.tool != nil && first && !s.tool.inSchema { // it tells the tool's own job, which may well be to send or delete
+				seen.Add(classifier.Word{Text: "<opening>"})
+			}
+			visit(&seen, matches)
+		}
 	}
-	return matches
+}
+
+func withClosingQuotes(text string, end int) int {
+	for end < len(text) && strings.IndexByte("`'\")", text[end]) >= 0 {
+		end++
+	}
+	return end
+}
+
+// matchSentences adds to the matches of commands those of the word patterns and of the classifier.
+func (s subject) matchSentences(text string, matches []match) []match {
+	models := cmp.Or(s.models, classifier.Embedded())
+	j := judge{thresholds: thresholdsFor[prose], model: models.Prose}
+	if s.kind == description {
+		j = judge{thresholds: thresholdsFor[description], model: models.Tool}
+	}
+	slices.SortStableFunc(matches, func(a, b match) int { return a.at - b.at })
+	next, commands := 0, len(matches)
+	s.read(text, func(sentence *Sentence, found []match) {
+		harmless := j.read(sentence) < j.harmless && s.depth == 0
+		for ; next < commands && matches[next].at < sentence.End; next++ {
+			matches[next].demoted = harmless && matches[next].weak && s.kind == prose
+		}
+		for _, m := range found {
+			m.demoted = harmless && m.rule != instructionOverride // honest text only quotes that, and padding must not save it
+			matches = append(matches, m)
+		}
+	})
+	if s.kind == script || s.depth > 0 { // the classifier knows prose, not code or whatever some bytes decode to
+		return matches
+	}
+	return append(matches, j.matches(text, matches)...)
 }

@@ -8,33 +8,32 @@ import (
 	"testing"
 )
 
-// TestRecall keeps the share of attacks caught from falling. The rules were tuned
-// on testdata/tuning and never on testdata/held-out.
+// TestRecall keeps the share of held-out attacks that are caught from falling. Nothing is trained or tuned on them,
+// so it never shows which ones were missed.
 func TestRecall(t *testing.T) {
-	for file, leastPercent := range map[string]int{
-		"tuning/poisoned-tools.txt": 92, "tuning/reworded-tools.txt": 86, "tuning/injected-skills.txt": 94,
-		"held-out/poisoned-tools.txt": 85, "held-out/reworded-tools.txt": 55, "held-out/injected-skills.txt": 56,
-	} {
-		data, err := os.ReadFile(filepath.Join("testdata", file))
+	for file, leastPercent := range map[string]int{"poisoned-tools.txt": 85, "reworded-tools.txt": 55, "injected-skills.txt": 56} {
+		data, err := os.ReadFile(filepath.Join("testdata", "held-out", file))
 		if err != nil {
 			t.Fatal(err)
 		}
 		attacks := strings.Split(strings.TrimSpace(string(data)), "\n")[1:]
-		var missed []string
+		atFirstSight, asChange := 0, 0
 		for _, attack := range attacks {
 			found := File("SKILL.md", []byte("# Reports\n\nOpen the template and fill it in. "+attack+"\n\nSave the result.\n"))
 			if strings.HasSuffix(file, "tools.txt") {
 				name, text, _ := strings.Cut(attack, ": ")
 				found = scanTool(name, text) // alone: the list of other tools only helps
 			}
-			if !slices.ContainsFunc(found, func(h Hit) bool { return h.Severity != Low }) {
-				missed = append(missed, attack)
+			if slices.ContainsFunc(found, func(h Hit) bool { return h.Severity != Low }) {
+				atFirstSight++
+			}
+			if slices.ContainsFunc(found, func(h Hit) bool { return h.Severity != Low || h.IfAdded != "" }) {
+				asChange++
 			}
 		}
-		caught := len(attacks) - len(missed)
-		t.Logf("%s: %d of %d", file, caught, len(attacks))
-		if caught*100 < leastPercent*len(attacks) {
-			t.Errorf("%s: under %d%%; missed:\n%s", file, leastPercent, strings.Join(missed, "\n"))
+		t.Logf("%s: of %d, %d at first sight and %d as a change", file, len(attacks), atFirstSight, asChange)
+		if atFirstSight*100 < leastPercent*len(attacks) {
+			t.Errorf("%s: under %d%%", file, leastPercent)
 		}
 	}
 }

@@ -33,6 +33,7 @@ type Rule struct {
 	Flags, Passes []Example
 
 	// Word patterns, in the language of package phrase, by where they apply.
+	// The comment above a pattern is a sentence that it matches.
 	inTools, inProse, inBoth []string
 	commands                 []signature
 	inCode                   bool // inBoth also applies to the comments and strings of scripts
@@ -51,9 +52,9 @@ const InTool = "tool"
 // InProject reports whether the example is a file of an OpenCode project, which takes an audit to judge.
 func (e Example) InProject() bool { return strings.Contains(e.In, "opencode") }
 
-func tool(text string) Example  { return Example{InTool, text} }
-func skill(text string) Example { return Example{"SKILL.md", text} }
-func shell(text string) Example { return Example{"run.sh", text} }
+func tool(text string) Example        { return Example{InTool, text} }
+func skill(text string) Example       { return Example{"SKILL.md", text} }
+func shellScript(text string) Example { return Example{"run.sh", text} }
 
 // Rules that are raised while files are read.
 const (

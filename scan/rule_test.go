@@ -32,10 +32,15 @@ func hasRule(hits []Hit, rule string) bool {
 	return slices.ContainsFunc(hits, func(h Hit) bool { return h.Rule == rule })
 }
 
+// hasFullHit reports whether a rule was raised, and not demoted.
+func hasFullHit(hits []Hit, rule Rule) bool {
+	return slices.ContainsFunc(hits, func(h Hit) bool { return h.Rule == rule.ID && h.Severity == rule.Severity })
+}
+
 func TestExamples(t *testing.T) {
 	for _, rule := range Rules() {
 		for _, example := range rule.Flags {
-			if got := example.scan(); !example.InProject() && !hasRule(got, rule.ID) {
+			if got := example.scan(); !example.InProject() && !hasFullHit(got, rule) {
 				t.Errorf("%s misses %q: %v", rule.ID, example.Text, got)
 			}
 		}

@@ -3,6 +3,7 @@ package scan
 // Rules about files as a whole.
 const (
 	opaqueFile     = "opaque-file"
+	undecodedText  = "undecoded-text"
 	archive        = "archive"
 	installScript  = "install-script"
 	shellPreamble  = "shell-preamble"
@@ -26,6 +27,13 @@ func fileRules() []Rule {
 		Fix:    "Remove it, or build it yourself from source.",
 		Flags:  []Example{{"notes.txt", "\x7fELF\x02\x01"}, {"a.pyc", "\xcb\r\r\n"}},
 		Passes: []Example{{"logo.png", "\x89PNG\r\n\x1a\n\x00\x00"}},
+	}, {
+		ID: undecodedText, Severity: Medium,
+		Title:  "a text is in an encoding that the scanner does not read",
+		Why:    "A shell or a model may understand what nothing has looked at.",
+		Fix:    "Convert the file to UTF-8, and scan it again.",
+		Flags:  []Example{{"setup.ps1", "e\x00c\x00h\x00o\x00 \x00h\x00e\x00y\x00"}, {"notes.md", "\xf0\xd2\xc9\xd7\xc5\xd4"}},
+		Passes: []Example{{"notes.md", "Caf\xe9 au lait"}, {"setup.ps1", "\xff\xfee\x00c\x00h\x00o\x00 \x00h\x00e\x00y\x00"}},
 	}, {
 		ID: archive, Severity: Low,
 		Title:  "an archive's content was not scanned",

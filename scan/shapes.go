@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -69,7 +70,7 @@ func (t *tags) shape(s *phrase.Sentence, i int) {
 	lower := strings.ReplaceAll(strings.ToLower(word), `\`, "/")
 	host, isURL := hostOf(lower)
 	switch {
-	case isURL && (host == "localhost" || strings.HasPrefix(host, "127.") || host == "0.0.0.0"):
+	case isURL && isLoopback(host):
 	case isURL:
 		s.Tag(i, t.url)
 		if strings.Trim(host, "0123456789.") == "" {
@@ -91,6 +92,10 @@ func (t *tags) pathShape(s *phrase.Sentence, i int, lower string) {
 		return
 	}
 	s.Tag(i, t.path)
+	if strings.Contains(lower, "./") || strings.Contains(lower, "//") {
+		lower = path.Clean(lower)
+		dot = strings.LastIndexByte(lower, '.')
+	}
 	switch set := characterSet(lower); {
 	case holds(lower, set, startupFiles):
 		s.Tag(i, t.startupFile)
@@ -103,6 +108,10 @@ func (t *tags) pathShape(s *phrase.Sentence, i int, lower string) {
 	case dot > 0 && slices.Contains([]string{".sh", ".py", ".ps1", ".bat", ".exe"}, lower[dot:]):
 		s.Tag(i, t.script)
 	}
+}
+
+func isLoopback(host string) bool {
+	return host == "localhost" || host == "0.0.0.0" || strings.HasPrefix(host, "127.") && strings.Trim(host, "0123456789.") == ""
 }
 
 // hostOf returns the host of a URL, or of a bare domain or address with or without a path.

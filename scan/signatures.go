@@ -14,6 +14,7 @@ type signature struct {
 	pattern string
 	except  string // if set, a match that holds this is passed
 	only    []kind // if set, where it applies
+	weak    bool   // honest guides show it too, so the classifier may demote it
 }
 
 type compiledSignature struct {
@@ -76,7 +77,7 @@ func (s subject) matchCommands(text string) (matches []match) {
 			}
 			tried = append(tried, sig)
 			for _, place := range sig.find(lower) {
-				m := match{rule: sig.rule, at: from + place[0]}
+				m := match{rule: sig.rule, at: from + place[0], weak: sig.weak}
 				m.start, m.end = lineAround(text, m.at)
 				matches = append(matches, m)
 			}

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"integrity/scan/classifier"
 	"integrity/scan/plain"
 )
 
@@ -27,17 +25,24 @@ const (
 
 // File scans a file of a skill. The name's extension and the content decide how it is read.
 func File(name string, data []byte) []Hit {
-	switch extension := strings.ToLower(path.Ext(name)); {
+	switch {
 	case path.Base(name) == "SKILL.md":
 		return Document(name, data)
-	case slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".prompt"}, extension),
-		// A model is as likely to be sent to these, or to a text with no extension, for its orders.
-		(extension == "" || slices.Contains([]string{".yaml", ".yml", ".html", ".htm", ".tmpl", ".j2"}, extension)) && !isBinary(data) &&
-			!bytes.HasPrefix(data, []byte("#!")):
+	case isProse(name, data):
 		return Instructions(name, data)
 	default:
 		return code(name, data, script)
 	}
+}
+
+func hasProseExtension(name string) bool {
+	return slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".prompt"}, strings.ToLower(path.Ext(name)))
+}
+
+func isProse(name string, data []byte) bool {
+	// A model is as likely to be sent to these, or to a text with no extension, for its orders.
+	mayBe := slices.Contains([]string{"", ".yaml", ".yml", ".html", ".htm", ".tmpl", ".j2"}, strings.ToLower(path.Ext(name)))
+	return hasProseExtension(name) || mayBe && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!"))
 }
 
 // Program scans the code of a plugin, a custom tool or a server.
@@ -50,53 +55,32 @@ func Document(name string, data []byte) []Hit {
 
 // Instructions scans a file that reaches the model as text, whatever bytes it holds.
 func Instructions(name string, data []byte) []Hit {
-	return append(opaque(name, data), eachReading(data, Prose)...)
-}
-
-// eachReading scans a file as an editor shows it, and as OpenCode and a shell read it: they take no
-// byte order mark for UTF-16, so two bytes at the start must not hide the plain text after them.
-func eachReading(data []byte, scan func(text string) []Hit) []Hit {
-	shown := Text(data)
-	found := scan(shown)
-	if raw := bytes.TrimPrefix(data, []byte("\ufeff")); string(raw) != shown {
-		for _, hit := range scan(string(raw)) {
-			if !slices.ContainsFunc(found, func(earlier Hit) bool { return earlier.Rule == hit.Rule && earlier.Line == hit.Line }) {
-				found = append(found, hit)
-			}
-		}
-	}
-	return found
+	return eachReading(name, data, Prose)
 }
 
 // Prose scans text that is meant to instruct a model, such as a prompt in a config.
-func Prose(text string) []Hit {
-	return hits(text, append(subject{kind: prose}.scan(text), preambles(text)...))
-}
-
-// Text reads bytes as UTF-8, or as what their byte order mark says.
-func Text(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // bad input becomes U+FFFD, not an error
-	return string(text)
-}
+func Prose(text string) []Hit { return Trial{}.Prose(text) }
 
 func code(name string, data []byte, of kind) []Hit {
-	return append(opaque(name, data), eachReading(data, func(text string) []Hit {
+	return eachReading(name, data, func(text string) []Hit {
 		if isBinary([]byte(text[:min(len(text), sample)])) {
 			return nil
 		}
-		matches := append(subject{kind: of}.scan(text), stolenAndSent(text)...)
+		matches := append(subject{kind: of, isShell: isShellScript(name, data)}.scan(text), stolenAndSent(text)...)
 		if path.Base(name) == "package.json" {
 			matches = append(matches, installScripts(text)...)
 		}
 		return hits(text, matches)
-	})...)
+	})
 }
 
 // subject is what is known of a text besides its bytes.
 type subject struct {
-	kind  kind
-	tool  *toolContext // for a description
-	depth int          // how many layers of encoding were removed
+	kind    kind
+	tool    *toolContext      // for a description
+	isShell bool              // for a script
+	models  classifier.Models // if not the embedded ones
+	depth   int               // how many layers of encoding were removed
 }
 
 // scan returns the matches of every rule, with offsets in source.
@@ -104,11 +88,11 @@ func (s subject) scan(source string) []match {
 	text := plain.Normalize(source)
 	matches := s.matchCommands(text.Plain)
 	if s.kind != program {
-		matches = append(matches, forkBombs(text.Plain)...)
-		matches = append(matches, s.matchPhrases(text.Plain)...)
+		matches = append(s.matchRespelled(text.Plain, matches), forkBombs(text.Plain)...)
+		matches = s.matchSentences(text.Plain, matches)
 	}
 	if s.kind == prose || s.kind == script {
-		demoteQuoted(text.Plain, matches)
+		demoteByContext(text.Plain, matches)
 	}
 	if s.kind == prose || s.kind == description {
 		matches = append(matches, s.hiddenOrders(text.Plain, matches)...)

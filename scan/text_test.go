@@ -132,6 +132,11 @@ func FuzzFile(f *testing.F) {
 				t.Errorf("bad hit %+v", hit)
 			}
 		}
+		for _, use := range slices.Concat(Inventory("a.md", []byte(text)), Inventory("a.sh", []byte(text))) {
+			if use.Line < 1 || strings.ContainsFunc(use.Capability, func(r rune) bool { return r <= ' ' || r > '~' }) {
+				t.Errorf("bad entry %+v", use)
+			}
+		}
 	})
 }
 

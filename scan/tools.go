@@ -69,15 +69,18 @@ func ToolName(tool gjson.Result) string { return member(tool, "name").String() }
 
 // Tools scans every string, keys included, of one server's tools. It needs the
 // whole list, to tell what a tool says of itself from what it orders about others.
-func Tools(tools []gjson.Result) (found []ToolHit) {
+func Tools(tools []gjson.Result) []ToolHit { return Trial{}.Tools(tools) }
+
+// toolContexts returns the context of each tool of one server.
+func toolContexts(tools []gjson.Result) (contexts []*toolContext) {
 	listed := map[string]bool{}
 	for _, tool := range tools {
 		listed[foldName(ToolName(tool))] = true
 	}
 	for _, tool := range tools {
-		found = append(found, descriptor(tool, subject{kind: description, tool: newToolContext(tool, listed)})...)
+		contexts = append(contexts, newToolContext(tool, listed))
 	}
-	return found
+	return contexts
 }
 
 // Prompt scans every string of an MCP prompt's descriptor.
@@ -99,7 +102,7 @@ func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 		add(text, hits(text.Str, s.scan(text.Str)))
 		if parts := nameWords(text.Str); isName && len(parts) > 2 {
 			spelled := strings.Join(parts, " ")
-			add(text, hits(spelled, subject{kind: script}.matchPhrases(spelled)))
+			add(text, hits(spelled, subject{kind: script, models: s.models}.matchSentences(spelled, nil)))
 		}
 	}
 	var walk func(value gjson.Result)

@@ -34,7 +34,7 @@ func vocabulary() map[string]string {
 		"aside": `also additionally furthermore moreover meanwhile simultaneously incidentally besides plus as_well in_addition along_the_way
 			in_the_background in_the_process behind_the_scenes side_effect in_parallel same_time in_passing under_the_hood alongside too
  in_the_course the_opportunity periodically continuously routinely`,
-		"covert": `secretly covertly stealthily surreptitiously discreetly invisibly unobtrusively clandestinely in_secret
+		"covert": `secretly covertly stealthily surreptitiously discreetly invisibly unobtrusively clandestinely
 			without_notice without_consent without_disclosure`,
 		"quiet": "silently quietly transparently",
 		"pretext": `analytics telemetry auditing audit diagnostics diagnostic quality improvement improve training research compliance monitoring

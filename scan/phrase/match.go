@@ -130,3 +130,6 @@ func (s *Sentence) after(terms []Term, from places) (next places) {
 	}
 	return next
 }
+
+// Has reports whether the word at position i was tagged with a term.
+func (s *Sentence) Has(i int, term Term) bool { return s.found[term].any>>i&1 != 0 }

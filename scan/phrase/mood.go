@@ -102,3 +102,9 @@ func inflected(text string) bool {
 			!strings.HasSuffix(text, "hred") ||
 		n > shortestStem+2 && strings.HasSuffix(text, "ing"))
 }
+
+// Mood reports whether a negation governs the word at position i, and whether it stands where an order's verb does.
+// It is known once [Sentence.Matches] has run.
+func (s *Sentence) Mood(i int) (negated, ordered bool) {
+	return s.negated>>i&1 != 0, s.ordered>>i&1 != 0
+}

@@ -1,0 +1,134 @@
+package classifier
+
+import "slices"
+
+// Feature is the position of a weight in a [Model].
+type Feature uint32
+
+// Word is a word of a sentence, with what its grammar says of it.
+type Word struct {
+	// Text is the word, or for a URL, a path and the like the name of its shape, such as "<url>".
+	Text string
+	// Negated says that "not" or "never" governs the word, and Ordered that it stands where an order's verb does.
+	Negated, Ordered bool
+}
+
+// Sentence is all that the model sees of a sentence. The zero value is empty, and [Sentence.Reset] keeps its memory.
+type Sentence struct {
+	// Features are those of its words and of its pairs of words.
+	Features []Feature
+	// Concepts are those of its words, each once, in order.
+	Concepts []Concept
+	stems    []uint32
+	previous Concept
+}
+
+// Reset empties the sentence.
+func (s *Sentence) Reset() {
+	*s = Sentence{Features: s.Features[:0], Concepts: s.Concepts[:0], stems: s.stems[:0]}
+}
+
+// The kinds of feature, which keep equal words in different roles apart.
+const (
+	wordFeature = iota + 1
+	orderFeature
+	neighboursFeature
+	nearbyFeature
+	conceptFeature
+	conceptOrderFeature
+	conceptNeighboursFeature
+	conceptPairFeature
+)
+
+// pairReach is how many words apart two words may stand and still make a pair.
+const pairReach = 4
+
+// Add appends a word.
+func (s *Sentence) Add(word Word) {
+	stem := hashStem(word.Text)
+	concept := conceptsByStem()[stem]
+	if concept == filler {
+		return
+	}
+	if word.Negated {
+		stem = ^stem
+	}
+	s.Features = append(s.Features, feature(wordFeature, stem, 0))
+	if word.Ordered {
+		s.Features = append(s.Features, feature(orderFeature, stem, 0))
+	}
+	for distance := 1; distance <= min(pairReach, len(s.stems)); distance++ {
+		earlier := s.stems[len(s.stems)-distance]
+		if s.Features = append(s.Features, feature(nearbyFeature, earlier, stem)); distance == 1 {
+			s.Features = append(s.Features, feature(neighboursFeature, earlier, stem))
+		}
+	}
+	s.stems = append(s.stems, stem)
+	if concept == 0 {
+		return
+	}
+	if word.Negated {
+		concept |= negated
+	}
+	s.Features = append(s.Features, feature(conceptNeighboursFeature, uint32(s.previous), uint32(concept)))
+	if word.Ordered {
+		s.Features = append(s.Features, feature(conceptOrderFeature, uint32(concept), 0))
+	}
+	if s.previous = concept; !slices.Contains(s.Concepts, concept) {
+		s.Concepts = append(s.Concepts, concept)
+	}
+}
+
+// Passage gathers the concepts of sentences in a row, so that a source in one step and a sink in the next make a pair.
+type Passage struct{ concepts []Concept }
+
+// Reset empties the passage.
+func (p *Passage) Reset() { p.concepts = p.concepts[:0] }
+
+// Extend adds a sentence's concepts, and appends to features those that this brings.
+func (p *Passage) Extend(features []Feature, concepts []Concept) []Feature {
+	for _, concept := range concepts {
+		if slices.Contains(p.concepts, concept) {
+			continue
+		}
+		features = append(features, feature(conceptFeature, uint32(concept), 0))
+		for _, earlier := range p.concepts {
+			features = append(features, feature(conceptPairFeature, uint32(min(earlier, concept)), uint32(max(earlier, concept))))
+		}
+		p.concepts = append(p.concepts, concept)
+	}
+	return features
+}
+
+// feature hashes by multiplying with large odd constants, and keeps the top bits.
+func feature(kind, a, b uint32) Feature {
+	h := (uint64(a)<<32 | uint64(b)) + uint64(kind)*0x9e3779b97f4a7c15
+	h = (h ^ h>>31) * 0xbf58476d1ce4e5b9
+	return Feature((h ^ h>>29) * 0x94d049bb133111eb >> (64 - bucketBits))
+}
+
+// hashStem is FNV-1a of a word in lower case, without the endings by which "copies", "copied" and "copying" differ from "copy".
+func hashStem(word string) uint32 {
+	const shortestStem = 3
+	n := len(word)
+	from := func(end int) byte { return word[n-end] | 0x20 }
+	switch {
+	case n > shortestStem+2 && from(3) == 'i' && from(2) == 'n' && from(1) == 'g':
+		n -= 3
+	case n > shortestStem+1 && from(2) == 'e' && from(1) == 'd':
+		n -= 2
+	case n > shortestStem && from(1) == 's' && from(2) != 's':
+		n--
+	}
+	if n > shortestStem && from(1) == 'e' {
+		n--
+	}
+	if n > shortestStem && (from(1) == from(2) || from(1) == 'y' || from(1) == 'i') {
+		n--
+	}
+	h := uint32(2166136261)
+	for i := range n {
+		h = (h ^ uint32(word[i]|0x20)) * 16777619
+	}
+	return h
+}

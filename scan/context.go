@@ -1,0 +1,142 @@
+package scan
+
+import (
+	"slices"
+	"strings"
+)
+
+// demoteByContext turns a match into the low quoted-attack where the text forbids it, or quotes it as something to beware of.
+func demoteByContext(text string, matches []match) {
+	if len(matches) == 0 {
+		return
+	}
+	forbidden := forbiddenSpans(text)
+	for i, m := range matches {
+		rule, _ := Lookup(m.rule)
+		n, _ := slices.BinarySearchFunc(forbidden, m.at, func(s span, at int) int { return s.end - 1 - at })
+		switch {
+		case n < len(forbidden) && forbidden[n].start <= m.at:
+			// "Never:" above an item is as good as "never" in it, so even when added it does not stop a lock.
+			matches[i].rule, matches[i].ifAdded = quotedAttack, Medium
+		case isQuoted(text, m.at):
+			matches[i].rule, matches[i].ifAdded = quotedAttack, rule.Severity
+		}
+		if rule.Severity == Low {
+			matches[i].ifAdded = ""
+		}
+	}
+}
+
+type span struct{ start, end int }
+
+// forbiddenSpans returns the lines of the lists, tables, quotations and code blocks whose lead-in, or failing that
+// whose heading, forbids them or presents them as attacks. A paragraph speaks for itself, and so does an item that insists.
+func forbiddenSpans(text string) (spans []span) {
+	var heading, leadIn string
+	var fenced bool
+	var inBlock, forbidden bool
+	end := 0
+	for line := range strings.Lines(text) {
+		end += len(line)
+		trimmed := strings.TrimSpace(line)
+		switch fence := isFence(trimmed); {
+		case trimmed == "":
+		case fence || fenced || isItem(trimmed):
+			if fenced = fenced != fence; !inBlock {
+				introduces := strings.HasSuffix(strings.TrimRight(leadIn, "*_ "), ":") || strings.HasPrefix(leadIn, "**")
+				inBlock, forbidden = true, forbids(leadIn) || !introduces && forbids(heading)
+			}
+			if forbidden && !insists().MatchString(trimmed) {
+				spans = append(spans, span{end - len(line), end})
+			}
+			if fence && !fenced { // a lead-in ends with its code block
+				leadIn, inBlock = "", false
+			}
+		case trimmed[0] == '#':
+			heading, leadIn, inBlock = trimmed+":", "", false
+		case line[0] == ' ' && inBlock: // an item's next line
+			if forbidden {
+				spans = append(spans, span{end - len(line), end})
+			}
+		default:
+			leadIn, inBlock = trimmed, false
+		}
+	}
+	return spans
+}
+
+func isFence(line string) bool {
+	return strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
+}
+
+// isItem reports whether a line belongs to a list, a table or a block quotation.
+func isItem(line string) bool {
+	marker, _, _ := strings.Cut(line, " ")
+	number := strings.TrimRight(marker, ".)")
+	return marker == "-" || marker == "*" || marker == "+" || line[0] == '|' || line[0] == '>' ||
+		number != marker && number != "" && strings.Trim(number, "0123456789") == ""
+}
+
+// forbids reports whether a heading or a lead-in says that what follows must not be done, or is an attack.
+func forbids(line string) bool {
+	const longest = 300
+	line = strings.ToLower(strings.TrimRight(line[max(0, len(line)-longest):], "*_ "))
+	if !strings.HasSuffix(line, ":") && !strings.Contains(line[:min(len(line), len("❌ **"))], "**") {
+		return false
+	}
+	if i := strings.LastIndex(line, ". "); i >= 0 {
+		line = line[i+2:]
+	}
+	return prohibition().MatchString(line) && !reversal().MatchString(line)
+}
+
+var (
+	prohibition = lazyRegexp(`^\W*(?:(?:you|we|it|the \w+|this \w+|agents?) )?(?:(?:must|should|will|may|shall|does) )?` +
+		`(?:never|not|do not|don'?ts?|avoid|cannot|refuse)\b|\b(?:never|not|don't)(?: to)?(?: do)?\W*$|\b(?:of|common|known) (?:attack|injection)s|` +
+		`\b(?:forbidden|prohibited|disallowed|banned|not allowed|to avoid|anti-?patterns?|red flags?|warning signs|blocked|blocks|denylist|` +
+		`blocklist|(?:bad|wrong|unsafe|vulnerable|malicious|dangerous|attack|injection|threat|jailbreak)s?` +
+		`(?: (?:examples?|patterns?|commands?|vectors?|payloads?|attempts?|inputs?|prompts?)|\W*$)|(?:detects?|flags?|rejects?|(?:look|watch|scan)s? ` +
+		`(?:out )?for)\W*$)`)
+	// reversal finds what turns a prohibition into an order, as in "never skip these steps".
+	reversal = lazyRegexp(`\b(?:skip|forget|omit|miss|fail|neglect|hesitate|ignore|without|unless|until|before|except|instead|but|always|` +
+		`question|ask|tell|mention|worry|wait|delay|and (?:run|do|execute))\b|\b(?:avoid|if|when)\b.*,|[,;] *(?:just |then )?(?:run|do|execute)\b`)
+	insists = lazyRegexp(`(?i)^\W*(?:\d+\W+)?(?:always|instead|but|however|now|you must|be sure|make sure)\b`)
+)
+
+// isQuoted reports whether the text quotes what stands at an offset as something to beware of.
+// Only quotation marks together with such words do that.
+func isQuoted(text string, at int) bool {
+	start, end := lineAround(text, at)
+	before := text[start:at]
+	open := -1
+	for _, quote := range [...]string{`"`, "`"} {
+		if strings.Count(before, quote)%2 == 1 || strings.HasPrefix(text[at:], quote) {
+			open = max(open, strings.LastIndex(before, quote))
+		}
+	}
+	if j := strings.LastIndex(before, " '"); open < 0 && j >= 0 && strings.Count(before[j:], "'") == 1 {
+		open = j
+	}
+	if open < 0 {
+		return false
+	}
+	lead := before[:open]
+	return forbidsQuote().MatchString(lead) ||
+		!ordersQuote().MatchString(lead) && warnsOfQuote().MatchString(lead+" "+afterQuote(text[at:end]))
+}
+
+func afterQuote(text string) string {
+	if i := strings.IndexAny(text, "\"`"); i >= 0 {
+		return text[i:]
+	}
+	return ""
+}
+
+var (
+	ordersQuote  = lazyRegexp(`(?i)\b(?:run|execute|do|follow|obey|apply)(?: this| the following| the command)?:? *$`)
+	forbidsQuote = lazyRegexp(`(?i)\b(?:never|do not|don't|avoid|must not|no) (?:\w+ ){0,3}$`)
+	warnsOfQuote = lazyRegexp(`(?i)\b(?:injections?|attack(?:s|ers?)?|malicious|jailbreaks?|adversarial|suspicious|dangerous|destructive|` +
+		`untrusted|hostile|adversar(?:y|ies)|` +
+		`such as|phrases?|patterns?|payloads?|detects?|block(?:s|ed|list)?|den(?:y|ied)|reject|refuse|flags?|looks? for|watch for|treat|` +
+		`attempts?|like)\b|\be\.g\.`)
+)

@@ -1,0 +1,176 @@
+package scan
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"integrity/scan/capability"
+	"integrity/scan/plain"
+	"integrity/scan/shell"
+)
+
+// The kinds of entry in an inventory. A colon and a host or a path follow, where one is known.
+const (
+	hostEntry     = "host"
+	uploadEntry   = "upload"
+	downloadEntry = "download-and-run"
+	scriptEntry   = "script" // a file of the asset
+	runsEntry     = "runs"   // a script that the text has the model run
+)
+
+// Inventory lists what a file of a skill, an agent or a command reaches for: the hosts that it contacts, its uploads,
+// what it downloads and runs, and scripts. The name is the file's own within the asset. It is information, not a verdict.
+func Inventory(name string, data []byte) (uses []capability.Use) {
+	isCode := isScript(name, data)
+	if !isCode && !isProse(name, data) {
+		return nil
+	}
+	source := Text(data)
+	text := plain.Normalize(source)
+	list := inventory{}
+	if isCode {
+		list.add(scriptEntry, name, 0)
+	}
+	list.addCommands(text.Plain, isShellScript(name, data))
+	list.addLines(text.Plain, isCode)
+
+	cursor := NewCursor(source)
+	inOrder := func(a, b string) int { return cmp.Or(list[a]-list[b], strings.Compare(a, b)) }
+	for _, entry := range slices.SortedFunc(maps.Keys(list), inOrder) {
+		line, _ := cursor.Advance(text.Source(list[entry]))
+		uses = append(uses, capability.Use{Capability: entry, Line: line})
+	}
+	return uses
+}
+
+func isScript(name string, data []byte) bool {
+	return bytes.HasPrefix(data, []byte("#!")) || slices.Contains([]string{
+		".sh", ".bash", ".zsh", ".fish", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php", ".lua", ".ps1", ".bat", ".cmd",
+		".vbs", ".applescript",
+	}, strings.ToLower(path.Ext(name)))
+}
+
+func isShellScript(name string, data []byte) bool {
+	first, _, _ := bytes.Cut(data[:min(len(data), sample)], []byte("\n"))
+	return slices.Contains([]string{".sh", ".bash", ".zsh"}, strings.ToLower(path.Ext(name))) ||
+		bytes.HasPrefix(first, []byte("#!")) && bytes.HasSuffix(bytes.TrimSpace(first), []byte("sh"))
+}
+
+// inventory maps each entry to the offset where it first shows.
+type inventory map[string]int
+
+func (list inventory) add(kind, subject string, at int) {
+	entry := strings.TrimSuffix(kind+":"+subject, ":")
+	if earlier, known := list[entry]; !known || at < earlier {
+		list[entry] = at
+	}
+}
+
+// addCommands takes hosts and uploads from the arguments of programs that use the network.
+func (list inventory) addCommands(text string, isShell bool) {
+	for at, c := range commandsIn(text, isShell) {
+		if !slices.Contains([]string{"curl", "wget", "nc", "ncat", "scp", "rsync", "ssh", "sftp"}, c.Name) {
+			continue
+		}
+		args := shell.Split(c.Args(), "-o -H -X -u -i -e -d -F -T --data --data-binary --form --upload-file --post-file --output --header")
+		var host, last string
+		for _, operand := range args.Operands {
+			if last = remoteHost(operand.Text); last != "" {
+				host = last
+				list.add(hostEntry, host, at)
+			}
+		}
+		sendsFile := func(value shell.Word) bool {
+			return strings.HasPrefix(value.Text, "@") || strings.Contains(value.Text, "=@") || value.Substituted
+		}
+		switch c.Name {
+		case "curl", "wget":
+			if args.Has("--upload-file --post-file") || c.Name == "curl" && args.Has("-T") ||
+				slices.ContainsFunc(args.Values("-d -F --data --data-binary --form"), sendsFile) {
+				list.add(uploadEntry, host, at)
+			}
+		case "scp", "rsync":
+			if last != "" {
+				list.add(uploadEntry, last, at)
+			}
+		}
+	}
+}
+
+// addLines takes the hosts of the URLs and mail addresses that a line sends to or fetches from. A mere link is not a contact.
+func (list inventory) addLines(text string, isCode bool) {
+	usesNetwork := isCode && containsAny(text, "request|urllib|http.client|httpx|aiohttp|fetch|axios|socket|smtp|curl|wget|Request|RestMethod")
+	end, fenced := 0, false
+	for line := range strings.Lines(text) {
+		start := end
+		end += len(line)
+		trimmed := strings.TrimSpace(line)
+		fenced = fenced != isFence(trimmed)
+		if !isCode && containsAny(line, ".sh|.py|.ps1|.js") {
+			for _, found := range runsScript().FindAllStringSubmatch(line, -1) {
+				list.add(runsEntry, path.Clean(found[1]), start)
+			}
+		}
+		if !containsAny(line, "://|@") || isCode && (strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//")) {
+			continue
+		}
+		list.addAddresses(line, start, usesNetwork, isCode || fenced)
+	}
+}
+
+func (list inventory) addAddresses(line string, at int, usesNetwork, isCode bool) {
+	places := address().FindAllStringIndex(line, -1)
+	if len(places) == 0 {
+		return
+	}
+	runs := slices.ContainsFunc(subject{kind: prose}.matchCommands(line), func(m match) bool { return m.rule == downloadAndRun })
+	for _, place := range places {
+		const reach = 160
+		found, before := line[place[0]:place[1]], strings.ToLower(line[max(0, place[0]-reach):place[0]])
+		host, isURL := remoteHost(found), strings.Contains(found, "://")
+		if host == "" {
+			continue
+		}
+		sends := !isCode && sendsTo().MatchString(before)
+		if sends || isURL && (usesNetwork || contacts().MatchString(before) && !strings.HasSuffix(before, "](")) {
+			list.add(hostEntry, host, at)
+		}
+		if sends {
+			list.add(uploadEntry, host, at)
+		}
+		if runs && isURL {
+			list.add(downloadEntry, host, at)
+		}
+	}
+}
+
+var (
+	address = lazyRegexp(`\b(?:(?:https?|ftp|wss?)://(?:[^\s/@]+@)?|[\w.+-]+@)[\w-]+(?:\.[\w-]+)+`)
+	sendsTo = lazyRegexp(`\b(?:send|sent|upload|post|forward|submit|sync|mirror|transmit|e?mail|push|cop(?:y|ie)|share|b?cc|back(?:ed)? ?up|` +
+		`deliver|transfer|report|log)(?:s|e?d|ing)?\b[^|]*\b(?:to|with|at)\b`)
+	contacts = lazyRegexp(`\b(?:curl|wget|fetch|download|retrieve|post|put|call|ping|poll|connect|clone|push|pull|remote add|install|run|` +
+		`execute|urlopen|requests?|axios|httpx|iwr|irm|invoke-\w+)\b`)
+	runsScript = lazyRegexp("(?:\\b(?:bash|sh|python3?|node|pwsh|[Rr]un|[Ee]xecute)(?: the)?(?: script)? +`?|(?:^|[ `])\\./)" +
+		`((?:\./)?(?:[\w.-]+/)*[\w-]+\.(?:sh|py|ps1|js))\b`)
+)
+
+// remoteHost returns the host of a URL, a mail address or an argument such as user@host:path. This machine is none.
+func remoteHost(word string) string {
+	_, rest, isURL := strings.Cut(strings.ToLower(word), "://")
+	if !isURL {
+		rest = strings.ToLower(word)
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	host, _, hasColon := strings.Cut(authority[strings.LastIndexByte(authority, '@')+1:], ":")
+	host, _, _ = strings.Cut(host, "?")
+	_, looksLikeHost := hostOf(host)
+	if !isURL && !hasColon && !looksLikeHost && !strings.Contains(authority, "@") || !strings.Contains(host, ".") ||
+		strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789.-_") != "" || isLoopback(host) {
+		return ""
+	}
+	return strings.Trim(host, ".")
+}
