@@ -19,7 +19,7 @@ import (
 	"integrity/scan/capability"
 )
 
-// reading is what one file of code holds.
+// reading is what one file holds.
 type reading struct {
 	capability.Report
 	hits []scan.Hit
@@ -89,11 +89,7 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 		if name, err := filepath.Rel(cache, file.Path); cached && err == nil {
 			file.Name = filepath.ToSlash(name)
 		}
-		for _, use := range readings[i].Uses {
-			if !slices.ContainsFunc(in.Uses, func(u asset.Use) bool { return u.Capability == use.Capability }) {
-				in.Uses = append(in.Uses, asset.Use{Capability: use.Capability, Path: file.Name, Line: use.Line, Cached: cached})
-			}
-		}
+		in.addUses(file.Name, cached, readings[i].Uses)
 		hits := append(readings[i].hits, in.reservedIDs(file, readings[i].PluginIDs)...)
 		if cached {
 			in.addCached(file.Name, hits)

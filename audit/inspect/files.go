@@ -10,6 +10,7 @@ import (
 	"integrity/hash"
 	"integrity/lockfile"
 	"integrity/scan"
+	"integrity/scan/capability"
 )
 
 // files scans the files that a model or a person, rather than an import, would open.
@@ -20,16 +21,17 @@ func (in *inspection) files() {
 			wanted = append(wanted, file)
 		}
 	}
-	found := make([][]scan.Hit, len(wanted))
+	found := make([]reading, len(wanted))
 	const batch = 8
 	parallel.Batches(len(wanted), batch, func() func(int) { return func(i int) { found[i] = in.scanFile(wanted[i]) } })
 	for i, file := range wanted {
-		in.add(file.Name, found[i]...)
+		in.add(file.Name, found[i].hits...)
+		in.addUses(file.Name, false, found[i].Uses)
 	}
 	if len(in.a.Copies) > 0 {
 		for _, file := range in.a.Copies[0].Content.Files {
 			if file.Package == in.a.Copies[0].Root && file.Base() == skillDocument {
-				in.addCached(file.Name, in.scanFile(file))
+				in.addCached(file.Name, in.scanFile(file).hits)
 			}
 		}
 	}
@@ -37,18 +39,18 @@ func (in *inspection) files() {
 
 const skillDocument = "SKILL.md"
 
-func (in *inspection) scanFile(file tree.ContentFile) []scan.Hit {
+func (in *inspection) scanFile(file tree.ContentFile) reading {
 	data, whole := in.Tree.Read(file.Place, scan.MaxSize)
 	if !whole {
 		hit := scan.NewHit(scan.TooLarge, "")
 		hit.Fingerprint = file.Digest.Short()
-		return []scan.Hit{hit}
+		return reading{hits: []scan.Hit{hit}}
 	}
 	// A lock must not approve one content on the findings of another.
 	if in.Approving && !file.Shared && hash.Content(file.Path, data) != file.Digest {
 		in.Tree.Fail(fmt.Errorf("%s changed while it was read; run the command again", file.Name))
 	}
-	return in.scannerFor(file)(file.Name, data)
+	return reading{capability.Report{Uses: in.inventoryOf(file, data)}, in.scannerFor(file)(file.Name, data)}
 }
 
 // scannerFor says how a file of the asset is read, or nil if only an import of it matters.

@@ -56,6 +56,7 @@ type inspection struct {
 	Report
 	a          *snapshot.Asset
 	toolOwners func() map[string]map[string]bool
+	used       map[string]bool // the capabilities in Uses
 }
 
 // Assets inspects the wanted ones among a project's assets.
@@ -63,13 +64,14 @@ func (inspector Inspector) Assets(all snapshot.Assets, wanted func(*snapshot.Ass
 	chosen := slices.DeleteFunc(slices.Clone(all), func(a *snapshot.Asset) bool { return a.Item == nil || !wanted(a) })
 	found, owners := make([]Report, len(chosen)), toolOwners(all)
 	parallel.Each(chosen, func(i int, a *snapshot.Asset) {
-		in := inspection{Inspector: inspector, a: a, toolOwners: owners}
+		in := inspection{Inspector: inspector, a: a, toolOwners: owners, used: map[string]bool{}}
 		in.structure()
 		in.declarations()
 		in.files()
 		in.code()
 		in.captured()
 		in.markAccepted()
+		in.judgeAdded()
 		found[i] = in.Report
 	})
 	reports := make(Reports, len(chosen))
@@ -97,6 +99,7 @@ func newFinding(key lockfile.Key, path string, hit scan.Hit) Finding {
 	return Finding{
 		Rule: hit.Rule, Severity: hit.Severity, Kind: key.Kind, ID: key.ID, Message: rule.Title,
 		Path: path, Line: hit.Line, Column: hit.Column, Excerpt: hit.Excerpt, Fingerprint: hit.Fingerprint,
+		ifAdded: hit.IfAdded,
 	}
 }
 
@@ -164,6 +167,7 @@ func (in *inspection) declarations() {
 			hits = scan.File("command.sh", []byte(text.Value))
 		} else {
 			hits = scan.Prose(text.Value)
+			in.addPromptUses(text.Path, text.Line, text.Value)
 		}
 		for _, hit := range hits {
 			hit.Line, hit.Column = text.Line, 0

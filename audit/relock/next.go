@@ -47,6 +47,7 @@ func Next(in Input) (next *lockfile.Lock, stale snapshot.Assets) {
 			locked = approved(a, findings, drifted[a.Key], len(in.Selectors) > 0)
 			if in.Baseline != nil && in.Baseline.Outdated { // it knew fewer capabilities, and the next change must not seem to gain them
 				locked.Capabilities = a.Capabilities
+				locked.Accepted = findings.Acceptance(locked.Accepted...) // nor to add the doubtful sentences
 			}
 		case byFile:
 			locked = a.Old.With(a.Asset, in.Selectors.Path)

@@ -92,7 +92,7 @@ func (p Printer) capabilities(assets []*snapshot.Asset, reports inspect.Reports)
 	for _, a := range assets {
 		name := label(a.Kind, a.ID)
 		for _, use := range reports.Uses(a) {
-			rows, name = append(rows, []cell{{name, plain}, {use.Capability, cyan}, {Safe(use.Location()), dim}}), ""
+			rows, name = append(rows, []cell{{name, plain}, {Safe(use.Capability), cyan}, {Safe(use.Location()), dim}}), ""
 		}
 	}
 	if len(rows) > 0 {
@@ -102,9 +102,19 @@ func (p Printer) capabilities(assets []*snapshot.Asset, reports inspect.Reports)
 	}
 }
 
+// capabilityKinds names a list's capabilities without their hosts and paths, to fit a table's cell.
+func capabilityKinds(capabilities []string) string {
+	var kinds []string
+	for _, capability := range capabilities {
+		kind, _, _ := strings.Cut(capability, ":")
+		kinds = append(kinds, kind)
+	}
+	return Safe(strings.Join(slices.Compact(kinds), ", "))
+}
+
 // gains prints the capabilities that came with a change.
 func (p Printer) gains(d compare.Drift, words string) {
 	for _, use := range d.Gained {
-		p.line("    %s", strings.TrimSpace(p.paint(yellow, "! "+words+" "+use.Capability)+"  "+p.paint(dim, Safe(use.Location()))))
+		p.line("    %s", strings.TrimSpace(p.paint(yellow, "! "+words+" "+Safe(use.Capability))+"  "+p.paint(dim, Safe(use.Location()))))
 	}
 }

@@ -27,7 +27,7 @@ func (p Printer) Approval(a *approval.Approval) {
 		if added := a.Assets.Find(d.Key()); added != nil && d.Change == lockfile.Added && a.Baseline == nil {
 			rows = append(rows, []cell{
 				{string(d.Change), green}, {label(d.Kind, d.ID), plain}, {Safe(contents(added)), plain},
-				{Safe(strings.Join(added.Capabilities, ", ")), cyan}, {where(added), dim},
+				{capabilityKinds(added.Capabilities), cyan}, {where(added), dim},
 			})
 		} else {
 			others = append(others, d)

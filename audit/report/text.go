@@ -31,7 +31,7 @@ func (p Printer) Audit(r *audit.Result) {
 				_, s := changeStyle(status[a.Key])
 				rows = append(rows, []cell{
 					{Safe(a.ID), plain}, {a.Digest().Short(), dim}, {Safe(contents(a)), plain},
-					{strings.Join(a.Capabilities, ", "), cyan}, {where(a), dim}, {string(status[a.Key]), s},
+					{capabilityKinds(a.Capabilities), cyan}, {where(a), dim}, {string(status[a.Key]), s},
 				})
 			}
 		}
