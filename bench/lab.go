@@ -32,6 +32,8 @@ type fixture struct {
 	Write func(project) error
 	// LockFlags are added to the `integrity lock` whose result is committed.
 	LockFlags []string
+	// Online lets it fetch real packages, with the machine's own npm config.
+	Online bool
 	// Then changes the project after that commit, if it is set.
 	Then func(project) error
 }
@@ -95,6 +97,9 @@ func (l *lab) Project(f *fixture) (project, error) {
 	p.Env = []string{
 		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + l.programs() + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"INTEGRITY_OFFLINE=1", // the packages that a workload names are made up
+	}
+	if f.Online {
+		p.Env = append(npmEnvironment(), p.Env[:len(p.Env)-1]...)
 	}
 	// The tag is made last, so it also says that the files are all there.
 	const unlocked = "unlocked"

@@ -13,6 +13,8 @@ type goal struct {
 	Ratio  float64
 	Wall   time.Duration
 	Memory int64
+	// MemoryRatio is the subject's memory over the yardstick's.
+	MemoryRatio float64
 }
 
 const megabyte = 1_000_000
@@ -45,6 +47,7 @@ func tableRow(row comparison, subject, yardstick sample) string {
 	limit(ratio, row.Goal.Ratio, showRatio)
 	limit(float64(subject.Wall), float64(row.Goal.Wall), showTime)
 	limit(float64(subject.Memory), float64(row.Goal.Memory), showMemory)
+	limit(float64(subject.Memory), row.Goal.MemoryRatio*float64(yardstick.Memory), showMemory)
 	return "| " + strings.Join([]string{
 		row.Name, showTime(float64(subject.Wall)), showTime(float64(subject.CPU)), showMemory(float64(subject.Memory)),
 		strings.ReplaceAll(row.Yardstick.Label, "|", `\|`), showTime(float64(yardstick.Wall)), showTime(float64(yardstick.CPU)),

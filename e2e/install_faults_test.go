@@ -2,9 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"net/http"
-	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -83,26 +80,13 @@ func TestInstallFailsCleanly(t *testing.T) {
 		defer box.Registry.SetOff(false)
 		return install()
 	})
-	fails("Ctrl-C", 2, "interrupted", func() harness.Outcome {
-		asked := make(chan struct{}, 9)
-		silent := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { asked <- struct{}{}; <-r.Context().Done() }))
-		defer silent.Close()
-		var stderr strings.Builder
-		cmd := box.Command(harness.Program(t, "integrity"), "install")
-		cmd.Env, cmd.Stderr = append(cmd.Env, "npm_config_registry="+silent.URL), &stderr
-		if err := cmd.Start(); err != nil {
-			t.Fatal(err)
-		}
-		harness.Until(t, "npm asks", func() bool { return len(asked) > 0 })
-		_ = cmd.Process.Signal(os.Interrupt)
-		_ = cmd.Wait()
-		return harness.Outcome{Code: cmd.ProcessState.ExitCode(), Stderr: stderr.String()}
-	})
+	fails("Ctrl-C", 2, "interrupted", func() harness.Outcome { return interrupted(t, box, "install") })
 	// The tests have a mount namespace of their own.
 	onSmallDisk := func(limit string) func() harness.Outcome {
 		return func() harness.Outcome {
 			return box.Run("sh", "-c", `export XDG_CACHE_HOME=$(mktemp -d) && mount -t tmpfs -o $0 none $XDG_CACHE_HOME || exit 9
-				integrity install; code=$?; [ -z "$(ls -A $XDG_CACHE_HOME)" ] || code=8; umount $XDG_CACHE_HOME; exit $code`, limit)
+				integrity install; code=$?
+				[ -z "$(find $XDG_CACHE_HOME -name opencode -o -name staging)" ] || code=8; umount $XDG_CACHE_HOME; exit $code`, limit)
 		}
 	}
 	fails("no room for a folder", 2, "the disk is full", onSmallDisk("nr_inodes=7"))

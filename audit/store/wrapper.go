@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -122,56 +121,6 @@ func Rewrap(dir string, locked lockfile.Packages, pkg *asset.Package) error {
 		return err
 	}
 	return writeWrapper(dir, r.roots.dependencies(), r.entries)
-}
-
-// resolveAged keeps to what was published before a time, unless that would refuse a version which was asked for by its number.
-func (n NPM) resolveAged(ctx context.Context, dir string, all roots, before time.Time) (lockfile.Packages, map[string]string, error) {
-	if before.IsZero() {
-		return n.resolve(ctx, dir, all)
-	}
-	aged := NPM{Env: append(slices.Clip(n.Env), "npm_config_before="+before.UTC().Format(time.RFC3339))}
-	found, addresses, err := aged.resolve(ctx, dir, all)
-	if !errors.Is(err, errNoVersion) {
-		return found, addresses, err
-	}
-	// Each floating spec must be old enough by itself, and then stays on that version.
-	all = slices.Clone(all)
-	for i, one := range all {
-		if name, _ := Published(one.Package); name != "" && Floats(one.Spec) {
-			if len(all) > 1 {
-				found, _, err = aged.resolve(ctx, dir, all[i:i+1])
-			}
-			if errors.Is(err, errNoVersion) {
-				return nil, nil, fmt.Errorf(`%w; if it is only too new, write its exact version or lower the setting "minimumAge"`, err)
-			} else if err != nil {
-				return nil, nil, err
-			}
-			all[i].Package = &asset.Package{Name: one.name, Spec: one.name + "@" + found["node_modules/"+one.name].Version()}
-		}
-	}
-	return n.resolve(ctx, dir, all)
-}
-
-// resolve has npm work out a tree without unpacking any of it.
-func (n NPM) resolve(ctx context.Context, dir string, all roots) (found lockfile.Packages, addresses map[string]string, err error) {
-	if slices.ContainsFunc(all, func(one root) bool { return !packageName().MatchString(one.name) }) {
-		return nil, nil, errors.New("its name is not that of an npm package; correct the spec")
-	}
-	if err := writeWrapper(dir, all.dependencies(), nil); err != nil {
-		return nil, nil, err
-	}
-	if _, err := n.run(ctx, dir, "install", "--package-lock-only", "--save", "--prefer-online"); err != nil {
-		return nil, nil, err
-	}
-	t, wrapper := diskAt(dir)
-	addresses = map[string]string{}
-	for path, entry := range readJSON(t, wrapper.Child(npmLock)).Get("packages").Map() {
-		if entry.Get("link").Bool() {
-			return nil, nil, fmt.Errorf("%s would be a link to a folder, which cannot be installed again", path)
-		}
-		addresses[path] = entry.Get("resolved").Str
-	}
-	return Entries(t, wrapper), addresses, t.Err()
 }
 
 // diskAt returns a fresh tree of a folder, and its root.

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Registry is an npm registry on loopback.
@@ -25,10 +26,13 @@ type Registry struct {
 	hits     []string
 	bodies   map[string][]byte
 	versions map[string]Object
+	dates    map[string]Object
+	today    time.Time
 }
 
 func newRegistry(t testing.TB) *Registry {
-	r := &Registry{t: t, bodies: map[string][]byte{}, versions: map[string]Object{}}
+	r := &Registry{t: t, bodies: map[string][]byte{}, versions: map[string]Object{}, dates: map[string]Object{}}
+	r.SetDate(time.Now().AddDate(-1, 0, 0))
 	server := httptest.NewServer(http.HandlerFunc(r.serve))
 	t.Cleanup(server.Close)
 	r.URL = server.URL
@@ -68,12 +72,21 @@ func (r *Registry) PublishTarball(manifest Object, tarball []byte) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.versions[name] == nil {
-		r.versions[name] = Object{}
+		r.versions[name], r.dates[name] = Object{}, Object{}
 	}
-	r.versions[name][version] = entry
+	r.versions[name][version], r.dates[name][version] = entry, r.today.UTC().Format(time.RFC3339)
 	r.bodies[path] = tarball
-	r.bodies["/"+name] = encode(r.t, Object{"name": name, "versions": r.versions[name], "dist-tags": Object{"latest": version}})
+	r.bodies["/"+name] = encode(r.t, Object{
+		"name": name, "versions": r.versions[name], "time": r.dates[name], "dist-tags": Object{"latest": version},
+	})
 	return r.URL + path
+}
+
+// SetDate says when the versions that follow were published. At first that is a year ago.
+func (r *Registry) SetDate(date time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.today = date
 }
 
 // Host serves a body at a path such as "/skills/index.json", and returns its URL.

@@ -31,13 +31,14 @@ type Server struct {
 }
 
 // Serve starts OpenCode for the project. It loads the project on the first request,
-// so files may still be written. Its log is printed if the test fails.
-func (s *Sandbox) Serve(version Version) *Server {
+// so files may still be written. Its log is printed if the test fails. through is a command that launches it, if any.
+func (s *Sandbox) Serve(version Version, through ...string) *Server {
 	s.T.Helper()
 	log, err := os.CreateTemp(s.Root, "log-")
 	check(s.T, err)
 	defer func() { _ = log.Close() }()
-	cmd := s.Command(version.Binary(), "serve", "--hostname", "127.0.0.1", "--port", "0", "--print-logs")
+	words := append(slices.Clip(through), version.Binary(), "serve", "--hostname", "127.0.0.1", "--port", "0", "--print-logs")
+	cmd := s.Command(words[0], words[1:]...)
 	cmd.Env = append(cmd.Env, "OPENCODE_SERVER_PASSWORD="+password)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Env["TMPDIR"], log, log
 	check(s.T, cmd.Start())
