@@ -3,6 +3,7 @@ package lockfile
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"strings"
 
@@ -45,9 +46,9 @@ type Wheels struct {
 // Size counts the packages of a pin.
 func (p Pin) Size() int { return len(p.Tree) + len(p.Wheels) }
 
-// Identity says what is fetched for a package: its bytes follow from that.
+// Identity says what is fetched for a package, and which programs npm links for it: all that is installed follows from that.
 func (p Package) Identity() string {
-	var name, version, checksum, commit string
+	var name, version, checksum, commit, bins string
 	gjson.ParseBytes(p.Entry).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "name":
@@ -58,13 +59,15 @@ func (p Package) Identity() string {
 			checksum = value.Str
 		case "commit":
 			commit = value.Str
+		case "bin":
+			bins = fmt.Sprintf("%q", value.Value())
 		}
 		return true
 	})
 	if checksum+commit == "" {
 		checksum = p.Digest.String()
 	}
-	return strings.Join([]string{name, version, checksum, commit}, "\n")
+	return strings.Join([]string{name, version, checksum, commit, bins}, "\n")
 }
 
 // sources maps each part of the pin to what is fetched for it.

@@ -28,7 +28,7 @@ func TestPinsSurviveTheFileAndEveryEditShows(t *testing.T) {
 	}
 	for _, edit := range [][2]string{
 		{"sha512-1", "sha512-2"}, {`"1.0.0"`, `"1.0.1"`}, {"sha256:1", "sha256:3"}, {"'nt'", "'posix'"}, {"sha256:2", "sha256:3"},
-		{`"node_modules/s": "`, `"node_modules/t": "`}, {`"python"`, `"other"`}, {"3.13", "3.12"},
+		{`"node_modules/s": "`, `"node_modules/t": "`}, {`"python"`, `"other"`}, {`"has`, `"bin": {"node": "x"}, "has`}, {"3.13", "3.12"},
 	} {
 		lock, err := Parse(strings.Replace(text, edit[0], edit[1], 1))
 		if err != nil || len(Diff(a, lock.Assets[0]).Pins) == 0 {

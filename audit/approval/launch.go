@@ -237,7 +237,7 @@ func (l *Launch) findFetches(r *audit.Result) {
 			if t.Personal {
 				command += " --global"
 			}
-			l.gap("the lock holds no bytes of %s %s, so OpenCode would run whatever it fetches; run `%s install`, review, and lock",
+			l.gap("the lock holds no bytes of %s %s, so OpenCode would run whatever it fetches; run `%s lock` with a network",
 				a.Kind, a.ID, command)
 		}
 	}

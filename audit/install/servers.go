@@ -24,7 +24,7 @@ func (in *installer) stageLaunches(ctx context.Context, w wish) (done []Installe
 		case in.Update || !pinned:
 			p, _, err = runner.Resolve(ctx, launch.Command)
 			p, one.Stored = p.WithConsents(cmp.Or(w.Old, w.Asset.Asset).Pins), true
-		case locked.Image != "" || locked.Size() > 0:
+		case pin.Fits(launch.Command, locked):
 			p = locked
 			fallthrough
 		default:
@@ -39,8 +39,9 @@ func (in *installer) stageLaunches(ctx context.Context, w wish) (done []Installe
 		} else if err != nil {
 			return nil, err
 		}
-		p.Tree = maps.Clone(p.Tree)
-		p.Tree.Complete(update.Locked.Tree)
+		if p.Tree = maps.Clone(p.Tree); p.Tree != nil {
+			p.Tree.Complete(update.Locked.Tree)
+		}
 		one.Version, one.Locked = pin.Describe(key, p), p.Digest() == update.Locked.Digest()
 		done, in.updates = append(done, one), append(in.updates, func() error {
 			if one.Locked {

@@ -36,8 +36,8 @@ func (Ecosystem) Fetch(ctx context.Context, request ecosystem.Request, pin lockf
 	return store.NPM{Env: request.Env}.Fetch(ctx, dir, pin.Tree, packages(request.Specs)...)
 }
 
-// SpecsOf returns the specs in a pin's key that name a package of its tree. A range may hold spaces, so it is left out.
-func SpecsOf(key string, pin lockfile.Pin) (names []string) {
+// Roots names the packages of a tree that the specs in its key ask for.
+func Roots(key string, pin lockfile.Pin) (names []string) {
 	for word := range strings.FieldsSeq(strings.TrimPrefix(key, "npm:")) {
 		if name, _ := store.SplitSpec(word); pin.Tree["node_modules/"+name].Entry != nil {
 			names = append(names, name)
@@ -48,7 +48,7 @@ func SpecsOf(key string, pin lockfile.Pin) (names []string) {
 
 // Describe implements ecosystem.Ecosystem.
 func (Ecosystem) Describe(key string, pin lockfile.Pin) string {
-	names := SpecsOf(key, pin)
+	names := Roots(key, pin)
 	for i, name := range names {
 		names[i] += " " + pin.Tree["node_modules/"+name].Version()
 	}

@@ -54,7 +54,7 @@ func Possible(command launcher.Command) bool {
 
 // Fits reports whether a pin, which comes from a lock, is of the kind that a command fetches.
 func Fits(command launcher.Command, pin lockfile.Pin) bool {
-	return Possible(command) && kindOf(pin) == command.Ecosystem
+	return Possible(command) && (pin.Image != "" || pin.Size() > 0) && kindOf(pin) == command.Ecosystem
 }
 
 // Shown is a pin's key as a person would write the specs.
@@ -168,21 +168,33 @@ func (r Runner) Prepare(ctx context.Context, command launcher.Command, pin lockf
 }
 
 func (r Runner) prepare(ctx context.Context, command launcher.Command, pin lockfile.Pin) (ecosystem.Process, error) {
-	dir, err := r.Fetch(ctx, command, pin)
-	if allowed := slices.Sorted(maps.Keys(pin.AllowedScripts())); err == nil && len(allowed) > 0 {
-		fetched := dir
-		dir, err = r.Store.Ensure(ctx, store.Want{Pin: pin, Built: true}, func(dir string, _ bool) error {
-			r.step("running the install scripts that the lock allows for %s", Describe(command.Key(), pin))
-			if err := os.CopyFS(dir, os.DirFS(fetched)); err != nil {
-				return err
-			}
-			return store.NPM{Env: r.Env}.RunScripts(ctx, dir, allowed)
-		})
-	}
+	dir, err := r.build(ctx, command, pin)
 	if err != nil {
 		return ecosystem.Process{}, err
 	}
 	return ecosystemOf(command.Ecosystem).Start(r.request(command), pin, dir)
+}
+
+// build is Fetch for the tree as it is after its allowed install scripts.
+func (r Runner) build(ctx context.Context, command launcher.Command, pin lockfile.Pin) (string, error) {
+	allowed := slices.Sorted(maps.Keys(pin.AllowedScripts()))
+	if len(allowed) == 0 {
+		return r.Fetch(ctx, command, pin)
+	}
+	return r.Store.Ensure(ctx, store.Want{Pin: pin, Built: true}, func(dir string, _ bool) error {
+		fetched, err := r.Fetch(ctx, command, pin)
+		if err != nil {
+			return err
+		}
+		r.step("running the install scripts that the lock allows for %s", Describe(command.Key(), pin))
+		if err := os.CopyFS(dir, os.DirFS(fetched)); err != nil {
+			return err
+		}
+		if err := (store.NPM{Env: r.Env}).RunScripts(ctx, dir, allowed); err != nil {
+			return fmt.Errorf("an install script failed, perhaps for want of a compiler; npm's log has its output: %w", err)
+		}
+		return nil
+	})
 }
 
 // ScriptsNotice says which install scripts of a pin do not run, and how to allow them. It is "" if there are none.

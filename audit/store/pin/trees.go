@@ -45,7 +45,7 @@ func (r Runner) PluginTree(ctx context.Context, pkg *asset.Package, locked lockf
 // Folder returns the store's folder with the verified node_modules of a server's pin, from any lock.
 // If the store lacks it and fetch is not set, or if the pin is no npm tree, it returns "".
 func (r Runner) Folder(ctx context.Context, key string, pin lockfile.Pin, fetch bool) (string, error) {
-	if specs := node.SpecsOf(key, pin); fetch && len(specs) > 0 {
+	if specs := node.Roots(key, pin); fetch && len(specs) > 0 {
 		return r.Fetch(ctx, launcher.Command{Ecosystem: launcher.NPM, Specs: specs}, pin)
 	}
 	return r.stored(pin.Tree)
