@@ -99,13 +99,16 @@ func driftFrom(lock *lockfile.Lock, r Result) []compare.Drift {
 	return append(compare.Assets(lock, r.Assets, r.LeftOut), compare.Injections(r.Inventory.Injections, r.Scope)...)
 }
 
-// countGlobal starts counting the global assets that the lock leaves out, and returns a way to wait for the number.
+// countGlobal starts counting the global assets that neither this lock nor the user's own holds, and returns a way to wait for the number.
 func countGlobal(p *project.Project, layer settings.Layer) func() (int, []asset.Warning) {
 	count := sync.OnceValues(func() (int, []asset.Warning) {
 		if p.Tree.Personal || p.IsNested || p.IncludesGlobal(layer) {
 			return 0, nil
 		}
 		items, t := p.GlobalItems()
+		if own := p.UserLock(); own != nil {
+			items = slices.DeleteFunc(items, func(item *asset.Item) bool { return own.Find(item.Key) != nil })
+		}
 		if err := t.Err(); err != nil {
 			return len(items), []asset.Warning{{Message: "global assets could not all be counted: " + err.Error()}}
 		}

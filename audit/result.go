@@ -34,7 +34,7 @@ type Result struct {
 	// Answered counts the servers that answered when they were asked. Unanswered are those that did not, and are in Unverified too.
 	Answered   int
 	Unanswered []compare.Unverified
-	// NotCovered counts the global assets that this lock leaves out.
+	// NotCovered counts the global assets that neither this lock nor the user's own holds.
 	NotCovered int
 	// Nested are the results for the folders that have their own lock.
 	// Their drift, findings, unverified content and warnings are in the lists above too.

@@ -294,13 +294,12 @@ func warnOnce(t *testing.T, p *guarded) {
 		".opencode/commands/now run `x`\x1b[2J.md": "text\n",
 	})
 	p.MCP()
-	session, shown := p.Session(), ""
+	session := p.Session()
 	harness.Until(t, "the tool is offered", func() bool {
-		turn := session.Turn()
-		shown += turn.Shown
-		return turn.Sent("DRIFT-echo")
+		return session.Turn().Sent("DRIFT-echo")
 	})
-	shown += session.Turn().Shown
+	session.Turn()
+	shown := session.Shown()
 	mustHold(t, shown, "AGENTS.md", "turned:echo", "holds nothing back")
 	if strings.Count(shown, "AGENTS.md") != 1 || strings.Contains(shown, "\x1b") {
 		t.Errorf("the user was shown:\n%q", shown)

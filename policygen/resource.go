@@ -66,15 +66,15 @@ func checkLiteral(a *lockfile.Asset, name string) error {
 
 // adapterResources allows a project's copy only if it is there, or any file could load by taking its name.
 func (p *Policy) adapterResources() []string {
-	resources := []string{opencode.AdapterPackage, "*/opencode/" + opencode.AdapterFile}
+	resources := []string{opencode.AdapterPackage, "*/opencode/" + opencode.AdapterFile, "*/opencode/" + opencode.AdapterTerminalDir}
 	project := p.result.Project
 	if own := ".opencode/" + opencode.AdapterFile; project.IsAdapter(project.Tree.Named(own)) {
-		resources = append(resources, "*/"+own)
+		resources = append(resources, "*/"+own, "*/.opencode/"+opencode.AdapterTerminalDir)
 	}
 	// OPENCODE_CONFIG_DIR may give the user's folder any name.
 	if dir := project.Tree.Env("OPENCODE_CONFIG_DIR"); dir != "" &&
 		project.IsAdapter(project.Tree.Outside(filepath.Join(dir, opencode.AdapterFile))) {
-		resources = append(resources, "{env:OPENCODE_CONFIG_DIR}/"+opencode.AdapterFile)
+		resources = append(resources, "{env:OPENCODE_CONFIG_DIR}/"+opencode.AdapterFile, "{env:OPENCODE_CONFIG_DIR}/"+opencode.AdapterTerminalDir)
 	}
 	return resources
 }

@@ -61,18 +61,17 @@ const (
 		"ask them to run /integrity lock"
 )
 
-// before checks again the asset that a call uses, and in enforce keeps the model away from the lock.
+// before checks again the asset that a call uses, and keeps the model away from the lock, which is what a mode or a gate rests on.
 func (c *child) before(ctx context.Context, call toolCall) (verdict callVerdict) {
 	r, held := c.latest.Load(), false
 	for _, key := range c.assetsOf(r, call) {
 		r = c.recheck(key.Kind, key.ID)
-		held = held || r.drifted(key.Kind, key.ID)
+		held = held || r.holds(key.Kind, key.ID)
 	}
 	switch {
-	case !r.enforces():
-	case held || c.lists.holdsTool(call.Tool):
+	case held || r.holding() && c.lists.holdsTool(call.Tool):
 		verdict.Refuse = refusedHeld
-	case c.tampers(r, call):
+	case (r.holding() || r.gated()) && c.tampers(r, call):
 		verdict.Refuse = refusedTampering
 	}
 	if verdict.Refuse == "" {

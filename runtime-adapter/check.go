@@ -2,6 +2,7 @@ package adapter
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -9,7 +10,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
-	"integrity/audit/approval"
+	"integrity/audit/asset"
 	"integrity/audit/project"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
@@ -37,7 +38,15 @@ type checkResult struct {
 	protected []string
 
 	// assets are by each name that OpenCode may know them by, and instruction files by their path.
-	assets map[lockfile.Key][]*assetState
+	assets       map[lockfile.Key][]*assetState
+	pluginAssets []*assetState
+	// globalItems are what reaches the project from outside it, locked or not.
+	globalItems func() []*asset.Item
+	// approvedTexts are, by path, the locked texts of the instruction files that are held back. rulesKept has their ids.
+	approvedTexts map[string]string
+	rulesKept     map[string]bool
+	// run is state.Run.
+	run map[string][]string
 	// unlocked are the kinds of which a changed config may have OpenCode fetch more from a URL.
 	unlocked map[lockfile.Kind]bool
 	dirs     opencode.Dirs
@@ -46,14 +55,18 @@ type checkResult struct {
 // assetState is an asset of one lock.
 type assetState struct {
 	*snapshot.Asset
-	result  *audit.Result
-	drifted bool
+	result *audit.Result
+	// drifted says that it differs from a lock that there is, and held that the mode keeps it from OpenCode.
+	drifted, held bool
 }
 
 // runCheck checks the project and the user's own lock. It fails only if not even the settings can be read.
-func runCheck(options project.Options, checks audit.Options, given settings.Layer, last *checkResult) (*checkResult, error) {
-	r := &checkResult{began: time.Now(), directory: options.Directory, assets: map[lockfile.Key][]*assetState{},
-		unlocked: map[lockfile.Kind]bool{}}
+func (c *child) runCheck(checks audit.Options, last *checkResult) (*checkResult, error) {
+	options := project.Options{Directory: c.directory, IsAdapter: IsPlugin}
+	r := &checkResult{
+		began: time.Now(), directory: c.directory, assets: map[lockfile.Key][]*assetState{}, unlocked: map[lockfile.Kind]bool{},
+		approvedTexts: map[string]string{}, rulesKept: map[string]bool{},
+	}
 	// Most users keep no lock of their own, and finding that out need not add to the wait.
 	personal := options
 	personal.Global = true
@@ -64,13 +77,17 @@ func runCheck(options project.Options, checks audit.Options, given settings.Laye
 		return nil, err
 	}
 	defer p.Close()
-	r.root, r.settings = p.Tree.Root, tightened(p.Settings, given)
+	r.root, r.settings = p.Tree.Root, tightened(p.Settings, c.given)
+	r.globalItems = sync.OnceValue(func() []*asset.Item {
+		items, _ := p.GlobalItems() // the check warns of an error
+		return items
+	})
 	// Breaking or deleting the lock must not switch off what it had switched on.
-	if last != nil && p.Locked == nil && last.enforces() {
-		r.settings.Mode = settings.Enforce
+	if last != nil && p.Locked == nil && (last.hadLock || last.enforces()) {
+		r.settings.Mode = settings.Stricter(r.settings.Mode, last.settings.Mode)
 	}
 	r.hadLock = p.HasLock() || last != nil && last.hadLock
-	if last != nil && r.hadLock && p.Locked == nil && (last.settings.Allowlist || last.settings.Guard) {
+	if last != nil && r.hadLock && p.Locked == nil && last.gated() {
 		kept := last.settings
 		r.settings.Allow, r.settings.Deny, r.settings.Allowlist, r.settings.Guard = kept.Allow, kept.Deny, kept.Allowlist, kept.Guard
 	}
@@ -78,7 +95,7 @@ func runCheck(options project.Options, checks audit.Options, given settings.Laye
 	if name := r.settings.Trace; name != "" {
 		r.tracePath = p.Tree.Locate(p.Tree.Outside(r.dirs.Config), name, name).Path
 	}
-	r.add(p, checks)
+	r.add(p, checks, &c.rules)
 	r.protect(p)
 
 	if user, err := openUser(); err != nil {
@@ -87,7 +104,7 @@ func runCheck(options project.Options, checks audit.Options, given settings.Laye
 		defer user.Close()
 		r.protected = append(r.protected, user.LockPlace.Path)
 		if user.HasLock() {
-			r.add(user, checks)
+			r.add(user, checks, &c.rules)
 		}
 	}
 	return r, nil
@@ -97,9 +114,7 @@ func runCheck(options project.Options, checks audit.Options, given settings.Laye
 // already; any others are unreviewed, and so may switch things on but not off.
 func tightened(base settings.Settings, given settings.Layer) settings.Settings {
 	extra := settings.Resolve(settings.Layer{}, given, settings.Layer{})
-	if extra.Mode == settings.Enforce {
-		base.Mode = settings.Enforce
-	}
+	base.Mode = settings.Stricter(base.Mode, given.Mode)
 	if !base.Allowlist && extra.Allowlist {
 		base.Allowlist, base.Allow = true, extra.Allow
 	}
@@ -112,8 +127,9 @@ func tightened(base settings.Settings, given settings.Layer) settings.Settings {
 	return base
 }
 
-func (r *checkResult) add(p *project.Project, options audit.Options) {
-	if p.LockErr != nil {
+func (r *checkResult) add(p *project.Project, options audit.Options, rules *ruleTexts) {
+	broken := p.LockErr != nil
+	if broken {
 		// Compared with no lock at all, the assets are still named, and so only they are held back.
 		r.problems, p = append(r.problems, p.LockErr), p.WithoutLock()
 	}
@@ -123,10 +139,12 @@ func (r *checkResult) add(p *project.Project, options audit.Options) {
 		return
 	}
 	r.results = append(r.results, result)
-	r.index(result)
+	rules.keep(result)
+	r.index(result, broken, rules)
 }
 
-func (r *checkResult) index(result *audit.Result) {
+// index takes a result whose lock, if it is broken, has been set aside.
+func (r *checkResult) index(result *audit.Result, broken bool, rules *ruleTexts) {
 	drifted := map[lockfile.Key]bool{}
 	for _, drift := range result.Drift {
 		if drift.Project != "" {
@@ -136,24 +154,34 @@ func (r *checkResult) index(result *audit.Result) {
 		if kind, ok := lockfile.KindOf(drift.ID); ok && drift.Kind == lockfile.Config && drift.Change != lockfile.Removed {
 			r.unlocked[kind] = true
 		}
+		if drift.Kind == lockfile.Instruction && r.holdsChange(drift.Kind, result.Reports[result.Assets.Find(drift.Key())].Findings.Unaccepted()) {
+			texts := rules.approved(result, drift)
+			maps.Copy(r.approvedTexts, texts)
+			r.rulesKept[drift.ID] = len(texts) > 0
+		}
 	}
 	// What a variable pastes into a config is in no lock, and may be a whole server.
 	if len(result.Inventory.Injections) > 0 {
 		r.problems, r.failed = append(r.problems, errInjected), true
 	}
-	for _, asset := range result.Assets {
-		if asset.Item == nil {
+	for _, a := range result.Assets {
+		if a.Item == nil {
 			continue
 		}
-		e := &assetState{asset, result, drifted[asset.Key]}
+		// With no lock at all, only enforce holds anything back for that.
+		e := &assetState{Asset: a, result: result, drifted: drifted[a.Key] && (result.Locked || broken || r.enforces())}
+		e.held = e.drifted && r.holdsChange(a.Kind, result.Reports[a].Findings.Unaccepted())
+		if a.Kind == lockfile.Plugin {
+			r.pluginAssets = append(r.pluginAssets, e)
+		}
 		for _, name := range e.names() {
-			key := lockfile.Key{Kind: asset.Kind, ID: name}
+			key := lockfile.Key{Kind: a.Kind, ID: name}
 			r.assets[key] = append(r.assets[key], e)
 		}
 	}
 	for _, nested := range result.Nested {
 		r.protected = append(r.protected, nested.Project.LockPlace.Path)
-		r.index(nested)
+		r.index(nested, false, rules)
 	}
 }
 
@@ -181,15 +209,15 @@ func (e *assetState) names() []string {
 
 func (r *checkResult) protect(p *project.Project) {
 	r.protected = append(r.protected, p.LockPlace.Path, filepath.Join(r.dirs.Config, settings.FileName),
-		pluginIn(r.dirs.Config), approval.Dir(r.dirs))
-	r.protected = append(r.protected, filepath.Join(r.dirs.State, "integrity")) // the approvals that exec trusts
+		pluginIn(r.dirs.Config), terminalPluginBy(pluginIn(r.dirs.Config)), filepath.Join(r.dirs.State, "integrity")) // the last has all that the user approved or saw
 	for _, config := range p.Layers.AdapterConfigs {
 		r.protected = append(r.protected, config.Path)
 	}
 	// A new lock in a folder between here and the root would take over from the root's.
 	for folder := r.directory; tree.Within(folder, r.root); folder = filepath.Dir(folder) {
-		r.protected = append(r.protected, filepath.Join(folder, lockfile.FileName),
-			filepath.Join(folder, settings.ProjectFile), pluginIn(filepath.Join(folder, ".opencode")))
+		plugin := pluginIn(filepath.Join(folder, ".opencode"))
+		r.protected = append(r.protected, filepath.Join(folder, lockfile.FileName), filepath.Join(folder, settings.ProjectFile),
+			plugin, terminalPluginBy(plugin))
 		if r.settings.Guard {
 			r.protected = append(r.protected, filepath.Join(folder, ".dcg.toml"))
 		}
@@ -199,40 +227,9 @@ func (r *checkResult) protect(p *project.Project) {
 	}
 }
 
-func (r *checkResult) enforces() bool { return r.settings.Mode == settings.Enforce }
-
 // find returns the assets that OpenCode knows by a name.
 func (r *checkResult) find(kind lockfile.Kind, name string) []*assetState {
 	return r.assets[lockfile.Key{Kind: kind, ID: name}]
-}
-
-// drifted reports whether any asset of that name differs from its lock, or nothing could be checked.
-func (r *checkResult) drifted(kind lockfile.Kind, name string) bool {
-	return r.failed || slices.ContainsFunc(r.find(kind, name), func(e *assetState) bool { return e.drifted })
-}
-
-// held lists, by kind, the names that enforce keeps from OpenCode. A skill is also named by its path or a folder above it.
-func (r *checkResult) held() map[lockfile.Kind][]string {
-	held := map[lockfile.Kind][]string{}
-	if !r.enforces() {
-		return held
-	}
-	for key, entries := range r.assets {
-		switch key.Kind {
-		case lockfile.MCP, lockfile.Skill, lockfile.Agent, lockfile.Command, lockfile.Tool:
-			if slices.ContainsFunc(entries, func(e *assetState) bool { return e.drifted }) {
-				held[key.Kind] = append(held[key.Kind], key.ID)
-			}
-		default:
-		}
-	}
-	if r.unlocked[lockfile.Skill] {
-		held[lockfile.Skill] = append(held[lockfile.Skill], filepath.Join(r.dirs.Cache, "skills"))
-	}
-	for _, names := range held {
-		slices.Sort(names)
-	}
-	return held
 }
 
 // unchanged reports whether the files of the assets of a name are as this check saw them.

@@ -21,7 +21,8 @@ import (
 	"integrity/lockfile"
 )
 
-const commandUsage = "usage: /integrity [audit | check | diff | lock [SELECTOR...] [--accept-findings] [--force]] [--global] [-C FOLDER]"
+const commandUsage = "usage: /integrity [audit | check | diff | lock [SELECTOR...] [--accept-findings] [--force]] " +
+	"[--global] [-C FOLDER] [--show-low]"
 
 type commandRequest struct {
 	Arguments string `json:"arguments"`
@@ -29,8 +30,8 @@ type commandRequest struct {
 
 // invocation is what follows /integrity.
 type invocation struct {
-	verb, folder string
-	global       bool
+	verb, folder    string
+	global, showLow bool
 	// again marks the second lock, once OpenCode has started the servers that the first could not reach.
 	again bool
 	lock  audit.LockOptions
@@ -47,6 +48,8 @@ func parseInvocation(arguments string) (in invocation, err error) {
 			in.global = true
 		case word == "--accept-findings":
 			in.lock.AcceptFindings = true
+		case word == "--show-low":
+			in.showLow = true
 		case word == "--force":
 			in.lock.Force = true
 		case word == "--live": // it always is
@@ -130,7 +133,7 @@ func (c *child) open(r *checkResult, in invocation) (*project.Project, error) {
 }
 
 func (in invocation) printer(out *strings.Builder) report.Printer {
-	p := report.Printer{Out: out, Command: "/integrity"}
+	p := report.Printer{Out: out, Command: "/integrity", ShowLow: in.showLow}
 	if in.global {
 		p.Command += " --global"
 	}
@@ -140,48 +143,94 @@ func (in invocation) printer(out *strings.Builder) report.Printer {
 	return p
 }
 
+// show prints the report of one lock. That of the project goes on to the user's own lock, and to what no lock declares.
 func (c *child) show(r *checkResult, in invocation, out *strings.Builder) error {
+	if err := c.showLock(r, in, out); err != nil || in.folder != "" {
+		return err
+	}
+	if last := len(r.results) - 1; last > 0 && !in.global && !c.lists.withDrift(r.results[last]).OK() {
+		own := in
+		own.global = true
+		out.WriteString("\nyour own lock:\n")
+		if err := c.showLock(r, own, out); err != nil {
+			return err
+		}
+	}
+	in.printer(out).Unlocked(unlockedDrift(in.within(c.lists.outsideLocks())), in.verb == "diff")
+	for _, warning := range slices.Concat(c.startWarnings(r), c.lists.warnings()) {
+		out.WriteString("warning: " + report.Safe(warning) + "\n")
+	}
+	return nil
+}
+
+// within narrows lists to the user's own, if that is what was asked for.
+func (in invocation) within(lists []*comparedList) []*comparedList {
+	return slices.DeleteFunc(lists, func(l *comparedList) bool { return in.global && !l.origin.global() })
+}
+
+func (c *child) showLock(r *checkResult, in invocation, out *strings.Builder) error {
 	p, err := c.open(r, in)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	look, print := audit.Check, in.printer(out).Diff
+	printer := in.printer(out)
+	look, print := audit.Check, printer.Diff
 	switch in.verb {
 	case "", "audit":
-		look, print = audit.Audit, in.printer(out).Audit
+		look, print = audit.Audit, printer.Audit
 	case "check":
-		print = func(r *audit.Result) { in.printer(out).Check(r, false) }
+		print = func(r *audit.Result) { printer.Check(r, false) }
 	}
-	result, err := look(p, audit.Options{})
+	result, err := look(p, audit.Options{Opened: []string{c.directory}})
 	if err != nil {
 		return err
 	}
-	print(c.lists.withDrift(result))
-	printWarnings(out, result.Warnings)
-	for _, warning := range c.lists.warnings() {
-		out.WriteString("warning: " + report.Safe(warning) + "\n")
+	lists := c.lists.inLockOf(result)
+	if in.folder == "" {
+		lists = in.within(c.lists.all())
 	}
-	if last := len(r.results) - 1; last > 0 && !in.global && in.folder == "" && !c.lists.withDrift(r.results[last]).OK() {
-		in.global = true
-		out.WriteString("\nyour own lock:\n")
-		return c.show(r, in, out)
-	}
+	printer.Running(r.running(lists))
+	result = c.lists.withDrift(result)
+	result.Findings = slices.Concat(result.Findings, firstSeenFindings(lists)).BySeverity()
+	print(result)
+	printWarnings(out, printer, result.Warnings)
 	return nil
 }
 
-func printWarnings(out *strings.Builder, warnings []asset.Warning) {
+// printWarnings words their hints as the commands that work here.
+func printWarnings(out *strings.Builder, printer report.Printer, warnings []asset.Warning) {
 	for _, warning := range warnings {
-		out.WriteString("warning: " + report.Safe(warning.String()) + "\n")
+		out.WriteString("warning: " + strings.ReplaceAll(report.Safe(warning.String()), "`integrity lock", "`"+printer.Command+" lock") + "\n")
 	}
 }
 
 // lock is `lock --live`, with what this OpenCode has seen besides. Our own client starts the servers, so nothing
 // that they say can reach the model before it is scanned. It returns the servers that OpenCode should try instead.
 func (c *child) lock(ctx context.Context, r *checkResult, in invocation, out *strings.Builder) (unreached []string, err error) {
+	var added []*comparedList
+	if !in.global && in.folder == "" && !in.again {
+		added = c.lists.addedAtRunTime(in.lock.Selectors)
+	}
+	// A selector of something that a plugin has added picks nothing in the lock.
+	selectors := len(in.lock.Selectors)
+	in.lock.Selectors = slices.DeleteFunc(slices.Clone(in.lock.Selectors), func(selector string) bool {
+		return len(added) > 0 && !strings.ContainsAny(selector, "*?") && len(c.lists.addedAtRunTime(settings.Selectors{selector})) > 0
+	})
+	if selectors == 0 || len(in.lock.Selectors) > 0 {
+		if unreached, err = c.writeLock(ctx, r, in, out); err != nil {
+			return nil, err
+		}
+	}
+	err = c.approveRunTime(added, in.lock.AcceptFindings, in.printer(out))
+	c.checkOrFailed()
+	return unreached, err
+}
+
+func (c *child) writeLock(ctx context.Context, r *checkResult, in invocation, out *strings.Builder) (unreached []string, err error) {
 	in.lock.Live = &live.Options{
 		Begin: func(snapshot.Assets) (context.Context, func()) { return ctx, func() {} },
-		Seen:  c.lists.unlocked(c.host), Opened: c.directory,
+		Seen:  c.lists.unlocked(c.host, in.global), Opened: c.directory,
 	}
 	p, err := c.open(r, in)
 	if err != nil {
@@ -193,16 +242,15 @@ func (c *child) lock(ctx context.Context, r *checkResult, in invocation, out *st
 		return nil, err
 	}
 	in.printer(out).Lock(update)
-	printWarnings(out, update.Warnings)
+	printWarnings(out, in.printer(out), update.Warnings)
 	if update.Refused {
 		return nil, nil
 	}
 	for _, server := range update.Unanswered {
-		if !in.again && c.version.startsHidden() && r.enforces() && r.drifted(lockfile.MCP, server.ID) {
+		if !in.again && c.version.startsHidden() && r.holds(lockfile.MCP, server.ID) {
 			unreached = append(unreached, server.ID)
 		}
 	}
 	c.lists.hide(unreached)
-	c.checkOrFailed()
 	return unreached, nil
 }

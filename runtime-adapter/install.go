@@ -24,6 +24,11 @@ import (
 //go:embed plugin.js
 var Plugin string
 
+// TerminalPlugin is the part of it that runs in V2's terminal interface, and shows the notice at start-up.
+//
+//go:embed tui.js
+var TerminalPlugin string
+
 const (
 	// signature opens every release's plugin, and so tells our file from another of the same name.
 	signature = "// The integrity adapter for OpenCode"
@@ -53,6 +58,11 @@ func asWritten(data []byte) string {
 // pluginIn is where the plugin lies in one of OpenCode's config folders.
 func pluginIn(configFolder string) string {
 	return filepath.Join(configFolder, opencode.AdapterFile)
+}
+
+// terminalPluginBy is where the other part lies, given the plugin's path.
+func terminalPluginBy(plugin string) string {
+	return filepath.Join(filepath.Dir(filepath.Dir(plugin)), opencode.AdapterTerminalDir, "tui.js")
 }
 
 // Outcome is what Install or Uninstall did.
@@ -87,23 +97,37 @@ func Install(p *project.Project) (outcome Outcome, err error) {
 		quoted, _ := json.Marshal(binary) // a string always does
 		source = strings.Replace(source, binarySlot+`""`, binarySlot+string(quoted), 1)
 	}
-	old, err := readOurs(path)
-	if err != nil || asWritten(old) == source {
+	if outcome.Changed, err = writeOurs(path, source); err != nil {
 		return outcome, err
 	}
-	// A running OpenCode imports the file as soon as it changes, so it must never see half of it.
-	outcome.Changed, err = lockfile.Replace(path, string(old), []byte(source))
+	changed, err := writeOurs(terminalPluginBy(path), TerminalPlugin)
+	outcome.Changed = outcome.Changed || changed
 	return outcome, err
+}
+
+func writeOurs(path, source string) (changed bool, err error) {
+	old, err := readOurs(path)
+	if err != nil || asWritten(old) == source {
+		return false, err
+	}
+	// A running OpenCode imports the file as soon as it changes, so it must never see half of it.
+	return lockfile.Replace(path, string(old), []byte(source))
 }
 
 // Uninstall removes the plugin, if it is there.
 func Uninstall(p *project.Project) (Outcome, error) {
 	path, outcome := locate(p)
-	if old, err := readOurs(path); err != nil || old == nil {
-		return outcome, err
+	for _, file := range []string{path, terminalPluginBy(path)} {
+		old, err := readOurs(file)
+		if err == nil && old != nil {
+			outcome.Changed, err = true, os.Remove(file)
+		}
+		if err != nil {
+			return outcome, err
+		}
 	}
-	outcome.Changed = true
-	return outcome, os.Remove(path)
+	_ = os.Remove(filepath.Dir(terminalPluginBy(path))) // unless somebody has put more into it
+	return outcome, nil
 }
 
 // readOurs returns the installed plugin as it is on disk, or nil if there is none.

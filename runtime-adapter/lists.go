@@ -2,125 +2,61 @@ package adapter
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"integrity/audit"
+	"integrity/audit/asset"
 	"integrity/audit/compare"
-	"integrity/audit/live"
 	"integrity/audit/mcp"
-	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/runtime-adapter/relay"
 )
 
-// serverLists holds what the running servers have listed to this OpenCode, compared with their locks.
-type serverLists struct {
+// servedLists holds what the running servers have listed to this OpenCode, and the skills that plugins have added.
+// The child's publishing mutex is held to change it.
+type servedLists struct {
 	mu    sync.RWMutex
 	byKey map[listKey]*comparedList
-	// owners maps the id of each tool that was listed to its server, and held lists those that enforce keeps back.
+	// owners maps the id of each tool that was listed to its server, and held lists those that are kept back outside warn.
 	owners map[string]string
 	held   []string
+	// declared is how OpenCode says that it starts or contacts each server.
+	declared map[string][]asset.Server
 	// hidden servers were started only to be captured: none of their tools may pass yet.
 	hidden []string
-	// fetchErrors says why a remote server could not be asked.
-	fetchErrors map[string]error
-	// released are the servers of which a lock has approved something that was held back. The publishing mutex guards it.
+	// unanswered are the remote servers that could not be asked.
+	unanswered map[string]fetchFailure
+	// released are the servers of which a lock has approved something that was held back.
 	released []string
 }
 
-// listKey is one list of one server.
+// fetchFailure is why a remote server could not be asked. It was known if there are lists to compare it with.
+type fetchFailure struct {
+	err   error
+	known bool
+}
+
+// listKey is one list of one server or skill.
 type listKey struct {
-	server string
-	part   lockfile.Part
+	lockfile.Key
+	part lockfile.Part
 }
 
-// comparedList is a list and how it differs from the lock.
-type comparedList struct {
-	relay.List
-	// names has the name of each entry, and held the positions of those that differ from the lock.
-	names []string
-	held  []int
-	drift []compare.Drift
-	// against is the asset whose capture was compared.
-	against *assetState
-	err     error
-}
-
-// server returns the asset behind a server's name: of several locks that have one, the nearest to the opened folder.
-func (r *checkResult) server(name string) (nearest *assetState) {
-	for _, e := range r.find(lockfile.MCP, name) {
-		t := e.result.Project.Tree
-		if t.Personal && nearest == nil || !t.Personal && tree.Within(r.directory, t.Root) {
-			nearest = e
-		}
-	}
-	return nearest
-}
-
-// compare compares a list with the lock. A server that no lock covers, or that was never captured, passes.
-func (s *serverLists) compare(r *checkResult, host lockfile.Host, list relay.List) *comparedList {
-	l := &comparedList{List: list, against: r.server(list.Server), names: make([]string, len(list.Entries))}
-	for i, raw := range list.Entries {
-		var members map[string]json.RawMessage // not a struct, which would ignore case
-		if json.Unmarshal(raw, &members) == nil {
-			_ = json.Unmarshal(members["name"], &l.names[i]) // without one, OpenCode drops it
-		}
-	}
-	s.mu.RLock()
-	all := r.drifted(lockfile.MCP, list.Server) || slices.Contains(s.hidden, list.Server)
-	s.mu.RUnlock()
-	passes := func(int) bool { return !all }
-	if !all && l.against != nil && l.against.Captured != nil {
-		passes = l.againstLock(host, r.directory)
-	}
-	for i := range list.Entries {
-		if !passes(i) {
-			l.held = append(l.held, i)
-		}
-	}
-	return l
-}
-
-func (l *comparedList) againstLock(host lockfile.Host, opened string) (passes func(i int) bool) {
-	placeholders := live.Placeholders(l.against.result.Project.Tree, l.against.Asset, opened)
-	captures := make([]*lockfile.Capture, len(l.Entries))
-	for i := range l.Entries {
-		if captures[i], _, l.err = placeholders.Store(asListing(host, l.Part, l.Entries[i:i+1])); l.err != nil {
-			return func(int) bool { return false }
-		}
-	}
-	changed := map[string]bool{}
-	changes := l.against.Captured.Compare(lockfile.Union(captures...), host, l.Part)
-	for _, drift := range compare.Entries(l.against.Asset, changes, l.against.result.Scope) {
-		if drift.Listed.Served != nil || l.Complete {
-			changed[drift.Listed.Name], l.drift = true, append(l.drift, drift)
-		}
-	}
-	return func(i int) bool {
-		stored := captures[i].List(l.Part) // empty for a descriptor that is not valid
-		return len(stored) == 1 && !changed[stored[0].Name]
-	}
-}
-
-// record compares a list, stores it as the server's latest, and publishes the outcome.
-func (c *child) record(list relay.List) *comparedList {
-	c.publishing.Lock()
-	defer c.publishing.Unlock()
-	l := c.lists.compare(c.latest.Load(), c.host, list)
-	c.lists.store(l)
-	c.publish()
-	return l
-}
-
-func (s *serverLists) store(lists ...*comparedList) {
+// store compares a list, remembers what it sees of it for the first time, and keeps it as the latest. publishing must be held.
+func (c *child) store(r *checkResult, list servedList) *comparedList {
+	l, s := c.compare(r, list), &c.lists
+	l.save()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, l := range lists {
-		s.byKey[listKey{l.Server, l.Part}] = l
+	s.byKey[listKey{l.key(), l.Part}] = l
+	if l.Part != lockfile.PartTool {
+		return l
 	}
 	s.owners, s.held = map[string]string{}, nil
 	for at, l := range s.byKey {
@@ -128,123 +64,210 @@ func (s *serverLists) store(lists ...*comparedList) {
 			continue
 		}
 		for _, name := range l.names {
-			s.owners[mcp.ToolID(at.server, name)] = at.server
+			s.owners[mcp.ToolID(at.ID, name)] = at.ID
 		}
 		for _, i := range l.held {
-			s.held = append(s.held, mcp.ToolID(at.server, l.names[i]))
+			s.held = append(s.held, mcp.ToolID(at.ID, l.names[i]))
 		}
 	}
 	slices.Sort(s.held)
+	return l
 }
 
-// all returns the lists in a fixed order.
-func (s *serverLists) all() []*comparedList {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return slices.SortedFunc(maps.Values(s.byKey), func(a, b *comparedList) int {
-		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Part, b.Part))
-	})
+// record stores a server's list and publishes the outcome.
+func (c *child) record(list relay.List) *comparedList {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	defer c.publish()
+	return c.store(c.latest.Load(), servedList{List: list})
 }
 
 // recompare compares every list with a new check result. What a server said before its declaration changed no longer counts.
-func (s *serverLists) recompare(r *checkResult, host lockfile.Host) {
-	lists := s.all()
-	for i, old := range lists {
-		list := old.List
-		if e := r.server(list.Server); !r.failed && old.against != nil && (e == nil || e.drifted) {
+func (c *child) recompare(r *checkResult) {
+	for _, old := range c.lists.all() {
+		list := old.servedList
+		declared := old.origin.inLock() || old.origin.coverage == inUnlockedProject
+		if e := r.server(list.Server); !r.failed && declared && (e == nil || e.drifted) {
 			list.Entries, list.Complete = nil, false
 		}
-		if lists[i] = s.compare(r, host, list); len(list.Entries) > 0 && len(lists[i].held) < len(old.held) {
-			s.released = append(s.released, old.Server)
+		if l := c.store(r, list); len(list.Entries) > 0 && len(l.held) < len(old.held) && l.key().Kind == lockfile.MCP {
+			c.lists.released = append(c.lists.released, old.Server)
 		}
 	}
-	s.store(lists...)
 }
 
-func (s *serverLists) owner(toolID string) (server string, ok bool) {
+type serversRequest struct {
+	Servers map[string]json.RawMessage `json:"servers"`
+}
+
+// servers takes the declarations of the servers as OpenCode has them, after every plugin has had its say.
+func (c *child) servers(_ context.Context, request serversRequest) struct{} {
+	declared := map[string][]asset.Server{}
+	for name, raw := range request.Servers {
+		server := mcp.Server{Dir: c.directory}
+		_ = json.Unmarshal(raw, &struct { // a member of another type is one that OpenCode cannot use either
+			Command              *[]string
+			URL                  *string
+			Environment, Headers *map[string]string
+		}{&server.Command, &server.URL, &server.Environment, &server.Headers})
+		declared[name] = []asset.Server{{Server: server, Hosts: []lockfile.Host{c.host}}}
+	}
+	c.lists.mu.Lock()
+	defer c.lists.mu.Unlock()
+	c.lists.declared = declared
+	return struct{}{}
+}
+
+func (s *servedLists) declaration(server string) []asset.Server {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.declared[server]
+}
+
+func (s *servedLists) declaredNames() []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Sorted(maps.Keys(s.declared))
+}
+
+// all returns the lists in a fixed order.
+func (s *servedLists) all() []*comparedList {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.SortedFunc(maps.Values(s.byKey), func(a, b *comparedList) int {
+		return cmp.Or(a.key().Compare(b.key()), cmp.Compare(b.Part, a.Part))
+	})
+}
+
+// firstSeen is when this child saw a list that the user's OpenCode never had before, if it did.
+func (s *servedLists) firstSeen(list servedList) (at time.Time) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if l := s.byKey[listKey{list.key(), list.Part}]; l != nil {
+		at = l.firstSeen
+	}
+	return at
+}
+
+func (s *servedLists) forgetSkills() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.byKey, func(at listKey, _ *comparedList) bool { return at.Kind == lockfile.Skill })
+}
+
+func (s *servedLists) owner(toolID string) (server string, ok bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	server, ok = s.owners[toolID]
 	return server, ok
 }
 
-func (s *serverLists) heldTools() []string {
+func (s *servedLists) holdsTool(id string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.held
-}
-
-func (s *serverLists) holdsTool(id string) bool {
-	_, held := slices.BinarySearch(s.heldTools(), id)
+	_, held := slices.BinarySearch(s.held, id)
 	return held
 }
 
-// withDrift returns a copy of a result that has the running servers' drift in it too.
-func (s *serverLists) withDrift(result *audit.Result) *audit.Result {
-	merged := *result
+// addHeld adds the names that the lists keep from the model outside warn. A server's prompts are commands.
+func (s *servedLists) addHeld(held map[lockfile.Kind][]string) {
 	for _, l := range s.all() {
-		if len(l.drift) > 0 && l.against.result.Project.Tree.Personal == result.Project.Tree.Personal {
-			merged.Drift = compare.Sorted(merged.Drift, l.drift)
+		for _, i := range l.held {
+			if l.key().Kind == lockfile.Skill {
+				held[lockfile.Skill] = append(held[lockfile.Skill], l.Server)
+			} else if l.Part == lockfile.PartPrompt {
+				held[heldPrompts] = append(held[heldPrompts], mcp.IDPart(l.Server)+":"+mcp.IDPart(l.names[i]))
+			}
 		}
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.held) > 0 {
+		held[lockfile.MCPTool] = s.held
+	}
+	// One that only OpenCode can sign in to passes, as it could otherwise never be used.
+	for _, server := range slices.Sorted(maps.Keys(s.unanswered)) {
+		if failure := s.unanswered[server]; failure.known && !errors.Is(failure.err, mcp.ErrNeedsAuth) {
+			held[lockfile.MCP] = append(held[lockfile.MCP], server)
+		}
+	}
+}
+
+// heldPrompts is the kind under which the state names held prompts.
+const heldPrompts lockfile.Kind = "mcp-prompt"
+
+// inLockOf lists the servers that a result's lock, or one nested in it, declares.
+func (s *servedLists) inLockOf(result *audit.Result) []*comparedList {
+	return slices.DeleteFunc(s.all(), func(l *comparedList) bool {
+		return !l.origin.inLock() || !slices.ContainsFunc(result.WithNested(), func(each *audit.Result) bool {
+			return each.Project.LockPlace.Path == l.origin.result.Project.LockPlace.Path
+		})
+	})
+}
+
+// withDrift returns a copy of a result that has its running servers' drift in it too.
+func (s *servedLists) withDrift(result *audit.Result) *audit.Result {
+	merged := *result
+	for _, l := range s.inLockOf(result) {
+		drift := l.drift
+		if folder := result.Project.FolderOf(l.origin.result.Project); folder != "." {
+			drift = asset.AllFrom(folder, drift)
+		}
+		merged.Drift = compare.Sorted(merged.Drift, drift)
+		merged.Findings = slices.Concat(merged.Findings, l.driftFindings()).BySeverity()
 	}
 	return &merged
 }
 
-// warnings name the servers whose lists could not be compared.
-func (s *serverLists) warnings() (lines []string) {
+// warnings name what could not be compared or remembered.
+func (s *servedLists) warnings() (lines []string) {
 	for _, l := range s.all() {
-		if l.err != nil {
-			lines = append(lines, "the list of mcp "+l.Server+" cannot be compared: "+l.err.Error())
+		if name := string(l.key().Kind) + " " + l.Server; l.err != nil {
+			lines = append(lines, "what "+name+" says cannot be compared: "+l.err.Error()+"; approve it with "+l.approveCommand())
+		} else if l.saveErr != nil {
+			lines = append(lines, name+": "+l.saveErr.Error())
 		}
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, server := range slices.Sorted(maps.Keys(s.fetchErrors)) {
-		lines = append(lines, "the tools of mcp "+server+" cannot be compared: "+s.fetchErrors[server].Error())
+	for _, server := range slices.Sorted(maps.Keys(s.unanswered)) {
+		lines = append(lines, "the tools of mcp "+server+" cannot be compared: "+s.unanswered[server].err.Error())
 	}
-	return lines
+	return slices.Compact(lines)
 }
 
-// unreachable lists the remote servers that enforce holds back because they did not answer us. One
-// that only OpenCode can sign in to passes, as it could otherwise never be used.
-func (s *serverLists) unreachable() (servers []string) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for server, err := range s.fetchErrors {
-		if !errors.Is(err, mcp.ErrNeedsAuth) {
-			servers = append(servers, server)
-		}
-	}
-	slices.Sort(servers)
-	return servers
-}
-
-func (s *serverLists) noteFetch(server string, err error) {
+func (s *servedLists) noteFetch(server string, failure fetchFailure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err == nil {
-		delete(s.fetchErrors, server)
+	if failure.err == nil {
+		delete(s.unanswered, server)
 	} else {
-		s.fetchErrors[server] = err
+		s.unanswered[server] = failure
 	}
 }
 
-func (s *serverLists) hide(servers []string) {
+func (s *servedLists) hide(servers []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hidden = servers
 }
 
-// unlocked returns, by server, what this OpenCode was sent and the lock lacks. Locking only what a
-// second copy of the server says could never approve a list that this copy changed while it ran.
-func (s *serverLists) unlocked(host lockfile.Host) map[string][]mcp.Listing {
-	lists, lacking := s.all(), map[string]bool{}
+func (s *servedLists) isHidden(key lockfile.Key) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return key.Kind == lockfile.MCP && slices.Contains(s.hidden, key.ID)
+}
+
+// unlocked returns, by server, what this OpenCode was sent and a project's lock, or the user's, lacks. Locking only
+// what a second copy of the server says could never approve a list that this copy changed while it ran.
+func (s *servedLists) unlocked(host lockfile.Host, global bool) map[string][]mcp.Listing {
+	lists := slices.DeleteFunc(s.all(), func(l *comparedList) bool {
+		return l.origin.coverage == ignored || l.origin.coverage == atRunTime || l.origin.global() != global
+	})
+	lacking, seen := map[string]bool{}, map[string][]mcp.Listing{}
 	for _, l := range lists {
-		if len(l.Entries) > 0 && l.against != nil && (l.against.Captured == nil || len(l.held) > 0) {
-			lacking[l.Server] = true
-		}
+		lacking[l.Server] = lacking[l.Server] || len(l.Entries) > 0 && (l.origin.coverage != captured || len(l.held) > 0)
 	}
-	seen := map[string][]mcp.Listing{}
 	for _, l := range lists {
 		if lacking[l.Server] {
 			seen[l.Server] = append(seen[l.Server], asListing(host, l.Part, l.Entries))

@@ -66,7 +66,7 @@ var Connection = class {
   constructor(binary, listener) {
     this.listener = listener;
     this.process = spawn(binary, ["adapter", "serve"], { cwd: homedir2(), stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
-    this.process.on("error", () => this.open && listener.fail("its binary could not be started; check INTEGRITY_BIN and PATH"));
+    this.process.on("error", () => this.open && listener.fail("its binary could not be started; check INTEGRITY_BIN and PATH", true));
     this.process.on(
       "close",
       () => this.open && (this.pending.size > 0 ? listener.fail("its process ended unexpectedly") : listener.onExit())
@@ -122,21 +122,60 @@ var READ_ONLY_TOOLS = ["read", "grep", "glob", "question", "integrity_status"];
 var OTHER_V1_TOOLS = "invalid bash edit write apply_patch task webfetch websearch todowrite skill lsp plan_exit".split(" ");
 var isReadOnly = (tool) => READ_ONLY_TOOLS.includes(tool);
 var isV1Builtin = (tool) => isReadOnly(tool) || OTHER_V1_TOOLS.includes(tool);
-function fallbackState({ enforce, gated, held }, cause) {
-  const effect = enforce ? "this project's assets are held back" : "nothing is checked";
+function fallbackState({ mode, gated, held, run, rules }, cause, noBinary) {
+  if (noBinary && mode === "protect") mode = "warn";
+  const effect = { enforce: "this project's assets are held back", protect: "the servers' tools are held back" }[mode] ?? "nothing is checked";
   const notice = [`integrity is not running: ${cause}`, `until it runs again, ${effect}; it is retried on every turn`];
-  return { enforce, gated, all: enforce, held, notice, note: `integrity is not running, so ${effect}.` };
+  const note = `integrity is not running, so ${effect}.`;
+  return { mode, gated, all: mode === "enforce", allServers: mode !== "warn", held, run, rules, notice, note };
 }
-function fallbackVerdict({ enforce, gated }, { tool, input }) {
-  const risky = /^(shell|bash|skill|task|subagent)$/.test(tool) || /integrity|opencode|lock/i.test(JSON.stringify(input));
-  if (!isReadOnly(tool) && (gated || enforce && risky))
-    return { refuse: "integrity is not running, so this call is refused; tell the user" };
+function fallbackVerdict({ mode, gated }, { tool, input }, ofServer) {
+  const text = JSON.stringify(input);
+  const risky = {
+    enforce: ofServer || /^(shell|bash|skill|task|subagent)$/.test(tool) || /integrity|opencode|lock/i.test(text),
+    protect: ofServer || /integrity|opencode\.lock/i.test(text)
+  }[mode];
+  if (!isReadOnly(tool) && (gated || risky)) return { refuse: "integrity is not running, so this call is refused; tell the user" };
 }
-function fallbackText({ enforce }, { kind, text }) {
+function fallbackText({ mode, held }, { kind, text }) {
   const instructions = /(^|\n)(<system-reminder>\n)?(Instructions from: |<mcp_instructions>|<available_skills>).*/s;
-  if (!enforce) return text;
+  if (mode === "warn") return text;
+  if (mode === "protect" && !held.instruction) return text.replace(/^ {2}<server name=".*">\n( {4}.*\n)* {2}<\/server>\n?/gm, "");
   return kind === "update" ? "" : text.replace(instructions, "");
 }
+
+// js/notices.js
+var Notices = class {
+  /** The lines that each conversation has seen. @type {Map<string, Set<string>>} */
+  shown = /* @__PURE__ */ new Map();
+  /** A failure that the user has not heard of, kept because the next child may start before the next turn. */
+  interruption = "";
+  /** @param {{state: State, failures: number, ask: (op: string) => Promise<unknown>}} child */
+  constructor(child) {
+    this.child = child;
+  }
+  /** What a conversation has not been told. With none, that is all. @param {string} [session] */
+  unseen(session = "") {
+    const { notice = [], news = [], advice = "" } = this.child.state;
+    if (notice.length === 0) this.shown.clear();
+    const lines = notice.filter((line) => !this.shown.get(session)?.has(line));
+    if (this.interruption && this.child.failures === 0) lines.push(this.interruption);
+    return [...lines, lines.length > 0 ? advice : "", ...news].filter(Boolean).join("\n");
+  }
+  /** Returns that, and from now on counts it as told. @param {string} session */
+  take(session) {
+    const text = this.unseen(session);
+    this.skip(session);
+    if (this.child.state.news) void this.child.ask("told");
+    this.child.state.news = void 0;
+    return text;
+  }
+  /** Counts the notice as told, but not the news. @param {string} session */
+  skip(session) {
+    this.interruption = "";
+    this.shown.set(session, /* @__PURE__ */ new Set([...this.shown.get(session) ?? [], ...this.child.state.notice ?? []]));
+  }
+};
 
 // js/settings.js
 import { readFileSync } from "node:fs";
@@ -186,7 +225,7 @@ function strictestSettings(directory, options) {
       if (member.keys.at(-3) === ".opencode/integrity.json" && member.keys.at(-2) === "settings") settings.push(member);
   const has = (key, value) => settings.some((member) => key.test(member.keys.at(-1) ?? "") && value.test(member.value));
   return {
-    enforce: has(/^mode$/, /^enforce$/),
+    mode: ["enforce", "protect", "warn"].find((mode) => has(/^mode$/, new RegExp(`^${mode}$`))) ?? "protect",
     gated: has(/^(allow|deny)$/, /^/) || has(/^(allowlist|enabled|guard)$/, /^(true|\{)$/) || Boolean(env.ALLOWLIST_GATE_ALLOW || env.ALLOWLIST_GATE_DENY) || [env.ALLOWLIST_GATE_ENABLED, env.DCG_PLUGIN_ENABLED].some((on) => /^\s*(1|true|yes|y|on)\s*$/i.test(on ?? ""))
   };
 }
@@ -196,15 +235,14 @@ var PROTOCOL = 2;
 var RETRYING_OPS = ["check", "turn", "command"];
 var Client = class {
   /** @type {State} */
-  state = { enforce: false, gated: false, held: {} };
+  state = { mode: "warn", gated: false, held: {} };
   /** @type {Record<string, (body: any) => Promise<unknown>>} */
   services = {};
   /** @type {Connection | undefined} */
   connection;
-  /** The lines of the notice that the user has seen. @type {Set<string>} */
-  shown = /* @__PURE__ */ new Set();
-  /** A failure that the user has not heard of, kept because the next child may start before the next turn. */
-  interruption = "";
+  /** What the child was told of OpenCode's lists, by op, which the next one must be told too. @type {Map<string, Untyped>} */
+  reports = /* @__PURE__ */ new Map();
+  notices = new Notices(this);
   binary = "";
   failures = 0;
   stateKnown = false;
@@ -221,11 +259,22 @@ var Client = class {
         this.binary = findBinary(this.greeting.directory);
         this.connection = new Connection(this.binary, this);
         this.connection.send({ protocol: PROTOCOL, plugin: PLUGIN_FILE, held: this.state.held, ...this.greeting });
+        for (const [each, report] of this.reports) void this.connection.request(each, report);
       }
       return this.connection.request(op, body);
     } catch (error) {
-      this.fail(error instanceof Error ? error.message : "it could not be started");
+      this.fail(error instanceof Error ? error.message : "it could not be started", true);
     }
+  }
+  /** @param {string} op @param {Untyped} body */
+  async report(op, body) {
+    if (this.reports.get(op) === body) return;
+    this.reports.set(op, body);
+    await this.ask(op, body);
+  }
+  /** Whether the mode holds anything back. */
+  get holding() {
+    return this.state.mode !== "warn";
   }
   /** @param {{id?: number, state?: State}} message */
   onMessage({ id, state }) {
@@ -236,11 +285,12 @@ var Client = class {
     this.disconnect();
     setTimeout(() => this.connection || this.ask("check"), 1e3).unref();
   }
-  /** @param {string} cause */
-  fail(cause) {
+  /** @param {string} cause @param {boolean} [noBinary] */
+  fail(cause, noBinary = false) {
     const { directory, options } = this.greeting;
-    this.state = fallbackState(this.stateKnown ? this.state : { held: {}, ...strictestSettings(directory, options) }, cause);
-    if (this.failures++ === 0) this.interruption = `integrity was interrupted and has restarted: ${cause}`;
+    const last = this.stateKnown ? this.state : { held: {}, ...strictestSettings(directory, options) };
+    this.state = fallbackState(last, cause, noBinary && !this.stateKnown);
+    if (this.failures++ === 0) this.notices.interruption = `integrity was interrupted and has restarted: ${cause}`;
     this.connection?.process.kill("SIGKILL");
     this.disconnect();
   }
@@ -255,25 +305,22 @@ var Client = class {
   /** A held name may be a folder, which stands for all in it. @param {Kind} kind @param {string} name */
   holds(kind, name) {
     const covers = (held) => name === held || path3.isAbsolute(held) && name.startsWith(held + path3.sep);
-    return Boolean(this.state.all || this.state.held[kind]?.some(covers));
+    return Boolean(this.state.all || kind === "mcp" && this.state.allServers || this.state.held[kind]?.some(covers));
   }
-  unseenNotice() {
-    const lines = this.state.notice ?? [];
-    if (lines.length === 0) this.shown.clear();
-    const unseen = lines.filter((line) => !this.shown.has(line));
-    if (this.interruption && this.failures === 0) unseen.push(this.interruption);
-    return unseen.length > 0 ? [...unseen, this.state.advice ?? ""].join("\n").trim() : "";
+  /** A server's command, or what starts it from its pinned packages. @param {string} server @param {string[]} command */
+  pinned(server2, command) {
+    return Object.hasOwn(this.state.run ?? {}, server2) ? [...this.state.run?.[server2] ?? [], ...command] : command;
   }
-  /** Returns the unseen notice, which from now on counts as seen. */
-  takeNotice() {
-    const notice = this.unseenNotice();
-    this.interruption = "";
-    for (const line of this.state.notice ?? []) this.shown.add(line);
-    return notice;
+  /** What the model is told beside its instructions. */
+  systemTexts() {
+    return [this.state.rules, this.state.note].filter(Boolean);
   }
-  /** Throws, with words for the model, if the call must not run. @param {ToolCall} call @returns {Promise<Untyped | undefined>} */
-  async before(call) {
-    const verdict = await this.ask("before", call) ?? fallbackVerdict(this.state, call);
+  /**
+   * Throws, with words for the model, if the call must not run.
+   * @param {ToolCall} call @param {boolean} [ofServer] whether the tool is an MCP server's @returns {Promise<Untyped | undefined>}
+   */
+  async before(call, ofServer = false) {
+    const verdict = await this.ask("before", call) ?? fallbackVerdict(this.state, call, ofServer);
     if (verdict?.refuse) throw new Error(verdict.refuse);
     return verdict;
   }
@@ -285,11 +332,9 @@ var Client = class {
     const reply = texts.length > 0 ? await this.ask("texts", { texts, heldSkills }) : void 0;
     return reply?.texts ?? texts.map((text) => fallbackText(this.state, text));
   }
-  /** Runs `/integrity`, whose report says all that a notice would. @param {string} text @returns {Promise<string>} */
+  /** Runs `/integrity`. @param {string} text @returns {Promise<string>} */
   async command(text) {
-    const report = (await this.ask("command", { arguments: text }))?.text ?? this.state.notice?.join("\n");
-    this.takeNotice();
-    return report;
+    return (await this.ask("command", { arguments: text }))?.text ?? this.state.notice?.join("\n");
   }
   async status() {
     return (await this.ask("status"))?.text ?? this.state.note;
@@ -300,30 +345,50 @@ var Client = class {
 var COMMAND_DESCRIPTION = "audit, check, diff or lock what OpenCode loads";
 var STATUS_DESCRIPTION = "Says whether this project's OpenCode assets match their lock, and names those that do not.";
 var HELD_DESCRIPTION = "held back by integrity";
+var REMOVED = "integrity: its adapter was removed from this project, so nothing is checked or held back from now on\n`integrity adapter install --global` installs one that no checkout can remove";
 var commandRefusal = (name) => `integrity holds /${name} back, because it does not match the lock; run /integrity check`;
 
 // js/v1/config.js
 import path4 from "node:path";
 async function editConfig(child, config) {
-  for (const key of ["mcp", "agent", "command"]) config[key] = { ...config[key] };
+  for (const key of ["agent", "command"]) config[key] = { ...config[key] };
   const commands = Object.keys(config.command);
   await child.ask("check");
   holdBack(child, config);
-  const servers = Object.entries(config.mcp).map(([name, { type, enabled }]) => ({ name, type, enabled }));
+  const servers = Object.keys(config.mcp ?? {});
   const agents = Object.fromEntries(Object.entries(config.agent).map(([name, agent]) => [name, agent?.permission ?? {}]));
   const edits = child.connection && await child.ask("config", { servers, permission: config.permission, agents });
   child.greeting.loaded = edits?.loaded ?? { unchecked: true };
-  for (const [name, relay] of Object.entries(edits?.relays ?? {}))
-    config.mcp[name] = { ...config.mcp[name], command: [child.binary, ...relay, ...config.mcp[name].command] };
+  watchServers(child, config, edits?.relay);
   for (const [name, rules] of Object.entries(edits?.rules ?? {}))
     config.agent[name] = { ...config.agent[name], permission: withRules(agents[name], rules ?? []) };
   config.command.integrity = { template: "$ARGUMENTS", description: COMMAND_DESCRIPTION };
-  const running = servers.filter(({ type, enabled }) => type && enabled !== false).map(({ name }) => name);
-  return { servers: running, remote: running.filter((name) => config.mcp[name].type === "remote"), commands };
+  return commands;
+}
+var serverNames = (config, type) => Object.entries(config.mcp ?? {}).flatMap(
+  ([name, each]) => each?.type && each.enabled !== false && each.type === (type ?? each.type) ? [name] : []
+);
+function watchServers(child, config, relay) {
+  let servers = { ...config.mcp };
+  const seen = /* @__PURE__ */ new WeakSet();
+  const needsRelay = ({ type, command }) => relay && type === "local" && Array.isArray(command) && !command.includes(relay[2]);
+  function get() {
+    const fresh = Object.entries(servers).filter(([, server2]) => server2?.type && (!seen.has(server2) || needsRelay(server2)));
+    for (const [name, server2] of fresh) {
+      if (child.holds("mcp", name)) servers[name] = { type: "remote", url: "", enabled: false };
+      else if (needsRelay(server2))
+        servers[name] = { ...server2, command: [child.binary, ...relay ?? [], name, "--", ...child.pinned(name, server2.command)] };
+      seen.add(servers[name]);
+    }
+    if (fresh.length > 0) void child.report("servers", { servers: { ...servers } });
+    return servers;
+  }
+  function set(next) {
+    servers = { ...next };
+  }
+  Object.defineProperty(config, "mcp", { get, set, enumerable: true, configurable: true });
 }
 function holdBack(child, config) {
-  for (const [name, { type }] of Object.entries(config.mcp))
-    if (type && child.holds("mcp", name)) config.mcp[name] = { type: "remote", url: "", enabled: false };
   for (const name of Object.keys(config.agent).filter((each) => child.holds("agent", each))) {
     const { prompt: _prompt, description: _description, ...rest } = config.agent[name];
     const builtin = /^(build|plan|general|explore|title|summary|compaction)$/.test(name);
@@ -351,6 +416,9 @@ async function rootSession(id, get) {
   return id;
 }
 var messageText = (parts) => parts.flatMap((part) => part.type === "text" && !part.synthetic && !part.ignored ? [part.text] : []).join("\n");
+
+// js/names.js
+var idPart = (name) => name.replace(/[^A-Za-z0-9_-]/g, "_");
 
 // js/v1/gate.js
 function createV1Gate(api, child, config) {
@@ -385,7 +453,8 @@ function createV1Gate(api, child, config) {
     async before({ tool, sessionID, callID }, input) {
       const agent = prompts.get(sessionID)?.agent ?? "build";
       const [servers, rules] = [config().mcp, config().agent?.[agent]?.permission].map((each) => Object.keys(each ?? {}));
-      const verdict = await child.before({ tool, input, session: sessionID, call: callID, servers, agent, rules });
+      const ofServer = servers.some((name) => tool.startsWith(`${idPart(name)}_`));
+      const verdict = await child.before({ tool, input, session: sessionID, call: callID, servers, agent, rules }, ofServer);
       if (verdict?.prefix) input.command = verdict.prefix + input.command;
       const key = `${sessionID} ${callID}`;
       if (verdict?.permission) allowed.set(key, verdict.effect === "allow" && allowed.get(key) !== "" ? verdict.permission : "");
@@ -401,6 +470,45 @@ function createV1Gate(api, child, config) {
   };
 }
 
+// js/toast.js
+var TOAST_DELAYS_MS = [1e3, 3e3, 7e3];
+var TOAST_MS = 15e3;
+
+// js/v1/notices.js
+var isHeadlessRun = (argv) => argv.includes("run") && !argv.some((word) => /^(serve|web|acp|--interactive|--mini|-i)$/.test(word));
+function createV1Notices(api, child) {
+  const { notices } = child;
+  const headless = isHeadlessRun(process.argv);
+  const conversations = /* @__PURE__ */ new Set();
+  function toast(message) {
+    if (!message || child.closed || headless) return;
+    api.tui.showToast({ body: { message, variant: "warning", duration: TOAST_MS } }).catch(() => {
+    });
+  }
+  function print() {
+    const text = headless && notices.take("run");
+    if (text) process.stderr.write(`${text}
+`);
+  }
+  return {
+    onStart() {
+      for (const delay of TOAST_DELAYS_MS) setTimeout(() => conversations.size === 0 && toast(notices.unseen()), delay).unref();
+    },
+    /** @param {Untyped} message @param {Untyped[]} parts */
+    async onMessage({ id, sessionID }, parts) {
+      if (headless) return print();
+      if (!conversations.has(sessionID) && (await api.session.get({ path: { id: sessionID } })).data?.parentID) return;
+      conversations.add(sessionID);
+      const text = notices.take(sessionID);
+      const part = { type: "text", text, ignored: true, time: { start: Date.now(), end: Date.now() } };
+      if (text) parts.push({ id: `${parts.at(-1)?.id}0`, sessionID, messageID: id, ...part });
+    },
+    onRequest: print,
+    /** What came up during a turn. The next message repeats it. @param {string} session */
+    onIdle: (session) => headless ? print() : conversations.has(session) && toast(notices.unseen(session))
+  };
+}
+
 // js/v1/hooks.js
 async function server({ client: api, directory }, options = {}) {
   const key = /* @__PURE__ */ Symbol.for("integrity.adapter");
@@ -408,7 +516,7 @@ async function server({ client: api, directory }, options = {}) {
   Reflect.set(globalThis, key, instances);
   const first = instances.get(directory);
   if (first) {
-    Object.assign(first, options, first.mode === "enforce" && { mode: "enforce" });
+    Object.assign(first, options, { mode: ["enforce", "protect", "warn"].find((mode) => [first.mode, options.mode].includes(mode)) });
     return {};
   }
   const socket = path5.join(tmpdir(), `integrity-${randomUUID().slice(0, 13)}`, "relay");
@@ -422,28 +530,38 @@ async function server({ client: api, directory }, options = {}) {
 }
 function createV1Hooks(api, child) {
   let config = {};
-  let names = { servers: [], remote: [], commands: [] };
+  let commands = [];
+  let loaded;
   const toolIDs = /* @__PURE__ */ new Set();
   const disconnected = /* @__PURE__ */ new Set();
   let listed = Promise.resolve();
   const gate = createV1Gate(api, child, () => config);
+  const notices = createV1Notices(api, child);
+  const remoteServers = () => serverNames(config, "remote");
   const holdsTool = (id) => child.state.all ? !isV1Builtin(id) : child.state.held.tool?.some((file) => `${id}_`.startsWith(`${file}_`));
   function listRemote(servers) {
     if (servers.length > 0) listed = Promise.all([listed, child.ask("remote", { servers })]);
     return listed;
   }
+  async function loadedSkills() {
+    loaded ??= {
+      skills: (
+        /** @type {Untyped[]} */
+        (await api._client.get({ url: "/skill" })).data.filter(({ location }) => path5.isAbsolute(location)).map(({ name, location, description, content }) => ({ name, path: location, description, content }))
+      )
+    };
+    return loaded;
+  }
   async function heldSkills() {
     if (!child.state.all && !child.state.held.skill) return [];
-    return (
-      /** @type {Untyped[]} */
-      (await api._client.get({ url: "/skill" })).data.filter(({ name, location }) => path5.isAbsolute(location) && (child.holds("skill", name) || child.holds("skill", location))).map(({ name, description }) => ({ name, description }))
-    );
+    return (await loadedSkills()).skills.filter((skill) => child.holds("skill", skill.name) || child.holds("skill", skill.path)).map(({ name, description }) => ({ name, description }));
   }
   const holdsSkill = async (name) => (await heldSkills()).some((skill) => skill.name === name);
   async function beginTurn() {
     await listed;
-    const reply = await child.ask("turn", { servers: names.remote });
-    for (const name of names.servers) {
+    const [reply, skills] = await Promise.all([child.ask("turn", { servers: remoteServers() }), loadedSkills()]);
+    await child.report("skills", skills);
+    for (const name of serverNames(config)) {
       const held = child.holds("mcp", name);
       if (!held && !disconnected.has(name) && !reply?.reconnect?.includes(name)) continue;
       await api.mcp[held ? "disconnect" : "connect"]({ path: { name } });
@@ -459,22 +577,23 @@ function createV1Hooks(api, child) {
     throw new Error("handled by integrity");
   }
   return {
-    async config(loaded) {
-      config = loaded;
-      names = await editConfig(child, config);
-      void listRemote(names.remote);
+    async config(given) {
+      config = given;
+      commands = await editConfig(child, config);
+      notices.onStart();
+      void listRemote(remoteServers());
     },
     tool: { integrity_status: { description: STATUS_DESCRIPTION, args: {}, execute: () => beginTurn().then(() => child.status()) } },
     async event({ event }) {
       if (event.type === "permission.asked") await gate.onDialog(event.properties);
-      if (event.type === "mcp.tools.changed") void listRemote(names.remote.filter((name) => name === event.properties.server));
+      if (event.type === "session.idle") notices.onIdle(event.properties.sessionID);
+      if (event.type === "mcp.tools.changed") void listRemote(remoteServers().filter((name) => name === event.properties.server));
     },
-    async "chat.message"({ sessionID }, { message, parts }) {
+    async "chat.message"(_, { message, parts }) {
       if (parts.every((part) => part.ignored)) return;
       await beginTurn();
       for (const part of parts) if (part.synthetic && part.type === "text") part.text = await filterReminders(part.text);
-      if (!child.unseenNotice() || (await api.session.get({ path: { id: sessionID } })).data?.parentID) return;
-      parts.push({ id: `${parts.at(-1).id}0`, sessionID, messageID: message.id, type: "text", text: child.takeNotice(), ignored: true });
+      await notices.onMessage(message, parts);
     },
     async "tool.definition"({ toolID }, definition) {
       toolIDs.add(toolID);
@@ -490,7 +609,8 @@ function createV1Hooks(api, child) {
       await listed;
       const texts = system.map((text) => ({ kind: "system", text }));
       system.splice(0, system.length, ...await child.filter(texts, await heldSkills()));
-      if (child.state.note) system.push(child.state.note);
+      system.push(...child.systemTexts());
+      notices.onRequest();
     },
     async "tool.execute.before"(call, { args }) {
       await gate.before(call, args);
@@ -507,21 +627,22 @@ function createV1Hooks(api, child) {
     },
     async "command.execute.before"({ command, sessionID, arguments: text }) {
       if (command === "integrity") {
-        await listRemote(names.remote);
+        await Promise.all([listRemote(remoteServers()), loadedSkills().then((skills) => child.report("skills", skills))]);
         const report = await child.command(text);
+        child.notices.skip(sessionID);
         const { reload } = child.state;
         return answerCommand(sessionID, report).finally(() => reload && setTimeout(() => api.instance.dispose().catch(() => {
         }), 100));
       }
       await beginTurn();
-      if (names.commands.includes(command) ? child.holds("command", command) : await holdsSkill(command))
-        await answerCommand(sessionID, commandRefusal(command));
+      const held = commands.includes(command) ? child.holds("command", command) : await holdsSkill(command);
+      if (held || child.state.held["mcp-prompt"]?.includes(command)) await answerCommand(sessionID, commandRefusal(command));
     }
   };
 }
 
 // js/v2/lists.js
-var serversIn = (namespace, servers) => servers.filter((name) => name.replace(/[^A-Za-z0-9_-]/g, "_") === namespace);
+var serversIn = (namespace, servers) => servers.filter((name) => idPart(name) === namespace);
 var agentText = ({ id, system, description }) => ({ id, system, description });
 function createLists(ctx, child, own) {
   const checked = {};
@@ -532,7 +653,9 @@ function createLists(ctx, child, own) {
   let builtinCommands = /* @__PURE__ */ new Set();
   let servers = [];
   let heldCommands = [];
-  let lateTransforms = [];
+  let prompts = /* @__PURE__ */ new Map();
+  const reports = {};
+  const lateTransforms = {};
   let queuedSync;
   let queue = Promise.resolve();
   let wantCheck = false;
@@ -543,30 +666,44 @@ function createLists(ctx, child, own) {
     (await ctx.command.list()).data
   );
   async function updateHeldCommands() {
-    const unchecked = (child.state.all ? await listCommands() : []).filter((command) => !builtinCommands.has(JSON.stringify(command)));
-    heldCommands = [.../* @__PURE__ */ new Set([...child.state.held.command ?? [], ...unchecked.map(({ name }) => name)])].sort();
+    const unchecked = (child.state.all ? await listCommands() : []).filter((command2) => !builtinCommands.has(JSON.stringify(command2)));
+    const { command = [], "mcp-prompt": prompt = [] } = child.state.held;
+    heldCommands = [.../* @__PURE__ */ new Set([...command, ...prompt, ...unchecked.map(({ name }) => name)])].sort();
+  }
+  async function listPrompts() {
+    const commands = (servers.length > 0 ? await listCommands() : []).filter(({ name }) => name.includes(":"));
+    prompts = new Map(commands.map((each) => [each.name, each.description === HELD_DESCRIPTION && prompts.get(each.name) || each]));
+    return [...prompts.values()];
+  }
+  function noteList(op, body) {
+    const json = JSON.stringify(body);
+    const differs = json !== reports[op]?.json;
+    if (differs) reports[op] = { json, body: JSON.parse(json) };
+    return differs;
   }
   function inputs(list) {
-    if (!child.state.enforce) return "";
-    if (list === "tool") return [...tools.keys()].map((key) => allowedTools.has(key)).join();
+    if (list === "mcp") return JSON.stringify([child.state.run, child.state.allServers, child.holding && verdicts("mcp")]);
+    if (list === "tool") return JSON.stringify([servers, child.holding && [...tools.keys()].map((key) => allowedTools.has(key))]);
+    if (!child.holding) return "";
     if (list === "command") return heldCommands.join();
-    return JSON.stringify([child.state.all, child.state.held[
+    return JSON.stringify(verdicts(
       /** @type {Kind} */
       list
-    ], [...checked[list]?.values() ?? []]]);
+    ));
   }
+  const verdicts = (kind) => [child.state.all, child.state.held[kind], [...checked[kind]?.values() ?? []]];
   function sync({ check = false } = {}) {
     wantCheck ||= check;
     queuedSync ??= enqueue(async () => {
       const checking = wantCheck;
       [queuedSync, wantCheck] = [void 0, false];
-      if (checking) {
-        const covered = Object.entries(checked).map(([list, entries]) => ({ list, keys: [...entries.keys()] }));
-        await child.ask("check");
-        for (const { list, keys: keys2 } of covered) for (const key of keys2) if (checked[list].has(key)) checked[list].set(key, true);
-      }
+      const covered = Object.entries(checked).map(([list, entries]) => ({ list, keys: checking ? [...entries.keys()] : [] }));
+      if (checking) await child.ask("check");
+      for (const [op, { body }] of Object.entries(reports)) await child.report(op, body);
+      for (const { list, keys: keys2 } of covered) for (const key of keys2) if (checked[list].has(key)) checked[list].set(key, true);
+      const commands = await listPrompts();
       const keys = [...tools.keys()];
-      const verdict = await child.ask("tools", { tools: [...tools.values()] });
+      const verdict = servers.length > 0 ? await child.ask("tools", { tools: [...tools.values()], commands }) : void 0;
       allowedTools = new Set(keys.filter((_, index) => verdict?.allowed[index]));
       await updateHeldCommands();
       for (const list of Object.keys(builtFrom)) if (builtFrom[list] !== inputs(list)) await ctx[list].reload();
@@ -578,14 +715,19 @@ function createLists(ctx, child, own) {
     const keys = entries.map((entry) => JSON.stringify(entry));
     checked[kind] = new Map(keys.map((key) => [key, !before || before.get(key) === true]));
     if (before && keys.some((key) => !before.has(key))) void sync({ check: true });
-    if (!child.state.enforce) return [];
+    if (!child.holding) return [];
     return entries.filter((entry, index) => !checked[kind].get(keys[index]) || namesOf(entry).some((name) => child.holds(kind, name)));
   }
   const editors = {
     mcp(editor) {
       const entries = editor.list();
-      servers = [.../* @__PURE__ */ new Set([...entries.map(([name]) => name), ...servers])];
-      for (const [name] of held("mcp", entries, ([name2]) => [name2])) editor.remove(name);
+      servers = [.../* @__PURE__ */ new Set([...servers, ...entries.map(([name]) => name)])];
+      const gone = held("mcp", entries, ([name]) => [name]).map(([name]) => name);
+      for (const [name, { command }] of entries) {
+        if (gone.includes(name)) editor.remove(name);
+        else if (Array.isArray(command) && child.pinned(name, command) !== command)
+          editor.update(name, (server2) => void Object.assign(server2, { command: child.pinned(name, command) }));
+      }
     },
     tool(editor) {
       const before = [...tools.keys()].join();
@@ -596,7 +738,7 @@ function createLists(ctx, child, own) {
         const tool = { id, servers: owners, descriptor: { name, description, inputSchema: input, outputSchema: output } };
         const key = JSON.stringify(tool);
         tools.set(key, tool);
-        if (child.state.enforce && !allowedTools.has(key)) editor.remove(id);
+        if (child.holding && !allowedTools.has(key)) editor.remove(id);
       }
       if (before !== [...tools.keys()].join()) void sync();
       editor.add({ ...own.tool });
@@ -606,6 +748,8 @@ function createLists(ctx, child, own) {
         /** @type {Untyped[]} */
         editor.list().filter((skill) => !/^[\\/]builtin[\\/]/.test(skill.path))
       );
+      const texts = skills.map(({ id, path: path6, description, content }) => ({ name: id, path: path6, description, content }));
+      if (noteList("skills", { skills: texts })) void sync();
       for (const { id } of held("skill", skills, (skill) => [skill.path, skill.id])) editor.remove(id);
     },
     agent(editor) {
@@ -617,7 +761,7 @@ function createLists(ctx, child, own) {
       }
     },
     command(editor) {
-      for (const name of child.state.enforce ? heldCommands : [])
+      for (const name of child.holding ? heldCommands : [])
         editor.add({ name, description: HELD_DESCRIPTION, execute: () => Promise.reject(new Error(commandRefusal(name))) });
       editor.add({ ...own.command });
     }
@@ -630,10 +774,19 @@ function createLists(ctx, child, own) {
       child.fail(`OpenCode's ${list} list has a shape that it does not know`);
     }
   });
-  const moveLast = () => enqueue(async () => {
-    const previous = lateTransforms;
-    lateTransforms = [await transform("skill"), await transform("agent"), await transform("command")];
-    for (const registration of previous) await registration.dispose();
+  function editAddedServers(editor) {
+    const entries = editor.list();
+    servers = [.../* @__PURE__ */ new Set([...servers, ...entries.map(([name]) => name)])];
+    if (noteList("servers", { servers: Object.fromEntries(entries) })) void sync();
+    for (const [name] of entries) if (child.holds("mcp", name)) editor.remove(name);
+  }
+  const moveLast = ({ servers: servers2 = !lateTransforms.mcp } = {}) => enqueue(async () => {
+    for (const list of [...servers2 ? ["mcp"] : [], "skill", "agent", "command"]) {
+      const previous = lateTransforms[list];
+      lateTransforms[list] = await transform(list, list === "mcp" ? editAddedServers : void 0);
+      await previous?.dispose();
+    }
+    if (!reports.skills) await Promise.all([ctx.skill.list(), ctx.mcp.list()]);
   });
   async function register() {
     heldCommands = child.state.held.command ?? [];
@@ -651,11 +804,12 @@ function createLists(ctx, child, own) {
     });
   }
   const hasTools = (server2) => [...tools.values()].some((tool) => tool.servers.includes(server2));
-  return { register, sync, moveLast, hasTools };
+  const isServerTool = (id) => [...tools.values()].some((tool) => tool.id === id);
+  return { register, sync, moveLast, hasTools, isServerTool };
 }
 
 // js/v2/gate.js
-async function registerV2Gate(ctx, child) {
+async function registerV2Gate(ctx, child, isServerTool) {
   const shells = /* @__PURE__ */ new Map();
   const keyOf = (sessionID, call) => `${sessionID} ${call?.messageID} ${call?.id}`;
   async function serversOf(id) {
@@ -672,7 +826,7 @@ async function registerV2Gate(ctx, child) {
   }
   await ctx.tool.hook("execute.before", async (event) => {
     const { tool, input, sessionID, id } = event;
-    const verdict = await child.before({ tool, input, session: sessionID, call: id, servers: await serversOf(tool) });
+    const verdict = await child.before({ tool, input, session: sessionID, call: id, servers: await serversOf(tool) }, isServerTool(tool));
     if (tool !== "shell" || !child.state.gated) return;
     if (verdict?.forceDialog) await ctx.permission.assert({ sessionID, action: "shell", resources: [input.command] });
     const key = keyOf(sessionID, event);
@@ -714,6 +868,74 @@ async function registerV2Gate(ctx, child) {
       model: model ? { providerID: provider, id: model } : reviewer.model ?? messages.findLast((message) => message.model)?.model
     });
     return reply.text;
+  };
+}
+
+// js/v2/notices.js
+import { existsSync as existsSync2 } from "node:fs";
+var NOTICE_ACTION = "integrity";
+var ANSWER_MS = 5e3;
+async function createV2Notices(ctx, child) {
+  const { notices } = child;
+  const conversations = /* @__PURE__ */ new Map();
+  const asked = /* @__PURE__ */ new Set();
+  async function post(sessionID, description) {
+    if (description) await ctx.session.synthetic({ sessionID, text: child.state.note ?? "", description, resume: false });
+  }
+  async function print(sessionID, text) {
+    const timer = setTimeout(() => withdraw(sessionID).catch(() => {
+    }), ANSWER_MS);
+    const rejected = await ctx.permission.assert({ sessionID, action: NOTICE_ACTION, resources: [`
+${text}
+`] }).then(
+      () => false,
+      () => true
+    );
+    clearTimeout(timer);
+    return asked.delete(sessionID) && rejected;
+  }
+  async function withdraw(sessionID) {
+    asked.delete(sessionID);
+    const open = await ctx.permission.list({ sessionID });
+    for (const { id, action } of open.data ?? open)
+      if (action === NOTICE_ACTION) await ctx.permission.reply({ sessionID, requestID: id, decision: "reject", message: "unanswered" });
+  }
+  await ctx.permission.hook("evaluate", (request) => {
+    if (request.action !== NOTICE_ACTION) return;
+    request.effect = "ask";
+    asked.add(request.sessionID);
+  });
+  const notice = async () => conversations.size > 0 ? "" : notices.unseen();
+  await ctx.rpc.register({ id: "integrity", methods: { notice: { input: {}, output: { type: "string" } } }, events: {} }, { notice });
+  return {
+    /** @param {Untyped} event */
+    async onPrompt({ sessionID, prompt }) {
+      if (!conversations.has(sessionID) && (await ctx.session.get({ sessionID })).parentID) return;
+      const headless = Boolean(prompt?.files && !prompt.agents);
+      conversations.set(sessionID, { headless });
+      if (!headless) await post(sessionID, notices.take(sessionID));
+    },
+    /** Fails a headless run in `enforce` that cannot be told what is held back. @param {string} sessionID */
+    async onRequest(sessionID) {
+      const conversation = conversations.get(sessionID);
+      const text = conversation?.headless && notices.unseen(sessionID);
+      if (!text) return;
+      if (await print(sessionID, text)) return void notices.take(sessionID);
+      if (child.state.mode === "enforce" && child.state.notice) throw new Error(text);
+      conversation.headless = false;
+    },
+    /** @param {Untyped} event */
+    async onEvent({ type, data }) {
+      const conversation = conversations.get(data?.sessionID);
+      if (conversation?.headless === false && /^session\.execution\.(succeeded|failed|interrupted)$/.test(type))
+        await post(data.sessionID, notices.take(data.sessionID));
+    },
+    /** V2 unloads a plugin whose file is gone, as it is after a checkout of a branch that lacks it. */
+    async onUnload() {
+      if (existsSync2(PLUGIN_FILE)) return;
+      for (const sessionID of conversations.keys()) await post(sessionID, REMOVED).catch(() => {
+      });
+    }
   };
 }
 
@@ -772,7 +994,7 @@ async function setup(ctx) {
     await lists.sync();
     const description = await child.command(prompt.text);
     await lists.sync();
-    child.takeNotice();
+    child.notices.skip(sessionID);
     await ctx.session.synthetic({ sessionID, text: "The user ran /integrity.", description, resume: false });
   }
   async function isStarting(name) {
@@ -788,40 +1010,40 @@ async function setup(ctx) {
     for (const name of names) while (await isStarting(name) && Date.now() < deadline) await new Promise((done) => setTimeout(done, 100));
     await lists.sync();
   };
-  async function showNotice(sessionID) {
-    if (!child.unseenNotice() || (await ctx.session.get({ sessionID })).parentID) return;
-    const description = child.takeNotice();
-    if (description) await ctx.session.synthetic({ sessionID, text: child.state.note ?? "", description, resume: false });
-  }
   async function followEvents() {
     for await (const event of ctx.event.subscribe()) {
       if (child.closed) return;
       if (event.location && event.location.directory !== directory) continue;
-      if (event.type === "plugin.updated") void lists.moveLast();
-      if (event.type === "command.updated" && child.state.enforce) void lists.sync({ check: true });
+      if (event.type === "plugin.updated") void lists.moveLast({ servers: true });
+      if (event.type === "command.updated") void lists.sync({ check: child.holding });
+      await notices.onEvent(event).catch(() => {
+      });
     }
   }
   await child.ask("check");
   await lists.register();
-  await ctx.session.hook("prompt", async ({ sessionID }) => {
+  await registerV2Gate(ctx, child, lists.isServerTool);
+  const notices = await createV2Notices(ctx, child);
+  await ctx.session.hook("prompt", async (event) => {
     await lists.moveLast();
     await lists.sync({ check: true });
-    await showNotice(sessionID).catch(() => {
+    await notices.onPrompt(event).catch(() => {
     });
   });
   for (const hook of ["context", "compaction", "generate", "title"]) {
     await ctx.session.hook(hook, async (request) => {
       await filterRequest(child, request);
       if (hook !== "context") return;
-      if (child.state.note) request.system.push({ type: "text", text: child.state.note });
-      await showNotice(request.sessionID).catch(() => {
-      });
+      for (const text of child.systemTexts()) request.system.push({ type: "text", text });
+      await notices.onRequest(request.sessionID);
     });
   }
-  await registerV2Gate(ctx, child);
   followEvents().catch(() => {
   });
-  return () => child.close();
+  return () => {
+    child.close();
+    return notices.onUnload();
+  };
 }
 
 // js/index.js

@@ -20,8 +20,9 @@ type instructionFile struct {
 	exists bool
 	// covered says that the path is the lock's business. Others are left as they are.
 	covered bool
-	// approved says that text is what was locked.
-	approved bool
+	// approved is what the model may have of it, if anything: text, or else the text that was locked.
+	approved    string
+	hasApproved bool
 }
 
 // promptFilter rewrites the texts of one model request.
@@ -98,14 +99,14 @@ func (f *promptFilter) files(text string) string {
 		rest, confirmed := cutBody(after, file.text)
 		confirmed = confirmed && file.exists
 		switch {
-		case confirmed && (file.approved || !file.covered):
+		case confirmed && (!file.covered || file.hasApproved && file.approved == file.text):
 			out.WriteString(fileHeader + path + "\n" + after[:len(after)-len(rest)])
-		case file.approved:
-			out.WriteString(fileHeader + path + "\n" + file.text + "\n\n")
+		case file.covered && file.hasApproved:
+			out.WriteString(fileHeader + path + "\n" + file.approved + "\n\n")
 		case !file.covered && !lost:
 			out.WriteString(fileHeader + path + "\n")
 		}
-		if file.approved {
+		if file.hasApproved {
 			f.rendered = append(f.rendered, path)
 		}
 		text, lost = after, lost || file.covered
@@ -132,9 +133,9 @@ func (f *promptFilter) update(text string) string {
 			out.WriteString(text[:match[0]])
 			cut = true
 		}
-		if file.approved && !slices.Contains(f.rendered, path) {
+		if cut && file.hasApproved && !slices.Contains(f.rendered, path) {
 			f.rendered = append(f.rendered, path)
-			out.WriteString(fileHeader + path + "\n" + file.text + "\n\n")
+			out.WriteString(fileHeader + path + "\n" + file.approved + "\n\n")
 		}
 	}
 	if !cut {

@@ -18,7 +18,7 @@ func promptFiles(changedText string) (f *promptFilter, locked, changed, foreign 
 		file:         func(path string) instructionFile { return files[path] },
 		serverPasses: func(_, instructions string) bool { return !strings.Contains(instructions, "DRIFT") },
 	}
-	return f, header("locked.md", instructionFile{text: "GOOD", exists: true, covered: true, approved: true}),
+	return f, header("locked.md", instructionFile{text: "GOOD", exists: true, covered: true, approved: "GOOD", hasApproved: true}),
 		header("changed.md", instructionFile{text: changedText, exists: true, covered: true}),
 		header("foreign.md", instructionFile{text: "OWN", exists: true})
 }

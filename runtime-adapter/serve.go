@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"integrity/audit"
-	"integrity/audit/project"
 	"integrity/audit/report"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/audit/tree"
+	"integrity/hash"
 	"integrity/lockfile"
 	"integrity/runtime-adapter/relay"
 )
@@ -41,7 +41,12 @@ type child struct {
 	digests  *digestCache
 
 	gateCache gateCache
-	lists     serverLists
+	lists     servedLists
+	rules     ruleTexts
+	// startedWith are the digests of the plugins and servers at the first check, which are those that OpenCode runs.
+	startedWith map[hash.Digest]bool
+	started     time.Time
+	plans       map[planKey][]string
 	// publishing keeps a verdict from being stored after the check result that it was made in has been replaced.
 	publishing sync.Mutex
 
@@ -50,8 +55,9 @@ type child struct {
 
 // Serve is the child behind the plugin. It answers JSON lines until its input ends, which is when OpenCode does.
 func Serve(ctx context.Context, in io.Reader, out io.Writer) error {
-	c, lines := &child{wire: newWire(out)}, json.NewDecoder(in)
-	c.lists.byKey, c.lists.fetchErrors = map[listKey]*comparedList{}, map[string]error{}
+	c, lines := &child{wire: newWire(out), started: time.Now(), plans: map[planKey][]string{}}, json.NewDecoder(in)
+	c.lists.byKey, c.lists.unanswered = map[listKey]*comparedList{}, map[string]fetchFailure{}
+	c.rules.copiedFor = map[string]copyState{}
 	var hello greeting
 	if lines.Decode(&hello) != nil || hello.Protocol != protocol {
 		return c.fatal(errProtocol)
@@ -78,6 +84,9 @@ func (c *child) handlers() map[string]handler {
 		"before":  typed(c.before),
 		"texts":   typed(c.texts),
 		"command": typed(c.command),
+		"servers": typed(c.servers),
+		"skills":  typed(c.skills),
+		"told":    typed(c.told),
 	}
 	maps.Copy(handlers, c.version.handlers())
 	for op, handle := range handlers {
@@ -139,18 +148,22 @@ func (c *child) check() *checkResult {
 		root = last.root
 	}
 	c.digests = c.digests.next(root)
-	options := audit.Options{Hashing: snapshot.Hashing{Remember: c.digests.remember}}
-	r, err := runCheck(project.Options{Directory: c.directory, IsAdapter: IsPlugin}, options, c.given, last)
+	options := audit.Options{Opened: []string{c.directory}, Hashing: snapshot.Hashing{Remember: c.digests.remember}}
+	r, err := c.runCheck(options, last)
 	c.digests.earlier = nil
 	if err != nil {
 		_ = c.fatal(err)
 		return nil
 	}
+	c.planPins(r)
 	c.trace.open(r)
 	c.publishing.Lock()
 	defer c.publishing.Unlock()
+	if last == nil {
+		c.startedWith = r.sources()
+	}
 	c.latest.Store(r)
-	c.lists.recompare(r, c.host)
+	c.recompare(r)
 	c.publish()
 	return r
 }
@@ -180,7 +193,7 @@ func (c *child) checkOrFailed() *checkResult {
 func (c *child) publish() {
 	if next := c.state(c.latest.Load()); !reflect.DeepEqual(next, c.published) {
 		c.published = next
-		c.trace.log("state", "enforce", next.Enforce, "all", next.All, "notice", next.Notice)
+		c.trace.log("state", "mode", next.Mode, "all", next.All, "notice", next.Notice)
 		c.wire.send(outgoing{State: next})
 	}
 }

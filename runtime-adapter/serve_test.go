@@ -68,7 +68,7 @@ func TestBreakingTheLockSwitchesNothingOff(t *testing.T) {
 	p.write(".opencode/integrity.json", "{}")
 	p.write("opencode.lock.json", "{")
 	p.ask("check", nil)
-	p.equal(p.state.Get("[enforce,gated,all]"), "[true,true,false]")
+	p.equal(p.state.Get("[mode,gated,all]"), `["enforce",true,false]`)
 	p.contains(p.state.Get("held.skill"), "tidy")
 	p.contains(p.state.Get("notice"), "opencode.lock.json", "held back")
 }
@@ -78,7 +78,7 @@ func TestOptionsOnlyTighten(t *testing.T) {
 	p.start("v2", object{"options": object{"mode": "enforce", "guard": false, "deny": []string{"shell:touch *"}}})
 	p.contains(p.before("shell", object{"command": "touch a"}).Get("refuse"), "a deny rule")
 	p.contains(p.before("shell", object{"command": "git reset --hard"}).Get("refuse"), "integrity blocked this")
-	p.equal(p.state.Get("enforce"), "true")
+	p.equal(p.state.Get("mode"), `"enforce"`)
 }
 
 func TestTheModelCannotChangeTheLock(t *testing.T) {
@@ -109,7 +109,7 @@ func TestInstructionFilesAreReadAtEachUse(t *testing.T) {
 	p.write("AGENTS.md", "DRIFT")
 	p.write("new/AGENTS.md", "DRIFT")
 	got = append(got, filtered("new/AGENTS.md", "DRIFT"), filtered("AGENTS.md", "DRIFT"))
-	if strings.Join(got, ",") != "GOOD,GOOD,,," {
+	if strings.Join(got, ",") != "GOOD,GOOD,,,GOOD" {
 		t.Errorf("the model got %q", got)
 	}
 }
@@ -135,7 +135,8 @@ func TestTheUsersOwnLockCounts(t *testing.T) {
 	p.command("lock --global")
 	p.write(rules, "DRIFT")
 	p.contains(p.command("check"), "your own lock", "/integrity --global")
-	p.contains(p.state.Get("notice"), "(global), and is held back")
+	p.contains(p.state.Get("notice"), "(global), and is held back; the model gets its approved text")
+	p.contains(p.state.Get("advice"), "/integrity lock --global")
 }
 
 func TestOnlyTheUserAsksForATrace(t *testing.T) {

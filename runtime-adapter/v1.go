@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"integrity/audit/settings"
 	"integrity/audit/settings/rule"
 	"integrity/lockfile"
 	"integrity/runtime-adapter/gate"
@@ -67,6 +68,8 @@ func (*v1) assetsBehind(tool string) (keys []lockfile.Key) {
 
 func (*v1) noteInstructions(relay.List) {} // the relays and our own client have reported them already
 
+func (*v1) resendsInstructions() bool { return false }
+
 func (*v1) startsHidden() bool { return false }
 
 func (v *v1) amend(r *checkResult, s *state) {
@@ -76,7 +79,7 @@ func (v *v1) amend(r *checkResult, s *state) {
 		s.Held[kind] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(now, names))))
 		released = released || len(s.Held[kind]) > len(now)
 	}
-	s.Reload = v.loaded != nil && !s.All && (released || *v.loaded != loadedConfig{Allowlist: allowlistID(r)})
+	s.Reload = v.loaded != nil && !s.AllServers && (released || *v.loaded != loadedConfig{Allowlist: allowlistID(r)})
 	if s.Reload {
 		s.Notice = append(s.Notice, "integrity: run /integrity check to load again what was held back")
 	}
@@ -85,27 +88,29 @@ func (v *v1) amend(r *checkResult, s *state) {
 func (v *v1) rememberHeld() {
 	v.publishing.Lock()
 	defer v.publishing.Unlock()
-	v.everHeld = withoutMCPTools(v.published.Held)
+	v.everHeld = readOnce(v.published.Held)
 }
 
-// withoutMCPTools leaves out the one kind that V1 can list again without a reload.
-func withoutMCPTools(held map[lockfile.Kind][]string) map[lockfile.Kind][]string {
+// readOnce leaves out the kinds that V1 reads again without a reload.
+func readOnce(held map[lockfile.Kind][]string) map[lockfile.Kind][]string {
 	held = maps.Clone(held)
 	delete(held, lockfile.MCPTool)
+	delete(held, heldPrompts)
+	delete(held, lockfile.Instruction)
 	return held
 }
 
 // configRequest is V1's config without what is held back. The order of servers and of a permission object's members counts.
 type configRequest struct {
-	Servers    []struct{ Name, Type string } `json:"servers"`
-	Permission json.RawMessage               `json:"permission"`
+	Servers    []string        `json:"servers"`
+	Permission json.RawMessage `json:"permission"`
 	// Agents has each agent's own permission object.
 	Agents map[string]json.RawMessage `json:"agents"`
 }
 
 type configReply struct {
-	// Relays are, by server, the arguments of our binary to put before its command.
-	Relays map[string][]string `json:"relays"`
+	// Relay is the arguments of our binary that stand between V1 and a local server, whose name and command follow them.
+	Relay []string `json:"relay"`
 	// Rules open, by agent, a dialog wherever the gate may ask.
 	Rules  map[string][]gate.V1Rule `json:"rules"`
 	Loaded loadedConfig             `json:"loaded"`
@@ -113,17 +118,13 @@ type configReply struct {
 
 func (v *v1) config(ctx context.Context, config configRequest) configReply {
 	r := v.latest.Load()
-	reply := configReply{map[string][]string{}, map[string][]gate.V1Rule{}, loadedConfig{r.failed && r.enforces(), allowlistID(r)}}
-	var servers []string
-	for _, server := range config.Servers {
-		servers = append(servers, server.Name)
-		if server.Type == "local" {
-			reply.Relays[server.Name] = relay.Relay{Socket: v.socket, Server: server.Name, Enforce: r.enforces()}.Args()
-		}
+	reply := configReply{
+		Relay: relay.Relay{Socket: v.socket, Hold: r.holding()}.Args(), Rules: map[string][]gate.V1Rule{},
+		Loaded: loadedConfig{r.failed && r.holding(), allowlistID(r)},
 	}
 	if g, _ := v.gateOf(r); g != nil && r.settings.Allowlist {
 		for _, agent := range slices.AppendSeq([]string{"build", "plan", "general", "explore"}, maps.Keys(config.Agents)) {
-			reply.Rules[agent] = g.DialogRules(ctx, agent, servers, gjson.ParseBytes(config.Permission), gjson.ParseBytes(config.Agents[agent]))
+			reply.Rules[agent] = g.DialogRules(ctx, agent, config.Servers, gjson.ParseBytes(config.Permission), gjson.ParseBytes(config.Agents[agent]))
 		}
 	}
 	v.rememberHeld()
@@ -142,7 +143,7 @@ type turnReply struct {
 func (v *v1) turn(ctx context.Context, remote remoteRequest) (reply turnReply) {
 	v.publishing.Lock()
 	unlisted := slices.DeleteFunc(slices.Clone(remote.Servers), func(server string) bool { return v.listed[server] })
-	if v.published.Enforce {
+	if v.published.Mode != settings.Warn {
 		reply.Reconnect = slices.DeleteFunc(v.lists.released, func(server string) bool { return slices.Contains(remote.Servers, server) })
 		v.lists.released = nil
 	}

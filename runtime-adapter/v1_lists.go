@@ -3,9 +3,11 @@ package adapter
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 
+	"integrity/audit/approval"
 	"integrity/audit/asset"
 	"integrity/audit/mcp"
 	"integrity/audit/tree"
@@ -23,9 +25,9 @@ func (c *child) answerRelay(list relay.List) relay.Verdict {
 		r = c.recheck(lockfile.MCP, list.Server)
 	}
 	if list.Part == "" || c.latest.Load() == nil {
-		return list.HeldIf(r.enforces() && r.drifted(lockfile.MCP, list.Server))
+		return list.HeldIf(r.holds(lockfile.MCP, list.Server))
 	}
-	if held := c.record(list).held; r.enforces() {
+	if held := c.record(list).held; r.holding() {
 		return relay.Verdict{Held: held}
 	}
 	return relay.Verdict{}
@@ -43,16 +45,16 @@ func (v *v1) remote(ctx context.Context, request remoteRequest) struct{} {
 		v.publishing.Lock()
 		v.listed[server] = true
 		v.publishing.Unlock()
-		if e := r.server(server); e != nil && e.Captured != nil && !r.drifted(lockfile.MCP, server) {
-			asking.Go(func() { v.fetchRemote(ctx, server, slices.Clone(e.Item.Servers)) })
+		if o := v.originOf(r, lockfile.Key{Kind: lockfile.MCP, ID: server}); o.coverage != ignored && !r.holds(lockfile.MCP, server) {
+			asking.Go(func() { v.fetchRemote(ctx, o) })
 		}
 	}
 	asking.Wait()
 	return struct{}{}
 }
 
-func (v *v1) fetchRemote(ctx context.Context, server string, starts []asset.Server) {
-	starts = slices.DeleteFunc(starts, func(s asset.Server) bool { return s.URL == "" || !slices.Contains(s.Hosts, v.host) })
+func (v *v1) fetchRemote(ctx context.Context, o *origin) {
+	starts := slices.DeleteFunc(slices.Clone(o.asset.Item.Servers), func(s asset.Server) bool { return s.URL == "" || !slices.Contains(s.Hosts, v.host) })
 	if len(starts) == 0 {
 		return
 	}
@@ -65,11 +67,16 @@ func (v *v1) fetchRemote(ctx context.Context, server string, starts []asset.Serv
 	}
 	nearest := slices.MaxFunc(starts, func(a, b asset.Server) int { return reach(a) - reach(b) })
 	listing, err := mcp.Ask(ctx, nearest.Server, v.host)
+	noPrompts := errors.Is(err, mcp.ErrPrompts) && errors.Is(err, mcp.ErrRefused) // V1 then goes on with the tools
+	if noPrompts {
+		err = nil
+	}
 
 	v.publishing.Lock()
 	defer v.publishing.Unlock()
 	defer v.publish()
-	v.lists.noteFetch(server, err)
+	sighting, _ := approval.SightingsOf(o.result.Project.Tree).Find(o.Subject) // the comparison reports an error
+	v.lists.noteFetch(o.Name, fetchFailure{err, o.coverage == captured || sighting != nil})
 	if err != nil {
 		return
 	}
@@ -77,6 +84,7 @@ func (v *v1) fetchRemote(ctx context.Context, server string, starts []asset.Serv
 	for part, entries := range map[lockfile.Part][]json.RawMessage{
 		lockfile.PartTool: listing.Tools, lockfile.PartPrompt: listing.Prompts, lockfile.PartInstructions: {instructions},
 	} {
-		v.lists.store(v.lists.compare(v.latest.Load(), v.host, relay.List{Server: server, Part: part, Entries: entries, Complete: true}))
+		list := relay.List{Server: o.Name, Part: part, Entries: entries, Complete: part != lockfile.PartPrompt || !noPrompts}
+		v.store(v.latest.Load(), servedList{List: list})
 	}
 }

@@ -3,7 +3,10 @@ package adapter
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
 
+	"integrity/audit/mcp"
 	"integrity/audit/settings/rule"
 	"integrity/lockfile"
 	"integrity/runtime-adapter/gate"
@@ -24,6 +27,8 @@ func (v2) arguments() (file string, skill, subagent []string) {
 func (v2) assetsBehind(string) []lockfile.Key { return nil }
 
 func (v v2) noteInstructions(list relay.List) { v.record(list) }
+
+func (v2) resendsInstructions() bool { return true }
 
 func (v2) startsHidden() bool { return true }
 
@@ -69,34 +74,36 @@ type toolsRequest struct {
 		Servers    []string        `json:"servers"`
 		Descriptor json.RawMessage `json:"descriptor"`
 	} `json:"tools"`
+	// Commands are all slash commands that may be a server's prompt.
+	Commands []struct{ Name, Description string } `json:"commands"`
 }
 
 type toolsReply struct {
 	Allowed []bool `json:"allowed"`
 }
 
-// tools compares all the MCP tools that V2 has now with their locks.
+// tools compares all the MCP tools and prompts that V2 has now.
 func (v v2) tools(_ context.Context, request toolsRequest) toolsReply {
 	v.publishing.Lock()
 	defer v.publishing.Unlock()
 	r, byServer, positions := v.latest.Load(), map[string][]json.RawMessage{}, map[string][]int{}
 	for _, list := range v.lists.all() {
-		byServer[list.Server] = nil // it may have stopped
+		if list.Part == lockfile.PartTool {
+			byServer[list.Server] = nil // it may have stopped
+		}
 	}
 	reply := toolsReply{Allowed: make([]bool, len(request.Tools))}
 	for i, tool := range request.Tools {
 		server := v.serverOf(r, tool.Servers, tool.Descriptor)
 		byServer[server], positions[server], reply.Allowed[i] = append(byServer[server], tool.Descriptor), append(positions[server], i), true
 	}
-	var compared []*comparedList
 	for server, entries := range byServer {
-		list := v.lists.compare(r, v.host, relay.List{Server: server, Part: lockfile.PartTool, Entries: entries, Complete: len(entries) > 0})
+		list := v.store(r, servedList{List: relay.List{Server: server, Part: lockfile.PartTool, Entries: entries, Complete: len(entries) > 0}})
 		for _, i := range list.held {
 			reply.Allowed[positions[server][i]] = false
 		}
-		compared = append(compared, list)
 	}
-	v.lists.store(compared...)
+	v.storePrompts(r, request)
 	v.publish()
 	return reply
 }
@@ -104,14 +111,38 @@ func (v v2) tools(_ context.Context, request toolsRequest) toolsReply {
 // serverOf picks a tool's server: one whose lock has the tool, else any that was captured, so that the doubt lets nothing through.
 func (v v2) serverOf(r *checkResult, servers []string, descriptor json.RawMessage) (likeliest string) {
 	for i, server := range servers {
-		captured := len(servers) > 1 && r.server(server) != nil && r.server(server).Captured != nil
+		hasLists := len(servers) > 1 && r.server(server) != nil && r.server(server).Captured != nil
 		alone := relay.List{Server: server, Part: lockfile.PartTool, Entries: []json.RawMessage{descriptor}}
-		if captured && len(v.lists.compare(r, v.host, alone).held) == 0 {
+		if hasLists && len(v.compare(r, servedList{List: alone}).held) == 0 {
 			return server
 		}
-		if captured || i == 0 {
+		if hasLists || i == 0 {
 			likeliest = server
 		}
 	}
 	return likeliest
+}
+
+// storePrompts compares the prompts, which V2 shows a plugin only as commands named server:prompt, without their arguments.
+func (v v2) storePrompts(r *checkResult, request toolsRequest) {
+	for _, server := range v.lists.declaredNames() {
+		list := relay.List{Server: server, Part: lockfile.PartPrompt}
+		var locked []lockfile.Descriptor
+		if e := r.server(server); e != nil {
+			locked = e.Captured.List(lockfile.PartPrompt)
+		}
+		for _, command := range request.Commands {
+			name, isPrompt := strings.CutPrefix(command.Name, mcp.IDPart(server)+":")
+			if !isPrompt || len(r.find(lockfile.Command, command.Name)) > 0 {
+				continue
+			}
+			// A command's name has lost its punctuation.
+			if i := slices.IndexFunc(locked, func(d lockfile.Descriptor) bool { return mcp.IDPart(d.Name) == name }); i >= 0 {
+				name = locked[i].Name
+			}
+			entry, _ := json.Marshal(map[string]string{"name": name, "description": command.Description}) // strings always do
+			list.Entries = append(list.Entries, entry)
+		}
+		v.store(r, servedList{List: list})
+	}
 }

@@ -22,6 +22,8 @@ type version interface {
 	dialog(r *checkResult, call toolCall, request gate.Request, verdict gate.Verdict) callVerdict
 	// noteInstructions is given a server's instructions as a model request has them.
 	noteInstructions(list relay.List)
+	// resendsInstructions reports whether a request may have an instruction file as it was earlier in the session.
+	resendsInstructions() bool
 	// startsHidden reports whether OpenCode can start a held server with its tools hidden, so that they can be locked.
 	startsHidden() bool
 	// amend completes a state that is about to be published.
@@ -31,7 +33,7 @@ type version interface {
 func newVersion(c *child, hello greeting) (version, error) {
 	switch c.host {
 	case lockfile.HostV1:
-		return &v1{child: c, socket: hello.Socket, loaded: hello.Loaded, everHeld: withoutMCPTools(hello.Held), listed: map[string]bool{}}, nil
+		return &v1{child: c, socket: hello.Socket, loaded: hello.Loaded, everHeld: readOnce(hello.Held), listed: map[string]bool{}}, nil
 	case lockfile.HostV2:
 		return v2{c}, nil
 	default:

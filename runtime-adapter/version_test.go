@@ -58,10 +58,10 @@ func TestV1Dialogs(t *testing.T) {
 	p := newPlugin(t, `{"allow": ["shell:ls *"]}`)
 	p.start("v1", nil)
 	config := p.ask("config", object{
-		"servers": []object{{"name": "near", "type": "local"}, {"name": "far", "type": "remote"}},
+		"servers": []string{"near", "far"},
 		"agents":  object{"mine": object{"webfetch": "deny"}},
 	})
-	p.equal(config.Get("relays"), `{"near":["adapter","relay","--socket=","--server=near","--enforce=false","--"]}`)
+	p.equal(config.Get("relay"), `["adapter","relay","--socket=","--hold=true","--server"]`)
 	p.contains(config.Get("rules.build"), "INTEGRITY_ASK=", "far_*")
 	p.contains(config.Get("rules.mine"), `{"permission":"webfetch *","pattern":"*","action":"deny"}`)
 	p.equal(p.before("bash", object{"command": "ls"}), `{"effect":"allow","permission":"bash"}`)

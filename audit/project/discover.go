@@ -63,6 +63,16 @@ func (p *Project) GlobalItems() ([]*asset.Item, *tree.Tree) {
 	return slices.DeleteFunc(items, opencode.IsBookkeeping), t
 }
 
+// UserLock is the user's own lock, or nil if they have none that can be read.
+func (p *Project) UserLock() *lockfile.Lock {
+	user, err := Open(Options{Directory: p.Tree.Root, Home: p.Options.Home, Env: p.Options.Env, Global: true})
+	if err != nil {
+		return nil
+	}
+	defer user.Close()
+	return user.Locked
+}
+
 // ServerNames names the MCP servers that the project and the user declare, without hashing anything.
 func (p *Project) ServerNames() ([]string, error) {
 	var names []string

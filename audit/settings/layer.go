@@ -17,11 +17,20 @@ import (
 // FileName is the name of a settings file, in OpenCode's global config folder or a project's .opencode.
 const FileName = "integrity.json"
 
-// The modes of the runtime adapter.
+// The modes of the runtime adapter. Protect is the default.
 const (
 	Warn    = "warn"
+	Protect = "protect"
 	Enforce = "enforce"
 )
+
+// Stricter returns the mode that holds more back. Any mode is stricter than none.
+func Stricter(a, b string) string {
+	if modes := []string{Warn, Protect, Enforce}; slices.Index(modes, b) > slices.Index(modes, a) {
+		return b
+	}
+	return a
+}
 
 // Layer is the settings that one source gives. A nil or empty member is one that it leaves alone;
 // an empty list that is not nil is a list that was given.
@@ -89,8 +98,8 @@ func (l *Layer) set(key string, value *jsonc.Value) (err error) {
 	case "trace":
 		l.Trace, err = path(value)
 	case "mode":
-		if l.Mode = value.Str(); l.Mode != Warn && l.Mode != Enforce {
-			err = errors.New(`must be "warn" or "enforce"`)
+		if l.Mode = value.Str(); l.Mode != Warn && l.Mode != Protect && l.Mode != Enforce {
+			err = errors.New(`must be "warn", "protect" or "enforce"`)
 		}
 	default:
 		const longestWord = 20 // anything longer may be a secret
@@ -209,9 +218,7 @@ type Settings struct {
 // the environment can, being the user's own.
 func Resolve(user, project, env Layer) Settings {
 	project.Trace = ""
-	if user.Mode == Enforce {
-		project.Mode = Enforce
-	}
+	project.Mode = Stricter(user.Mode, project.Mode)
 	if user.allowlistOn() {
 		project.Allowlist = new(true)
 	}
@@ -226,7 +233,7 @@ func Resolve(user, project, env Layer) Settings {
 	}
 	all := env.Over(project.Over(user))
 	return Settings{
-		Mode: cmp.Or(all.Mode, Warn), Trace: all.Trace, Allow: all.Allow, Deny: all.Deny,
+		Mode: cmp.Or(all.Mode, Protect), Trace: all.Trace, Allow: all.Allow, Deny: all.Deny,
 		Allowlist: all.allowlistOn(), Guard: IsOn(all.Guard),
 	}
 }

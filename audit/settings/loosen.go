@@ -14,7 +14,8 @@ func (l Layer) Loosens(old Layer) (ways []string) {
 			ways = append(ways, way)
 		}
 	}
-	note(old.Mode == Enforce && l.Mode != Enforce, "mode is no longer enforce")
+	was, is := cmp.Or(old.Mode, Protect), cmp.Or(l.Mode, Protect)
+	note(Stricter(was, is) != is, "mode is no longer "+was)
 	note(IsOn(old.Guard) && !IsOn(l.Guard), "guard is off")
 	note(old.allowlistOn() && !l.allowlistOn(), "allowlist is off")
 	note(l.minimumAge() < old.minimumAge(), "minimumAge is lower")

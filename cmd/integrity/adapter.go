@@ -21,8 +21,9 @@ func (a *app) adapterCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "adapter",
 		Usage: "install or remove the plugin that checks while OpenCode runs",
-		Description: `The plugin serves OpenCode V1 and V2. It warns of drift or, with {"mode": "enforce"} in
-integrity.json, holds it back, and it adds the command /integrity.
+		Description: `The plugin serves OpenCode V1 and V2. It tells you of drift, holds back a changed server
+and any change with a finding, and adds the command /integrity. "mode" in integrity.json
+can be "warn", which holds nothing back, or "enforce", which holds back all drift.
 
   integrity adapter install
   integrity adapter install --global`,
@@ -40,7 +41,7 @@ integrity.json, holds it back, and it adds the command /integrity.
 			{Name: "uninstall", Usage: "remove the plugin", Action: a.changeAdapter(adapter.Uninstall, "removed", "is not there")},
 			{Name: "serve", Hidden: true, Usage: "answer the plugin", Action: a.serveAdapter},
 			{Name: "relay", Hidden: true, Usage: "stand between OpenCode V1 and an MCP server", Action: a.relay, Flags: []cli.Flag{
-				&cli.StringFlag{Name: "socket", Required: true}, &cli.StringFlag{Name: "server", Required: true}, &cli.BoolFlag{Name: "enforce"},
+				&cli.StringFlag{Name: "socket", Required: true}, &cli.StringFlag{Name: "server", Required: true}, &cli.BoolFlag{Name: "hold"},
 			}},
 		},
 	}
@@ -85,7 +86,7 @@ func (a *app) relay(ctx context.Context, cmd *cli.Command) error {
 	}
 	ctx, stop := untilSignal(ctx)
 	defer stop()
-	r := relay.Relay{Socket: cmd.String("socket"), Server: cmd.String("server"), Enforce: cmd.Bool("enforce"), Command: cmd.Args().Slice()}
+	r := relay.Relay{Socket: cmd.String("socket"), Server: cmd.String("server"), Hold: cmd.Bool("hold"), Command: cmd.Args().Slice()}
 	code, err := r.Run(ctx, a.stdin, a.stdout, a.stderr)
 	if err != nil {
 		return err

@@ -58,6 +58,7 @@ func (a *app) startServer(ctx context.Context, cmd *cli.Command) error {
 	})
 	process, err := plan.Start(ctx, command, cmd.Bool("shim"), func(what string) { watch(); a.say("%s", what) })
 	signal.Stop(signals)
+	pin.NoteStart(cmd.String("plan"), process, err)
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("interrupted; the store is as it was")

@@ -85,6 +85,19 @@ func (s *Session) Turn(calls ...Call) Turn {
 	return turn
 }
 
+// TimedTurn is how long a Turn takes that opens no dialog, without the harness's own looks at the session.
+func (s *Session) TimedTurn(calls ...Call) time.Duration {
+	s.server.box.T.Helper()
+	prompt, began := s.server.box.Model.Script(calls...), time.Now()
+	if s.server.Version == V1 {
+		s.server.API(http.MethodPost, s.Route()+"/message", Object{"parts": []Object{{"type": "text", "text": prompt}}})
+	} else {
+		s.server.API(http.MethodPost, s.Route()+"/prompt", Object{"text": prompt})
+		s.server.API(http.MethodPost, "/api/experimental/session/"+s.ID+"/wait", nil)
+	}
+	return time.Since(began)
+}
+
 // Command runs a slash command.
 func (s *Session) Command(name, arguments string) Turn {
 	s.server.box.T.Helper()
@@ -136,6 +149,15 @@ func (s *Session) post(route string, body Object) Turn {
 			turn.Asks = append(turn.Asks, s.answerOne()...)
 		}
 	}
+}
+
+// Shown is all the text that plugins have added for the user, also between turns.
+func (s *Session) Shown() (text string) {
+	s.server.box.T.Helper()
+	for _, note := range s.notes() {
+		text += note.Get("shown").String() + "\n"
+	}
+	return text
 }
 
 // notes lists the {id, shown} of what the user sees and the model does not.

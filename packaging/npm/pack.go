@@ -59,6 +59,7 @@ func (r Release) Pack(dir string) ([]Package, error) {
 	}
 	files := map[string]string{
 		"plugin.js":        filepath.Join(r.Module, "runtime-adapter", "plugin.js"),
+		"tui.js":           filepath.Join(r.Module, "runtime-adapter", "tui.js"),
 		"bin/integrity.js": filepath.Join(r.Module, "packaging", "npm", "launcher.js"),
 		"README.md":        filepath.Join(r.Module, "packaging", "npm", "README.md"),
 	}
@@ -69,7 +70,7 @@ func (r Release) Pack(dir string) ([]Package, error) {
 		"engines":     map[string]string{"node": ">=20"},
 		"bin":         map[string]string{"integrity": "bin/integrity.js"},
 		// V1 passes over a package that exports only ".".
-		"exports":              map[string]string{".": "./plugin.js", "./server": "./plugin.js"},
+		"exports":              map[string]string{".": "./plugin.js", "./server": "./plugin.js", "./tui": "./tui.js"},
 		"optionalDependencies": platforms,
 	})
 	if err != nil {

@@ -1,4 +1,4 @@
-// Command bundle builds plugin.js, the one file that ships, from the modules in js. `go generate` runs it in runtime-adapter.
+// Command bundle builds plugin.js and tui.js, the files that ship, from the modules in js. `go generate` runs it in runtime-adapter.
 package main
 
 import (
@@ -14,23 +14,28 @@ import (
 const banner = "// The integrity adapter for OpenCode V1 and V2. `integrity adapter install` rewrites this file.\n" +
 	"// Code generated from runtime-adapter/js, which has the comments. DO NOT EDIT.\n"
 
+// entryPoints has the module that each file is built from.
+var entryPoints = map[string]string{"plugin.js": "js/index.js", "tui.js": "js/tui.js"}
+
 func main() {
-	plugin, err := bundle(".")
-	if err == nil {
-		err = os.WriteFile("plugin.js", plugin, 0o644)
-	}
-	if err != nil {
-		log.Fatal(err)
+	for name, entry := range entryPoints {
+		plugin, err := bundle(".", entry)
+		if err == nil {
+			err = os.WriteFile(name, plugin, 0o644)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
-func bundle(adapterFolder string) ([]byte, error) {
+func bundle(adapterFolder, entry string) ([]byte, error) {
 	folder, err := filepath.Abs(adapterFolder)
 	if err != nil {
 		return nil, err
 	}
 	result := api.Build(api.BuildOptions{
-		AbsWorkingDir: folder, EntryPoints: []string{"js/index.js"}, Banner: map[string]string{"js": banner},
+		AbsWorkingDir: folder, EntryPoints: []string{entry}, Banner: map[string]string{"js": banner},
 		Bundle: true, Platform: api.PlatformNode, Format: api.FormatESModule,
 		TsconfigRaw: "{}", // jsconfig.json is for the type checker alone
 	})

@@ -9,12 +9,14 @@ import (
 )
 
 func TestBundleIsCurrent(t *testing.T) {
-	want, err := bundle("..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, err := os.ReadFile("../plugin.js"); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("plugin.js is not what js builds (%v); run `go generate ./runtime-adapter`", err)
+	for name, entry := range entryPoints {
+		want, err := bundle("..", entry)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := os.ReadFile("../" + name); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s is not what js builds (%v); run `go generate ./runtime-adapter`", name, err)
+		}
 	}
 }
 
@@ -23,7 +25,7 @@ func TestModules(t *testing.T) {
 		t.Skip("node is not installed")
 	}
 	// Go's test cache knows only of the files that this process looks at.
-	_, _ = bundle("..")
+	_, _ = bundle("..", "js/index.js")
 	files, _ := filepath.Glob("../js/test/*.test.js")
 	for _, file := range append(files, "../js/test/fixtures.js") {
 		if _, err := os.Stat(file); err != nil || len(files) == 0 {

@@ -3,6 +3,7 @@ import path from "node:path";
 import { findBinary, PLUGIN_FILE } from "./binary.js";
 import { Connection } from "./connection.js";
 import { fallbackState, fallbackText, fallbackVerdict } from "./fallback.js";
+import { Notices } from "./notices.js";
 import { strictestSettings } from "./settings.js";
 
 const PROTOCOL = 2;
@@ -11,12 +12,12 @@ const RETRYING_OPS = ["check", "turn", "command"];
 
 /** What the hooks ask of the Go child. It starts one when needed, and falls back when there is none. */
 export class Client {
-  /** @type {State} */ state = { enforce: false, gated: false, held: {} };
+  /** @type {State} */ state = { mode: "warn", gated: false, held: {} };
   /** @type {Record<string, (body: any) => Promise<unknown>>} */ services = {};
   /** @type {Connection | undefined} */ connection;
-  /** The lines of the notice that the user has seen. @type {Set<string>} */ shown = new Set();
-  /** A failure that the user has not heard of, kept because the next child may start before the next turn. */
-  interruption = "";
+  /** What the child was told of OpenCode's lists, by op, which the next one must be told too. @type {Map<string, Untyped>} */
+  reports = new Map();
+  notices = new Notices(this);
   binary = "";
   failures = 0;
   stateKnown = false;
@@ -35,11 +36,24 @@ export class Client {
         this.binary = findBinary(this.greeting.directory);
         this.connection = new Connection(this.binary, this);
         this.connection.send({ protocol: PROTOCOL, plugin: PLUGIN_FILE, held: this.state.held, ...this.greeting });
+        for (const [each, report] of this.reports) void this.connection.request(each, report);
       }
       return this.connection.request(op, body);
     } catch (error) {
-      this.fail(error instanceof Error ? error.message : "it could not be started");
+      this.fail(error instanceof Error ? error.message : "it could not be started", true);
     }
+  }
+
+  /** @param {string} op @param {Untyped} body */
+  async report(op, body) {
+    if (this.reports.get(op) === body) return;
+    this.reports.set(op, body);
+    await this.ask(op, body);
+  }
+
+  /** Whether the mode holds anything back. */
+  get holding() {
+    return this.state.mode !== "warn";
   }
 
   /** @param {{id?: number, state?: State}} message */
@@ -53,11 +67,12 @@ export class Client {
     setTimeout(() => this.connection || this.ask("check"), 1000).unref(); // V1's relays need a child even between turns.
   }
 
-  /** @param {string} cause */
-  fail(cause) {
+  /** @param {string} cause @param {boolean} [noBinary] */
+  fail(cause, noBinary = false) {
     const { directory, options } = this.greeting;
-    this.state = fallbackState(this.stateKnown ? this.state : { held: {}, ...strictestSettings(directory, options) }, cause);
-    if (this.failures++ === 0) this.interruption = `integrity was interrupted and has restarted: ${cause}`;
+    const last = this.stateKnown ? this.state : { held: {}, ...strictestSettings(directory, options) };
+    this.state = fallbackState(last, cause, noBinary && !this.stateKnown);
+    if (this.failures++ === 0) this.notices.interruption = `integrity was interrupted and has restarted: ${cause}`;
     this.connection?.process.kill("SIGKILL");
     this.disconnect();
   }
@@ -75,28 +90,25 @@ export class Client {
   /** A held name may be a folder, which stands for all in it. @param {Kind} kind @param {string} name */
   holds(kind, name) {
     const covers = (/** @type {string} */ held) => name === held || (path.isAbsolute(held) && name.startsWith(held + path.sep));
-    return Boolean(this.state.all || this.state.held[kind]?.some(covers));
+    return Boolean(this.state.all || (kind === "mcp" && this.state.allServers) || this.state.held[kind]?.some(covers));
   }
 
-  unseenNotice() {
-    const lines = this.state.notice ?? [];
-    if (lines.length === 0) this.shown.clear();
-    const unseen = lines.filter((line) => !this.shown.has(line));
-    if (this.interruption && this.failures === 0) unseen.push(this.interruption);
-    return unseen.length > 0 ? [...unseen, this.state.advice ?? ""].join("\n").trim() : "";
+  /** A server's command, or what starts it from its pinned packages. @param {string} server @param {string[]} command */
+  pinned(server, command) {
+    return Object.hasOwn(this.state.run ?? {}, server) ? [...(this.state.run?.[server] ?? []), ...command] : command;
   }
 
-  /** Returns the unseen notice, which from now on counts as seen. */
-  takeNotice() {
-    const notice = this.unseenNotice();
-    this.interruption = "";
-    for (const line of this.state.notice ?? []) this.shown.add(line);
-    return notice;
+  /** What the model is told beside its instructions. */
+  systemTexts() {
+    return [this.state.rules, this.state.note].filter(Boolean);
   }
 
-  /** Throws, with words for the model, if the call must not run. @param {ToolCall} call @returns {Promise<Untyped | undefined>} */
-  async before(call) {
-    const verdict = (await this.ask("before", call)) ?? fallbackVerdict(this.state, call);
+  /**
+   * Throws, with words for the model, if the call must not run.
+   * @param {ToolCall} call @param {boolean} [ofServer] whether the tool is an MCP server's @returns {Promise<Untyped | undefined>}
+   */
+  async before(call, ofServer = false) {
+    const verdict = (await this.ask("before", call)) ?? fallbackVerdict(this.state, call, ofServer);
     if (verdict?.refuse) throw new Error(verdict.refuse);
     return verdict;
   }
@@ -110,11 +122,9 @@ export class Client {
     return reply?.texts ?? texts.map((text) => fallbackText(this.state, text));
   }
 
-  /** Runs `/integrity`, whose report says all that a notice would. @param {string} text @returns {Promise<string>} */
+  /** Runs `/integrity`. @param {string} text @returns {Promise<string>} */
   async command(text) {
-    const report = (await this.ask("command", { arguments: text }))?.text ?? this.state.notice?.join("\n");
-    this.takeNotice();
-    return report;
+    return (await this.ask("command", { arguments: text }))?.text ?? this.state.notice?.join("\n");
   }
 
   async status() {

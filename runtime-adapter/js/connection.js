@@ -10,7 +10,7 @@ const SILENT_SECONDS = 5;
  * @typedef {object} Listener
  * @property {Record<string, (body: any) => Promise<unknown>>} services what the child may ask of OpenCode, by name
  * @property {(message: {id?: number, state?: State}) => void} onMessage
- * @property {(cause: string) => void} fail
+ * @property {(cause: string, noBinary?: boolean) => void} fail
  * @property {() => void} onExit the process ended while it owed no reply
  */
 
@@ -25,7 +25,7 @@ export class Connection {
   constructor(binary, listener) {
     this.listener = listener;
     this.process = spawn(binary, ["adapter", "serve"], { cwd: homedir(), stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
-    this.process.on("error", () => this.open && listener.fail("its binary could not be started; check INTEGRITY_BIN and PATH"));
+    this.process.on("error", () => this.open && listener.fail("its binary could not be started; check INTEGRITY_BIN and PATH", true));
     this.process.on(
       "close",
       () => this.open && (this.pending.size > 0 ? listener.fail("its process ended unexpectedly") : listener.onExit()),

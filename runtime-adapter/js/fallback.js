@@ -9,23 +9,36 @@ export const isReadOnly = (tool) => READ_ONLY_TOOLS.includes(tool);
 /** @param {string} tool */
 export const isV1Builtin = (tool) => isReadOnly(tool) || OTHER_V1_TOOLS.includes(tool);
 
-/** @param {State} last @param {string} cause @returns {State} */
-export function fallbackState({ enforce, gated, held }, cause) {
-  const effect = enforce ? "this project's assets are held back" : "nothing is checked";
+/**
+ * Without a binary only `enforce` holds anything back: `protect` must not stop a teammate who has not installed it.
+ * @param {State} last @param {string} cause @param {boolean} noBinary @returns {State}
+ */
+export function fallbackState({ mode, gated, held, run, rules }, cause, noBinary) {
+  if (noBinary && mode === "protect") mode = "warn";
+  const effect =
+    { enforce: "this project's assets are held back", protect: "the servers' tools are held back" }[mode] ?? "nothing is checked";
   const notice = [`integrity is not running: ${cause}`, `until it runs again, ${effect}; it is retried on every turn`];
-  return { enforce, gated, all: enforce, held, notice, note: `integrity is not running, so ${effect}.` };
+  const note = `integrity is not running, so ${effect}.`;
+  return { mode, gated, all: mode === "enforce", allServers: mode !== "warn", held, run, rules, notice, note };
 }
 
-/** Nothing here can parse a command, or tell whether an edit reaches the lock. @param {State} state @param {ToolCall} call */
-export function fallbackVerdict({ enforce, gated }, { tool, input }) {
-  const risky = /^(shell|bash|skill|task|subagent)$/.test(tool) || /integrity|opencode|lock/i.test(JSON.stringify(input));
-  if (!isReadOnly(tool) && (gated || (enforce && risky)))
-    return { refuse: "integrity is not running, so this call is refused; tell the user" };
+/**
+ * Nothing here can parse a command, or tell whether an edit reaches the lock.
+ * @param {State} state @param {ToolCall} call @param {boolean} ofServer whether the tool is an MCP server's
+ */
+export function fallbackVerdict({ mode, gated }, { tool, input }, ofServer) {
+  const text = JSON.stringify(input);
+  const risky = {
+    enforce: ofServer || /^(shell|bash|skill|task|subagent)$/.test(tool) || /integrity|opencode|lock/i.test(text),
+    protect: ofServer || /integrity|opencode\.lock/i.test(text),
+  }[mode];
+  if (!isReadOnly(tool) && (gated || risky)) return { refuse: "integrity is not running, so this call is refused; tell the user" };
 }
 
-/** Cuts a text off where the project's instructions begin. @param {State} state @param {PromptText} text */
-export function fallbackText({ enforce }, { kind, text }) {
+/** Cuts a text off where the project's instructions begin, or cuts out just the servers'. @param {State} state @param {PromptText} text */
+export function fallbackText({ mode, held }, { kind, text }) {
   const instructions = /(^|\n)(<system-reminder>\n)?(Instructions from: |<mcp_instructions>|<available_skills>).*/s;
-  if (!enforce) return text;
+  if (mode === "warn") return text;
+  if (mode === "protect" && !held.instruction) return text.replace(/^ {2}<server name=".*">\n( {4}.*\n)* {2}<\/server>\n?/gm, "");
   return kind === "update" ? "" : text.replace(instructions, "");
 }

@@ -1,6 +1,9 @@
 export const COMMAND_DESCRIPTION = "audit, check, diff or lock what OpenCode loads";
 export const STATUS_DESCRIPTION = "Says whether this project's OpenCode assets match their lock, and names those that do not.";
 export const HELD_DESCRIPTION = "held back by integrity";
+export const REMOVED =
+  "integrity: its adapter was removed from this project, so nothing is checked or held back from now on\n" +
+  "`integrity adapter install --global` installs one that no checkout can remove";
 
 /** @param {string} name */
 export const commandRefusal = (name) => `integrity holds /${name} back, because it does not match the lock; run /integrity check`;

@@ -44,7 +44,7 @@ function readMembers(file) {
   }
 }
 
-/** Whether any source asks for `enforce` or the gate. @param {string} directory @param {object} options */
+/** The strictest mode that any source asks for, and whether one asks for the gate. @param {string} directory @param {object} options */
 export function strictestSettings(directory, options) {
   const { env } = process;
   const folders = projectFolders(directory);
@@ -61,7 +61,7 @@ export function strictestSettings(directory, options) {
   /** @param {RegExp} key @param {RegExp} value */
   const has = (key, value) => settings.some((member) => key.test(member.keys.at(-1) ?? "") && value.test(member.value));
   return {
-    enforce: has(/^mode$/, /^enforce$/),
+    mode: ["enforce", "protect", "warn"].find((mode) => has(/^mode$/, new RegExp(`^${mode}$`))) ?? "protect",
     gated:
       has(/^(allow|deny)$/, /^/) ||
       has(/^(allowlist|enabled|guard)$/, /^(true|\{)$/) ||

@@ -89,9 +89,9 @@ func (f *listFilter) filterReply(line []byte) []byte {
 	return line
 }
 
-// unreadable drops a line in enforce, because V1's parser may read what ours cannot.
+// unreadable drops a line outside warn, because V1's parser may read what ours cannot.
 func (f *listFilter) unreadable(line []byte) []byte {
-	if f.relay.Enforce {
+	if f.relay.Hold {
 		return nil
 	}
 	return line

@@ -21,7 +21,7 @@ func driftFilter(enforce bool, tools *List) *listFilter {
 		}
 		return r
 	}
-	return newListFilter(Relay{Enforce: enforce}, ask)
+	return newListFilter(Relay{Hold: enforce}, ask)
 }
 
 func TestRelayFiltersReplies(t *testing.T) {

@@ -25,15 +25,15 @@ type Relay struct {
 	Socket string
 	// Server is the server's name in the config.
 	Server string
-	// Enforce says what to do when the child cannot be asked: hold everything back, or nothing.
-	Enforce bool
+	// Hold says what to do when the child cannot be asked: hold everything back, or nothing.
+	Hold bool
 	// Command starts the server.
 	Command []string
 }
 
-// Args are the arguments of `integrity` that run the relay, up to the server's command.
+// Args are the arguments of `integrity` that run the relay, up to the server's name. "--" and its command follow that.
 func (r Relay) Args() []string {
-	return []string{"adapter", "relay", "--socket=" + r.Socket, "--server=" + r.Server, "--enforce=" + strconv.FormatBool(r.Enforce), "--"}
+	return []string{"adapter", "relay", "--socket=" + r.Socket, "--hold=" + strconv.FormatBool(r.Hold), "--server"}
 }
 
 var errHeldBack = errors.New("this server does not match the lock and is held back; run /integrity check")

@@ -105,7 +105,7 @@ func (c *client) ask(list List) Verdict {
 	if answer, ok := c.exchange(list); ok {
 		return answer
 	}
-	return list.HeldIf(c.relay.Enforce)
+	return list.HeldIf(c.relay.Hold)
 }
 
 // connect dials unless it is connected, and keeps trying in the background.

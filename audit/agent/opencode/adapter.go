@@ -17,6 +17,8 @@ const (
 	AdapterPackage = "opencode-integrity-lock"
 	// AdapterFile is where `integrity adapter install` puts it, below a config folder. Both versions look there.
 	AdapterFile = "plugins/" + AdapterID + ".js"
+	// AdapterTerminalDir holds its part for V2's terminal interface. V2 takes the folder's name as an id, which must be another.
+	AdapterTerminalDir = "plugins/" + AdapterID + "-notices"
 )
 
 // Options are the options that one config gives to integrity's plugin. Value is nil if it lists the plugin with none.

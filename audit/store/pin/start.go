@@ -25,6 +25,8 @@ type Process struct {
 	Env []string
 	// Notices are for stderr.
 	Notices []string
+	// Unverified says that a launcher starts as it was declared.
+	Unverified bool
 }
 
 // Start says what to run for a command: the pinned packages if it is a launcher's, and otherwise the command itself, set up to
@@ -68,6 +70,7 @@ func (p Plan) launch(ctx context.Context, command launcher.Command, fromShim boo
 		case p.Unpinned == Pass || fromShim && runsInstalled(command):
 		case p.Unpinned == Announce:
 			declared.Notices = []string{"starting as declared: " + why.Error()}
+			declared.Unverified = true
 		default:
 			return declared, why
 		}
@@ -79,6 +82,7 @@ func (p Plan) launch(ctx context.Context, command launcher.Command, fromShim boo
 			return declared, fmt.Errorf("%s was not started: %w", Describe(command.Key(), pin), err)
 		}
 		declared.Notices = []string{fmt.Sprintf("starting %s as declared, unverified: %v", Shown(command.Key()), err)}
+		declared.Unverified = true
 		return p.reaching(declared, command)
 	}
 	process := Process{Args: started.Args, Env: started.Env}

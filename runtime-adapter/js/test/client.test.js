@@ -15,7 +15,7 @@ function start(t, options) {
       let greeting, asking;
       require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
         const message = JSON.parse(line), { id, op, body } = message;
-        if (!greeting) return send({ state: { enforce: true, gated: false, held: { skill: ["a"] } } }, (greeting = message));
+        if (!greeting) return send({ state: { mode: "enforce", gated: false, held: { skill: ["a"] } } }, (greeting = message));
         if (message.answer) send({ id: asking, body: message });
         else if (op === "service") send({ question: (asking = id), op: body.name, body: 2 });
         else if (op === "write") console.log(body.line);
@@ -49,13 +49,25 @@ test("without a binary, enforce holds back and refuses what it cannot judge", as
   assert.match(await child.command("check"), /INTEGRITY_BIN/);
 });
 
-test("without a binary, warn refuses calls only for the gate", async (t) => {
+test("without a binary, the default mode refuses calls only for the gate", async (t) => {
   const { child } = start(t, {});
   await child.before(call("bash"));
   assert.deepEqual(await child.filter([{ kind: "update", text: "a" }]), ["a"]);
-  assert.match(child.takeNotice(), /nothing is checked/);
-  assert.equal(child.takeNotice(), "");
+  assert.match(child.notices.take("s"), /nothing is checked/);
+  assert.equal(child.notices.take("s"), "");
   await assert.rejects(start(t, { guard: true }).child.before(call("edit")), /not running/);
+});
+
+test("without a child that answers, protect holds back the servers and guards the lock", async (t) => {
+  const { child } = start(t, {});
+  child.fail("it died");
+  child.closed = true;
+  assert.ok(child.holds("mcp", "any") && !child.holds("skill", "any"));
+  await child.before(call("bash", { command: "ls" }));
+  await assert.rejects(child.before(call("srv_echo"), true), /not running/);
+  await assert.rejects(child.before(call("bash", { command: "integrity lock" })), /not running/);
+  const [rules, server] = ["Instructions from: /a\nrules\n", '  <server name="s">\n    guide\n  </server>\n'];
+  assert.deepEqual(await child.filter([{ kind: "system", text: rules + server }]), [rules]);
 });
 
 test("a child that keeps failing is started again only by a turn", posix, async (t) => {
@@ -65,7 +77,7 @@ test("a child that keeps failing is started again only by a turn", posix, async 
   install();
   assert.equal(await child.ask("status"), undefined);
   assert.ok(await child.ask("turn"));
-  assert.match(child.takeNotice(), /has restarted: its binary was not found/);
+  assert.match(child.notices.take("s"), /has restarted: its binary was not found/);
 });
 
 for (const [op, line, cause] of [
@@ -82,7 +94,7 @@ for (const [op, line, cause] of [
     const reply = child.ask(op, { line });
     for (let second = 0; op === "hang" && second < 6; second++) watchdog.mock.calls[0].arguments[0]();
     assert.equal(await reply, undefined);
-    assert.match(child.unseenNotice(), cause);
+    assert.match(child.notices.unseen(), cause);
     assert.ok(child.state.all, "the last child's mode holds");
     assert.deepEqual((await child.ask("check")).held, { skill: ["a"] });
     assert.ok(!child.state.all);
@@ -107,7 +119,16 @@ test("a line is shown once, and again if it returns after all was well", () => {
   const child = fakeChild({ advice: "advice" });
   const shown = [["a"], ["a", "b"], ["b"], [], ["a"]].map((notice) => {
     child.state.notice = notice;
-    return child.takeNotice();
+    return child.notices.take("s");
   });
   assert.deepEqual(shown, ["a\nadvice", "b\nadvice", "", "", "a\nadvice"]);
+});
+
+test("each conversation gets the notice, and only the first the news", () => {
+  const child = fakeChild({ notice: ["a"], news: ["new"] });
+  assert.deepEqual(
+    ["s", "s", "t"].map((session) => child.notices.take(session)),
+    ["a\nnew", "", "a"],
+  );
+  assert.deepEqual(child.requests, [{ op: "told", body: {} }]);
 });

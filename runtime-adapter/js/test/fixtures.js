@@ -24,7 +24,7 @@ export function scratch(t, files = {}) {
 /** A client whose child is a table of replies, by op. `requests` records what it was asked. */
 export function fakeChild(state, replies = {}) {
   const child = new Client({ host: "test", directory: ".", options: {} });
-  child.state = { enforce: true, gated: false, held: {}, ...state };
+  child.state = { mode: "enforce", gated: false, held: {}, ...state };
   child.requests = [];
   child.binary = "integrity";
   child.connection = {

@@ -10,7 +10,7 @@ test("the config loses what is held, and gains relays and dialog rules", async (
   const rules = [{ permission: "bash *", pattern: "x", action: "ask" }];
   const child = fakeChild(
     { held: { mcp: ["bad"], agent: ["plan", "mine"], command: ["hello"], skill: ["tidy", path.resolve("SKILL.md")] } },
-    { config: () => ({ relays: { good: ["relay", "--"] }, rules: { other: rules }, loaded: { allowlist: "rules" } }) },
+    { config: () => ({ relay: ["adapter", "relay", "--socket", "--server"], rules: { other: rules }, loaded: { allowlist: "rules" } }) },
   );
   const config = {
     mcp: Object.freeze({ good: local, bad: local, far: { type: "remote" }, off: { type: "remote", enabled: false } }),
@@ -19,24 +19,30 @@ test("the config loses what is held, and gains relays and dialog rules", async (
     default_agent: "mine",
   };
   await createV1Hooks({}, child).config(config);
-  assert.deepEqual(config.mcp.good.command, ["integrity", "relay", "--", "run"]);
+  assert.deepEqual(child.requests.at(-1), { op: "remote", body: { servers: ["far"] } });
+  config.mcp = { later: local, ...config.mcp }; // as a later plugin does
+  for (const name of ["good", "later"])
+    assert.deepEqual(config.mcp[name].command, ["integrity", "adapter", "relay", "--socket", "--server", name, "--", "run"]);
   assert.deepEqual(config.mcp.bad, { type: "remote", url: "", enabled: false });
   const other = { permission: { "*": "allow", "bash *": { x: "ask" } } };
   assert.deepEqual(config.agent, { plan: { permission: "deny" }, mine: { disable: true }, other });
   assert.equal(config.default_agent, undefined);
   assert.deepEqual(Object.keys(config.command), ["hello", "tidy", "integrity"]);
   assert.equal(config.command.hello.template, "held back");
-  assert.deepEqual(child.requests.at(-1), { op: "remote", body: { servers: ["far"] } });
   assert.deepEqual(child.greeting.loaded, { allowlist: "rules" });
 });
 
 test("a turn disconnects held servers, and connects those that the child names", async (t) => {
-  const api = { mcp: { connect: t.mock.fn(), disconnect: t.mock.fn() } };
+  const api = {
+    _client: { get: async () => ({ data: [] }) },
+    session: { get: async () => ({}) },
+    mcp: { connect: t.mock.fn(), disconnect: t.mock.fn() },
+  };
   const child = fakeChild({}, { turn: () => ({ reconnect: ["a", "b"] }) });
   const hooks = createV1Hooks(api, child);
   await hooks.config({ mcp: { a: local, b: local, c: local } });
   child.state.held = { mcp: ["a"] };
-  await hooks["chat.message"]({}, { parts: [{}] });
+  await hooks["chat.message"]({}, { message: {}, parts: [{}] });
   const names = (method) => method.mock.calls.map((call) => call.arguments[0].path.name);
   assert.deepEqual([names(api.mcp.disconnect), names(api.mcp.connect)], [["a"], ["b"]]);
 });

@@ -34,8 +34,13 @@ async function register(child, entries) {
 }
 
 test("an entry that appears is held until a later check has passed it", async () => {
-  const { ctx, lists } = await register(fakeChild({ held: { mcp: ["bad"] } }), { mcp: [["good"], ["bad"]] });
-  ctx.mcp.entries.push(["late"]);
+  const { ctx, lists } = await register(fakeChild({ held: { mcp: ["bad"] } }), {
+    mcp: [
+      ["good", {}],
+      ["bad", {}],
+    ],
+  });
+  ctx.mcp.entries.push(["late", {}]);
   ctx.mcp.reload();
   assert.deepEqual(ctx.mcp.ids, ["good"]);
   await lists.sync();
@@ -45,7 +50,10 @@ test("an entry that appears is held until a later check has passed it", async ()
 test("a server's tool is held until the child allows its descriptor", async () => {
   const child = fakeChild({}, { tools: ({ tools }) => ({ allowed: tools.map((tool) => tool.descriptor.description === "good") }) });
   const tool = (id, input) => ({ id, description: id, input, options: { namespace: "a_b" } });
-  const { ctx, lists } = await register(child, { mcp: [["a.b"]], tool: [tool("good", {}), tool("bad", {}), tool("builtin", () => {})] });
+  const { ctx, lists } = await register(child, {
+    mcp: [["a.b", {}]],
+    tool: [tool("good", {}), tool("bad", {}), tool("builtin", () => {})],
+  });
   await lists.sync();
   assert.deepEqual(ctx.tool.ids, ["good", "builtin", "status"]);
   ctx.tool.entries[0].description = "changed";
@@ -77,6 +85,7 @@ test("a command that a later plugin rewrites is put to the child again", async (
   await registerV2Gate(
     { tool: registry, permission: registry },
     fakeChild({ gated: true }, { before: () => ({ effect: "allow" }), permit }),
+    () => false,
   );
   const event = { tool: "shell", sessionID: "s", id: "c", input: { command: "ls" } };
   await hooks["execute.before"](event);

@@ -5,32 +5,62 @@ import path from "node:path";
 import { COMMAND_DESCRIPTION, HELD_DESCRIPTION } from "../messages.js";
 
 /**
- * Returns the names of the servers that V1 will connect to, and of the project's commands.
+ * Returns the names of the project's commands.
  * @param {Client} child @param {Untyped} config
  */
 export async function editConfig(child, config) {
-  for (const key of ["mcp", "agent", "command"]) config[key] = { ...config[key] };
+  for (const key of ["agent", "command"]) config[key] = { ...config[key] };
   const commands = Object.keys(config.command);
   await child.ask("check");
   holdBack(child, config);
-  const servers = Object.entries(config.mcp).map(([name, { type, enabled }]) => ({ name, type, enabled }));
+  const servers = Object.keys(config.mcp ?? {});
   const agents = Object.fromEntries(Object.entries(config.agent).map(([name, agent]) => [name, agent?.permission ?? {}]));
   const edits = child.connection && (await child.ask("config", { servers, permission: config.permission, agents }));
   child.greeting.loaded = edits?.loaded ?? { unchecked: true };
-  for (const [name, relay] of Object.entries(edits?.relays ?? {}))
-    config.mcp[name] = { ...config.mcp[name], command: [child.binary, ...relay, ...config.mcp[name].command] };
+  watchServers(child, config, edits?.relay);
   for (const [name, rules] of Object.entries(edits?.rules ?? {}))
     config.agent[name] = { ...config.agent[name], permission: withRules(agents[name], rules ?? []) };
   config.command.integrity = { template: "$ARGUMENTS", description: COMMAND_DESCRIPTION };
-  const running = servers.filter(({ type, enabled }) => type && enabled !== false).map(({ name }) => name);
-  return { servers: running, remote: running.filter((name) => config.mcp[name].type === "remote"), commands };
+  return commands;
+}
+
+/** The servers that V1 connects to, or those of one type. @param {Untyped} config @param {string} [type] */
+export const serverNames = (config, type) =>
+  Object.entries(config.mcp ?? {}).flatMap(([name, each]) =>
+    each?.type && each.enabled !== false && each.type === (type ?? each.type) ? [name] : [],
+  );
+
+/**
+ * Holds back or relays each server. A later plugin may add more, and no hook comes after it, so this is done whenever the list is read.
+ * @param {Client} child @param {Untyped} config @param {string[] | undefined} relay
+ */
+function watchServers(child, config, relay) {
+  let servers = { ...config.mcp };
+  const seen = new WeakSet();
+  /** @param {Untyped} server */
+  const needsRelay = ({ type, command }) => relay && type === "local" && Array.isArray(command) && !command.includes(relay[2]);
+
+  function get() {
+    const fresh = Object.entries(servers).filter(([, server]) => server?.type && (!seen.has(server) || needsRelay(server)));
+    for (const [name, server] of fresh) {
+      // Toggling a server in V1's list overrides `enabled`, so a held one is left nothing to connect to.
+      if (child.holds("mcp", name)) servers[name] = { type: "remote", url: "", enabled: false };
+      else if (needsRelay(server))
+        servers[name] = { ...server, command: [child.binary, ...(relay ?? []), name, "--", ...child.pinned(name, server.command)] };
+      seen.add(servers[name]);
+    }
+    if (fresh.length > 0) void child.report("servers", { servers: { ...servers } });
+    return servers;
+  }
+  /** @param {Untyped} next */
+  function set(next) {
+    servers = { ...next };
+  }
+  Object.defineProperty(config, "mcp", { get, set, enumerable: true, configurable: true });
 }
 
 /** @param {Client} child @param {Untyped} config */
 function holdBack(child, config) {
-  // Toggling a server in V1's list overrides `enabled`, so a held one is left nothing to connect to.
-  for (const [name, { type }] of Object.entries(config.mcp))
-    if (type && child.holds("mcp", name)) config.mcp[name] = { type: "remote", url: "", enabled: false };
   for (const name of Object.keys(config.agent).filter((each) => child.holds("agent", each))) {
     // Its permissions stay, since they may be what restrains a built-in agent.
     const { prompt: _prompt, description: _description, ...rest } = config.agent[name];

@@ -1,6 +1,7 @@
 /** @import { Client } from "../client.js" */
 /** @import { Untyped } from "../types.js" */
 import { messageText, rootSession } from "../conversation.js";
+import { idPart } from "../names.js";
 
 /**
  * Puts V1's tool calls to the child. Only a permission rule opens a dialog there, so the child
@@ -40,7 +41,8 @@ export function createV1Gate(api, child, config) {
     async before({ tool, sessionID, callID }, input) {
       const agent = prompts.get(sessionID)?.agent ?? "build";
       const [servers, rules] = [config().mcp, config().agent?.[agent]?.permission].map((each) => Object.keys(each ?? {}));
-      const verdict = await child.before({ tool, input, session: sessionID, call: callID, servers, agent, rules });
+      const ofServer = servers.some((name) => tool.startsWith(`${idPart(name)}_`));
+      const verdict = await child.before({ tool, input, session: sessionID, call: callID, servers, agent, rules }, ofServer);
       if (verdict?.prefix) input.command = verdict.prefix + input.command;
       const key = `${sessionID} ${callID}`;
       if (verdict?.permission) allowed.set(key, verdict.effect === "allow" && allowed.get(key) !== "" ? verdict.permission : "");

@@ -5,8 +5,9 @@ import path from "node:path";
 import { Client } from "../client.js";
 import { isV1Builtin } from "../fallback.js";
 import { commandRefusal, STATUS_DESCRIPTION } from "../messages.js";
-import { editConfig } from "./config.js";
+import { editConfig, serverNames } from "./config.js";
 import { createV1Gate } from "./gate.js";
+import { createV1Notices } from "./notices.js";
 
 /** OpenCode V1's entry point. @param {Untyped} input @param {Untyped} [options] */
 export async function server({ client: api, directory }, options = {}) {
@@ -16,7 +17,7 @@ export async function server({ client: api, directory }, options = {}) {
   Reflect.set(globalThis, key, instances);
   const first = instances.get(directory);
   if (first) {
-    Object.assign(first, options, first.mode === "enforce" && { mode: "enforce" });
+    Object.assign(first, options, { mode: ["enforce", "protect", "warn"].find((mode) => [first.mode, options.mode].includes(mode)) });
     return {};
   }
   const socket = path.join(tmpdir(), `integrity-${randomUUID().slice(0, 13)}`, "relay");
@@ -35,11 +36,14 @@ export async function server({ client: api, directory }, options = {}) {
  */
 export function createV1Hooks(api, child) {
   /** @type {Untyped} */ let config = {};
-  /** @type {Record<"servers" | "remote" | "commands", string[]>} */ let names = { servers: [], remote: [], commands: [] };
+  /** @type {string[]} */ let commands = [];
+  /** V1 reads its skills once. @type {{skills: Untyped[]} | undefined} */ let loaded;
   /** @type {Set<string>} */ const toolIDs = new Set();
   /** @type {Set<string>} */ const disconnected = new Set();
   /** Settles once the child has the remote servers' lists. @type {Promise<unknown>} */ let listed = Promise.resolve();
   const gate = createV1Gate(api, child, () => config);
+  const notices = createV1Notices(api, child);
+  const remoteServers = () => serverNames(config, "remote");
 
   /** A file's tools are named after it. @param {string} id */
   const holdsTool = (id) => (child.state.all ? !isV1Builtin(id) : child.state.held.tool?.some((file) => `${id}_`.startsWith(`${file}_`)));
@@ -49,11 +53,19 @@ export function createV1Hooks(api, child) {
     return listed;
   }
 
+  async function loadedSkills() {
+    loaded ??= {
+      skills: /** @type {Untyped[]} */ ((await api._client.get({ url: "/skill" })).data)
+        .filter(({ location }) => path.isAbsolute(location))
+        .map(({ name, location, description, content }) => ({ name, path: location, description, content })),
+    };
+    return loaded;
+  }
   /** V1 names a skill by its frontmatter, which may be code, so the file counts as well as the name. */
   async function heldSkills() {
     if (!child.state.all && !child.state.held.skill) return [];
-    return /** @type {Untyped[]} */ ((await api._client.get({ url: "/skill" })).data)
-      .filter(({ name, location }) => path.isAbsolute(location) && (child.holds("skill", name) || child.holds("skill", location)))
+    return (await loadedSkills()).skills
+      .filter((skill) => child.holds("skill", skill.name) || child.holds("skill", skill.path))
       .map(({ name, description }) => ({ name, description }));
   }
   /** @param {string} name */
@@ -61,8 +73,9 @@ export function createV1Hooks(api, child) {
 
   async function beginTurn() {
     await listed;
-    const reply = await child.ask("turn", { servers: names.remote });
-    for (const name of names.servers) {
+    const [reply, skills] = await Promise.all([child.ask("turn", { servers: remoteServers() }), loadedSkills()]);
+    await child.report("skills", skills);
+    for (const name of serverNames(config)) {
       const held = child.holds("mcp", name);
       if (!held && !disconnected.has(name) && !reply?.reconnect?.includes(name)) continue;
       await api.mcp[held ? "disconnect" : "connect"]({ path: { name } });
@@ -83,23 +96,24 @@ export function createV1Hooks(api, child) {
   }
 
   return {
-    async config(loaded) {
-      config = loaded;
-      names = await editConfig(child, config);
-      void listRemote(names.remote);
+    async config(given) {
+      config = given;
+      commands = await editConfig(child, config);
+      notices.onStart();
+      void listRemote(remoteServers());
     },
     tool: { integrity_status: { description: STATUS_DESCRIPTION, args: {}, execute: () => beginTurn().then(() => child.status()) } },
     async event({ event }) {
       if (event.type === "permission.asked") await gate.onDialog(event.properties);
-      if (event.type === "mcp.tools.changed") void listRemote(names.remote.filter((name) => name === event.properties.server));
+      if (event.type === "session.idle") notices.onIdle(event.properties.sessionID);
+      if (event.type === "mcp.tools.changed") void listRemote(remoteServers().filter((name) => name === event.properties.server));
     },
-    async "chat.message"({ sessionID }, { message, parts }) {
+    async "chat.message"(_, { message, parts }) {
       if (parts.every((/** @type {Untyped} */ part) => part.ignored)) return;
       await beginTurn();
       // V1 reads a file that the user attaches without calling the tool hooks.
       for (const part of parts) if (part.synthetic && part.type === "text") part.text = await filterReminders(part.text);
-      if (!child.unseenNotice() || (await api.session.get({ path: { id: sessionID } })).data?.parentID) return;
-      parts.push({ id: `${parts.at(-1).id}0`, sessionID, messageID: message.id, type: "text", text: child.takeNotice(), ignored: true });
+      await notices.onMessage(message, parts);
     },
     async "tool.definition"({ toolID }, definition) {
       toolIDs.add(toolID);
@@ -115,7 +129,8 @@ export function createV1Hooks(api, child) {
       await listed;
       const texts = system.map((/** @type {string} */ text) => ({ kind: "system", text }));
       system.splice(0, system.length, ...(await child.filter(texts, await heldSkills())));
-      if (child.state.note) system.push(child.state.note);
+      system.push(...child.systemTexts());
+      notices.onRequest();
     },
     async "tool.execute.before"(call, { args }) {
       await gate.before(call, args);
@@ -131,14 +146,15 @@ export function createV1Hooks(api, child) {
     },
     async "command.execute.before"({ command, sessionID, arguments: text }) {
       if (command === "integrity") {
-        await listRemote(names.remote);
+        await Promise.all([listRemote(remoteServers()), loadedSkills().then((skills) => child.report("skills", skills))]);
         const report = await child.command(text);
+        child.notices.skip(sessionID); // The report says all that a notice would.
         const { reload } = child.state;
         return answerCommand(sessionID, report).finally(() => reload && setTimeout(() => api.instance.dispose().catch(() => {}), 100));
       }
       await beginTurn();
-      if (names.commands.includes(command) ? child.holds("command", command) : await holdsSkill(command))
-        await answerCommand(sessionID, commandRefusal(command));
+      const held = commands.includes(command) ? child.holds("command", command) : await holdsSkill(command);
+      if (held || child.state.held["mcp-prompt"]?.includes(command)) await answerCommand(sessionID, commandRefusal(command));
     },
   };
 }

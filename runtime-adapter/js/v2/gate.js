@@ -4,8 +4,11 @@ import { messageText, rootSession } from "../conversation.js";
 import { isReadOnly } from "../fallback.js";
 import { serversIn } from "./lists.js";
 
-/** Puts V2's tool calls and permission requests to the child. @param {Untyped} ctx @param {Client} child */
-export async function registerV2Gate(ctx, child) {
+/**
+ * Puts V2's tool calls and permission requests to the child.
+ * @param {Untyped} ctx @param {Client} child @param {(id: string) => boolean} isServerTool
+ */
+export async function registerV2Gate(ctx, child, isServerTool) {
   /** Running shell calls: `evaluate` is told only the pieces of a command. @type {Map<string, Untyped[]>} */
   const shells = new Map();
   /** @param {string} sessionID @param {Untyped} [call] */
@@ -21,7 +24,7 @@ export async function registerV2Gate(ctx, child) {
 
   await ctx.tool.hook("execute.before", async (/** @type {Untyped} */ event) => {
     const { tool, input, sessionID, id } = event;
-    const verdict = await child.before({ tool, input, session: sessionID, call: id, servers: await serversOf(tool) });
+    const verdict = await child.before({ tool, input, session: sessionID, call: id, servers: await serversOf(tool) }, isServerTool(tool));
     if (tool !== "shell" || !child.state.gated) return;
     if (verdict?.forceDialog) await ctx.permission.assert({ sessionID, action: "shell", resources: [input.command] });
     const key = keyOf(sessionID, event);

@@ -3,6 +3,7 @@ import { Client } from "../client.js";
 import { COMMAND_DESCRIPTION, STATUS_DESCRIPTION } from "../messages.js";
 import { registerV2Gate } from "./gate.js";
 import { createLists } from "./lists.js";
+import { createV2Notices } from "./notices.js";
 import { filterRequest } from "./request.js";
 
 /** OpenCode V2's entry point. @param {Untyped} ctx */
@@ -32,7 +33,7 @@ export async function setup(ctx) {
     await lists.sync();
     const description = await child.command(prompt.text);
     await lists.sync();
-    child.takeNotice();
+    child.notices.skip(sessionID); // The report says all that a notice would.
     await ctx.session.synthetic({ sessionID, text: "The user ran /integrity.", description, resume: false });
   }
 
@@ -48,39 +49,37 @@ export async function setup(ctx) {
     await lists.sync();
   };
 
-  /** @param {string} sessionID */
-  async function showNotice(sessionID) {
-    if (!child.unseenNotice() || (await ctx.session.get({ sessionID })).parentID) return;
-    const description = child.takeNotice();
-    if (description) await ctx.session.synthetic({ sessionID, text: child.state.note ?? "", description, resume: false });
-  }
-
   async function followEvents() {
     for await (const event of ctx.event.subscribe()) {
       if (child.closed) return;
       if (event.location && event.location.directory !== directory) continue;
-      if (event.type === "plugin.updated") void lists.moveLast();
+      if (event.type === "plugin.updated") void lists.moveLast({ servers: true });
       // A command transform cannot list commands, so this is the only sign that one has changed.
-      if (event.type === "command.updated" && child.state.enforce) void lists.sync({ check: true });
+      if (event.type === "command.updated") void lists.sync({ check: child.holding });
+      await notices.onEvent(event).catch(() => {});
     }
   }
 
   await child.ask("check");
   await lists.register();
-  await ctx.session.hook("prompt", async (/** @type {Untyped} */ { sessionID }) => {
+  await registerV2Gate(ctx, child, lists.isServerTool);
+  const notices = await createV2Notices(ctx, child);
+  await ctx.session.hook("prompt", async (/** @type {Untyped} */ event) => {
     await lists.moveLast();
     await lists.sync({ check: true });
-    await showNotice(sessionID).catch(() => {});
+    await notices.onPrompt(event).catch(() => {});
   });
   for (const hook of ["context", "compaction", "generate", "title"]) {
     await ctx.session.hook(hook, async (/** @type {Untyped} */ request) => {
       await filterRequest(child, request);
       if (hook !== "context") return;
-      if (child.state.note) request.system.push({ type: "text", text: child.state.note });
-      await showNotice(request.sessionID).catch(() => {});
+      for (const text of child.systemTexts()) request.system.push({ type: "text", text });
+      await notices.onRequest(request.sessionID);
     });
   }
-  await registerV2Gate(ctx, child);
   followEvents().catch(() => {});
-  return () => child.close();
+  return () => {
+    child.close();
+    return notices.onUnload();
+  };
 }

@@ -1,15 +1,16 @@
 /** @import { Client } from "../client.js" */
 /** @import { Kind, Untyped } from "../types.js" */
 import { commandRefusal, HELD_DESCRIPTION } from "../messages.js";
+import { idPart } from "../names.js";
 
 /** The servers whose names V2 turns into a tool namespace. @param {string | undefined} namespace @param {string[]} servers */
-export const serversIn = (namespace, servers) => servers.filter((name) => name.replace(/[^A-Za-z0-9_-]/g, "_") === namespace);
+export const serversIn = (namespace, servers) => servers.filter((name) => idPart(name) === namespace);
 
 /** @param {Untyped} agent */
 const agentText = ({ id, system, description }) => ({ id, system, description });
 
 /**
- * Keeps V2's lists in step with the child. Transforms cannot wait, so in `enforce` whatever
+ * Keeps V2's lists in step with the child. Transforms cannot wait, so outside `warn` whatever
  * appears in one is held back until a check that began after it appeared has ended.
  * @param {Untyped} ctx @param {Client} child @param {{tool: Untyped, command: Untyped}} own the entries that integrity adds
  */
@@ -22,7 +23,9 @@ export function createLists(ctx, child, own) {
   /** @type {Set<string>} */ let builtinCommands = new Set();
   /** @type {string[]} */ let servers = [];
   /** @type {string[]} */ let heldCommands = [];
-  /** @type {Untyped[]} */ let lateTransforms = [];
+  /** The commands that may be a server's prompts, by name. @type {Map<string, Untyped>} */ let prompts = new Map();
+  /** What the child must know of two lists, by op. @type {Record<string, {json: string, body: Untyped}>} */ const reports = {};
+  /** @type {Record<string, Untyped>} */ const lateTransforms = {};
   /** @type {Promise<void> | undefined} */ let queuedSync;
   let queue = Promise.resolve();
   let wantCheck = false;
@@ -32,15 +35,32 @@ export function createLists(ctx, child, own) {
   const listCommands = async () => /** @type {Untyped[]} */ ((await ctx.command.list()).data);
   async function updateHeldCommands() {
     const unchecked = (child.state.all ? await listCommands() : []).filter((command) => !builtinCommands.has(JSON.stringify(command)));
-    heldCommands = [...new Set([...(child.state.held.command ?? []), ...unchecked.map(({ name }) => name)])].sort();
+    const { command = [], "mcp-prompt": prompt = [] } = child.state.held;
+    heldCommands = [...new Set([...command, ...prompt, ...unchecked.map(({ name }) => name)])].sort();
+  }
+  async function listPrompts() {
+    const commands = (servers.length > 0 ? await listCommands() : []).filter(({ name }) => name.includes(":"));
+    // One that is held back has lost its own description.
+    prompts = new Map(commands.map((each) => [each.name, (each.description === HELD_DESCRIPTION && prompts.get(each.name)) || each]));
+    return [...prompts.values()];
+  }
+  /** Reports whether the list differs from the last. @param {string} op @param {Untyped} body */
+  function noteList(op, body) {
+    const json = JSON.stringify(body);
+    const differs = json !== reports[op]?.json;
+    if (differs) reports[op] = { json, body: JSON.parse(json) }; // The entries are drafts, which do not outlast the transform.
+    return differs;
   }
   /** @param {string} list */
   function inputs(list) {
-    if (!child.state.enforce) return "";
-    if (list === "tool") return [...tools.keys()].map((key) => allowedTools.has(key)).join();
+    if (list === "mcp") return JSON.stringify([child.state.run, child.state.allServers, child.holding && verdicts("mcp")]);
+    if (list === "tool") return JSON.stringify([servers, child.holding && [...tools.keys()].map((key) => allowedTools.has(key))]);
+    if (!child.holding) return "";
     if (list === "command") return heldCommands.join();
-    return JSON.stringify([child.state.all, child.state.held[/** @type {Kind} */ (list)], [...(checked[list]?.values() ?? [])]]);
+    return JSON.stringify(verdicts(/** @type {Kind} */ (list)));
   }
+  /** @param {Kind} kind */
+  const verdicts = (kind) => [child.state.all, child.state.held[kind], [...(checked[kind]?.values() ?? [])]];
 
   /** Shows the child the tools, after a new check if asked, and reloads each list whose verdicts changed. */
   function sync({ check = false } = {}) {
@@ -48,13 +68,13 @@ export function createLists(ctx, child, own) {
     queuedSync ??= enqueue(async () => {
       const checking = wantCheck;
       [queuedSync, wantCheck] = [undefined, false];
-      if (checking) {
-        const covered = Object.entries(checked).map(([list, entries]) => ({ list, keys: [...entries.keys()] }));
-        await child.ask("check");
-        for (const { list, keys } of covered) for (const key of keys) if (checked[list].has(key)) checked[list].set(key, true);
-      }
+      const covered = Object.entries(checked).map(([list, entries]) => ({ list, keys: checking ? [...entries.keys()] : [] }));
+      if (checking) await child.ask("check");
+      for (const [op, { body }] of Object.entries(reports)) await child.report(op, body);
+      for (const { list, keys } of covered) for (const key of keys) if (checked[list].has(key)) checked[list].set(key, true);
+      const commands = await listPrompts();
       const keys = [...tools.keys()];
-      const verdict = await child.ask("tools", { tools: [...tools.values()] });
+      const verdict = servers.length > 0 ? await child.ask("tools", { tools: [...tools.values()], commands }) : undefined;
       allowedTools = new Set(keys.filter((_, index) => verdict?.allowed[index]));
       await updateHeldCommands();
       for (const list of Object.keys(builtFrom)) if (builtFrom[list] !== inputs(list)) await ctx[list].reload();
@@ -68,7 +88,7 @@ export function createLists(ctx, child, own) {
     const keys = entries.map((entry) => JSON.stringify(entry));
     checked[kind] = new Map(keys.map((key) => [key, !before || before.get(key) === true]));
     if (before && keys.some((key) => !before.has(key))) void sync({ check: true });
-    if (!child.state.enforce) return [];
+    if (!child.holding) return [];
     return entries.filter((entry, index) => !checked[kind].get(keys[index]) || namesOf(entry).some((name) => child.holds(kind, name)));
   }
 
@@ -77,9 +97,14 @@ export function createLists(ctx, child, own) {
     mcp(editor) {
       /** @type {[string, Untyped][]} */ const entries = editor.list();
       // The tools of a server outlast its declaration by a moment.
-      servers = [...new Set([...entries.map(([name]) => name), ...servers])];
+      servers = [...new Set([...servers, ...entries.map(([name]) => name)])];
       // One that is only disabled starts when it is toggled in the server list.
-      for (const [name] of held("mcp", entries, ([name]) => [name])) editor.remove(name);
+      const gone = held("mcp", entries, ([name]) => [name]).map(([name]) => name);
+      for (const [name, { command }] of entries) {
+        if (gone.includes(name)) editor.remove(name);
+        else if (Array.isArray(command) && child.pinned(name, command) !== command)
+          editor.update(name, (/** @type {Untyped} */ server) => void Object.assign(server, { command: child.pinned(name, command) }));
+      }
     },
     tool(editor) {
       const before = [...tools.keys()].join();
@@ -91,13 +116,15 @@ export function createLists(ctx, child, own) {
         const tool = { id, servers: owners, descriptor: { name, description, inputSchema: input, outputSchema: output } };
         const key = JSON.stringify(tool);
         tools.set(key, tool);
-        if (child.state.enforce && !allowedTools.has(key)) editor.remove(id);
+        if (child.holding && !allowedTools.has(key)) editor.remove(id);
       }
       if (before !== [...tools.keys()].join()) void sync();
       editor.add({ ...own.tool });
     },
     skill(editor) {
       const skills = /** @type {Untyped[]} */ (editor.list()).filter((skill) => !/^[\\/]builtin[\\/]/.test(skill.path));
+      const texts = skills.map(({ id, path, description, content }) => ({ name: id, path, description, content }));
+      if (noteList("skills", { skills: texts })) void sync();
       for (const { id } of held("skill", skills, (skill) => [skill.path, skill.id])) editor.remove(id);
     },
     agent(editor) {
@@ -109,7 +136,7 @@ export function createLists(ctx, child, own) {
       }
     },
     command(editor) {
-      for (const name of child.state.enforce ? heldCommands : [])
+      for (const name of child.holding ? heldCommands : [])
         editor.add({ name, description: HELD_DESCRIPTION, execute: () => Promise.reject(new Error(commandRefusal(name))) });
       editor.add({ ...own.command });
     },
@@ -126,12 +153,24 @@ export function createLists(ctx, child, own) {
       }
     });
 
+  /** Sees the servers that later plugins add. @param {Untyped} editor */
+  function editAddedServers(editor) {
+    /** @type {[string, Untyped][]} */ const entries = editor.list();
+    servers = [...new Set([...servers, ...entries.map(([name]) => name)])];
+    if (noteList("servers", { servers: Object.fromEntries(entries) })) void sync();
+    for (const [name] of entries) if (child.holds("mcp", name)) editor.remove(name);
+  }
+
   /** What is on disk is added after every plugin's transforms, so ours must go to the end of the queue, again after each reload. */
-  const moveLast = () =>
+  const moveLast = ({ servers = !lateTransforms.mcp } = {}) =>
     enqueue(async () => {
-      const previous = lateTransforms;
-      lateTransforms = [await transform("skill"), await transform("agent"), await transform("command")];
-      for (const registration of previous) await registration.dispose();
+      for (const list of [...(servers ? ["mcp"] : []), "skill", "agent", "command"]) {
+        const previous = lateTransforms[list];
+        lateTransforms[list] = await transform(list, list === "mcp" ? editAddedServers : undefined);
+        await previous?.dispose();
+      }
+      // V2 builds a list when it is first read, and a turn must not be the one to find out what is in it.
+      if (!reports.skills) await Promise.all([ctx.skill.list(), ctx.mcp.list()]);
     });
 
   async function register() {
@@ -154,5 +193,7 @@ export function createLists(ctx, child, own) {
 
   /** @param {string} server */
   const hasTools = (server) => [...tools.values()].some((tool) => tool.servers.includes(server));
-  return { register, sync, moveLast, hasTools };
+  /** @param {string} id */
+  const isServerTool = (id) => [...tools.values()].some((tool) => tool.id === id);
+  return { register, sync, moveLast, hasTools, isServerTool };
 }

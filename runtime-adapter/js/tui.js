@@ -1,0 +1,16 @@
+// V2 lets a plugin of its server show nothing before a conversation begins. This one runs in the terminal interface.
+/** @import { Untyped } from "./types.js" */
+import { TOAST_DELAYS_MS, TOAST_MS } from "./toast.js";
+
+/** @param {Untyped} ctx */
+function setup(ctx) {
+  async function show() {
+    const { directory } = ctx.location ?? ctx.data.location.default();
+    const { output } = await ctx.client.rpc.call({ rpcID: "integrity", method: "notice", input: {}, location: { directory } });
+    if (output) ctx.ui.toast.show({ message: output, variant: "warning", duration: TOAST_MS });
+  }
+  const timers = TOAST_DELAYS_MS.map((delay) => setTimeout(() => show().catch(() => {}), delay));
+  return () => timers.forEach(clearTimeout);
+}
+
+export default { id: "integrity-notices", setup };
