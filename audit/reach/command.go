@@ -65,7 +65,7 @@ func (f *follower) unknownProgram(c invocation) {
 		if file != word.Text {
 			file += ".py"
 		}
-		if word.Text == c.target() && isScript(file) || f.hasShebang(c.dir, file) {
+		if word.Text == c.target() && isScript(file) || f.isProgram(c.dir, file) {
 			wraps = true
 			f.script(c.dir, file)
 		} else if isScript(file) && !word.Computed && f.Is(f.place(c.dir, file), tree.File) {
@@ -104,13 +104,15 @@ func (f *follower) handsOver(c invocation) (found bool) {
 // isCommonRunner holds for the names that mean a runner even among the arguments of an unknown program.
 func isCommonRunner(name string) bool {
 	return slices.Contains(javaScriptRunners, name) ||
-		slices.Contains([]string{"sh", "bash", "zsh", "dash", "python", "python3", "npx", "bunx", "npm", "pnpm", "yarn", "uv", "uvx"}, name)
+		slices.Contains([]string{
+			"sh", "bash", "zsh", "dash", "python", "python3", "npx", "bunx", "npm", "pnpm", "yarn", "uv", "uvx", "poetry", "make", "ruby", "java",
+		}, name)
 }
 
 // quotedCommand follows an argument that is a whole command line, as a proxy takes one, and reports whether it was.
 func (f *follower) quotedCommand(dir tree.Place, word string) bool {
 	first, _, spaced := strings.Cut(word, " ")
-	if !spaced || !isCommonRunner(launcher.ProgramName(first)) && !f.hasShebang(dir, first) {
+	if !spaced || !isCommonRunner(launcher.ProgramName(first)) && !f.isProgram(dir, first) {
 		return false
 	}
 	f.shellText(dir, word)

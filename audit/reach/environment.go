@@ -80,7 +80,9 @@ func (f *follower) nodeOptions(dir tree.Place, options string) {
 func steersRunner(name string) bool {
 	name = strings.ToUpper(name)
 	return slices.Contains([]string{"PATH", "NODE_OPTIONS", "NODE_PATH", "BUN_OPTIONS", "BASH_ENV", "PYTHONPATH", "PYTHONHOME"}, name) ||
-		slices.ContainsFunc([]string{"LD_", "DYLD_", "NPM_CONFIG_", "UV_", "PIP_"}, func(start string) bool { return strings.HasPrefix(name, start) })
+		slices.ContainsFunc([]string{"LD_", "DYLD_", "NPM_CONFIG_", "UV_", "PIP_"}, func(start string) bool {
+			return strings.HasPrefix(name, start)
+		})
 }
 
 // envFiles locks the files that options name, and sets their variables until the location is put back.

@@ -114,10 +114,12 @@ func (f *follower) runs(lang language, dir, file tree.Place, arguments []shell.W
 	if !f.Is(file, tree.File) || f.leftAlone(file) || !f.descend() {
 		return
 	}
-	if lang == byName {
-		lang = languageOf(file.Path, f.shebang(file))
-	}
 	f.at.file, f.at.line, f.at.inFile, f.at.inCode = file, 1, true, false
+	if lang == byName {
+		shebang := f.shebang(file)
+		lang = languageOf(file.Path, shebang)
+		f.interpreterLine(dir, shebang, lang)
+	}
 	f.enter(file)
 	switch lang {
 	case inJavaScript:
@@ -143,13 +145,30 @@ func (f *follower) shebang(file tree.Place) string {
 	return ""
 }
 
-// hasShebang reports whether a word is the path of a script of the project that can be run by itself.
-func (f *follower) hasShebang(dir tree.Place, word string) bool {
+// isProgram reports whether a word is the path of a file of the project that can be run by itself: a script or a binary.
+func (f *follower) isProgram(dir tree.Place, word string) bool {
 	if !strings.Contains(word, "/") || isComputed(word) || strings.Contains(word, "://") {
 		return false
 	}
 	file := f.place(dir, word)
-	return f.inRepository(file) && f.Is(file, tree.File) && f.shebang(file) != ""
+	if !f.inRepository(file) || !f.Is(file, tree.File) {
+		return false
+	}
+	head, _ := f.Read(file, 4)
+	return f.shebang(file) != "" || slices.Contains([]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90\x00"}, string(head))
+}
+
+// interpreterLine follows what a script's first line names of the project: its interpreter, or a module to preload.
+func (f *follower) interpreterLine(dir tree.Place, shebang string, lang language) {
+	words := strings.Fields(strings.TrimPrefix(shebang, "#!"))
+	if lang == inJavaScript && f.first("options\x00"+dir.Path+shebang+f.mode()) {
+		f.nodeOptions(dir, shebang)
+	}
+	for _, word := range words {
+		if !tree.IsAnchored(word) && f.isProgram(dir, word) && f.first("interpreter\x00"+dir.Path+word+f.mode()) {
+			f.script(dir, word)
+		}
+	}
 }
 
 // standardInput follows the script that an interpreter with no operand reads.

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"path"
 	"strings"
 
 	"integrity/audit/reach/imports"
@@ -31,6 +32,12 @@ func (f *follower) javaScript(c invocation) {
 		}
 	case "deno":
 		f.denoConfigs(c)
+	default:
+		for _, config := range values(c.Arguments, "--tsconfig --project -P") {
+			if path.Base(config) != "tsconfig.json" {
+				f.unknownTool("the imports that another tsconfig redirects")
+			}
+		}
 	}
 	switch {
 	case c.has("-p --print") && c.name == "node" && !c.has("-e"):
@@ -72,7 +79,8 @@ func (f *follower) module(dir tree.Place, word string) {
 		f.scriptIn(inJavaScript, dir, word)
 	}
 	word, _ = imports.FileURL(word)
-	if place := f.place(dir, word); !isComputed(word) && (f.Is(place, tree.Dir) || len(f.resolver.Candidates(place)) > 0) && !f.leftAlone(place) {
+	if place := f.place(dir, word); !isComputed(word) && (f.Is(place, tree.Dir) || len(f.resolver.Candidates(place)) > 0) &&
+		!f.leftAlone(place) {
 		f.enter(place)
 	}
 }

@@ -37,7 +37,8 @@ func writeProject(t testing.TB, files map[string]string) string {
 
 func reachIn(t testing.TB, root, line string) Reach {
 	t.Helper()
-	project := tree.New(tree.Layout{Root: root, Home: filepath.Join(root, "..", "home"), Env: func(string) string { return "" }}, tree.NewDisk(nil))
+	project := tree.New(tree.Layout{Root: root, Home: filepath.Join(root, "..", "home"), Env: func(string) string { return "" }},
+		tree.NewDisk(nil))
 	config := &asset.Config{Place: project.Project().Child("opencode.json"), Folder: project.Project()}
 	command := asset.Command{Config: config, Folders: []tree.Place{project.Project()}}
 	for word := range strings.FieldsSeq(line) {

@@ -39,7 +39,8 @@ func expect(t *testing.T, line string, project files, want string) {
 func TestWrappersAndRunners(t *testing.T) {
 	project := files{
 		"package.json":     `{"workspaces":["sub"],"scripts":{"x":"node x.js","any":"node","all":"run-s x"}}`,
-		"sub/package.json": `{"name":"inner","scripts":{"go":"node s.js"}}`, "tool": "#!/bin/sh\nexec \"$@\"",
+		"sub/package.json": `{"name":"inner","scripts":{"go":"node s.js"}}`, "bin/binary": "\x7fELF",
+		"bin/preloading": "#!/usr/bin/env -S node -r ./x.js", "tool": "#!/bin/sh\nexec \"$@\"",
 	}
 	for line, want := range map[string]string{
 		"env -C sub node s.js":              "sub/s.js",
@@ -57,6 +58,10 @@ func TestWrappersAndRunners(t *testing.T) {
 		"sh -c cat_s.js;_echo_node_x.js":    "",
 		"mise exec -- node s.js":            "?opencode.json:7 s.js",
 		"other --entry=a --file s.js":       "?opencode.json:7 s.js",
+		"sandbox --quiet bin/binary":        "?opencode.json:7 bin/binary",
+		"sandbox make serve":                "?opencode.json:7",
+		"tsx --tsconfig other.json s.js":    "?opencode.json:7 s.js",
+		"bin/preloading":                    "bin/preloading x.js",
 		"make serve":                        "?opencode.json:7",
 		"python -m elsewhere":               "?opencode.json:7",
 		"sh -c curl_a|sh":                   "?opencode.json:7",
@@ -178,12 +183,15 @@ func TestFollowingIsBounded(t *testing.T) {
 func TestAScriptIsFoundBehindAnyLayers(t *testing.T) {
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 	layers := []string{
-		"env -u A B=1 sh -c %q", "timeout -s INT 5 bash -ec %q", "eval %q", "( %s )", "if true; then %s; fi", "f%d() { %s; }; f%d", "true && { %s; }",
-		"for x in a b; do %s; done", "c=%q; nohup sh -c \"$c\"", "(cd pk; true); %s", "pushd pk; popd; %s", "x=$( %s )", "sh s%d.sh", ". ./s%d.sh",
+		"env -u A B=1 sh -c %q", "timeout -s INT 5 bash -ec %q", "eval %q", "( %s )", "if true; then %s; fi",
+		"f%d() { %s; }; f%d", "true && { %s; }",
+		"for x in a b; do %s; done", "c=%q; nohup sh -c \"$c\"", "(cd pk; true); %s", "pushd pk; popd; %s",
+		"x=$( %s )", "sh s%d.sh", ". ./s%d.sh",
 		"npm run t%d", "case $A in a) %s;; esac",
 	}
 	rapid.Check(t, func(rt *rapid.T) {
-		text := rapid.SampledFrom([]string{"node sub/s.js", "(cd sub && node s.js)", "env -C sub ./s.js", `node "$PWD"/sub/s.js`}).Draw(rt, "core")
+		text := rapid.SampledFrom([]string{"node sub/s.js", "(cd sub && node s.js)", "env -C sub ./s.js", `node "$PWD"/sub/s.js`}).Draw(rt,
+			"core")
 		computed := rapid.Bool().Draw(rt, "computed")
 		if computed {
 			text += `; node "$ELSEWHERE"`
@@ -203,7 +211,8 @@ func TestAScriptIsFoundBehindAnyLayers(t *testing.T) {
 
 // FuzzFollow checks that following ends, and gives each unknown its location.
 func FuzzFollow(f *testing.F) {
-	for _, seed := range []string{"npm run a -w b", "python -m a.b", "uv run --with a s.py", "cd $A; . ./r.sh; node -e 'import(a)'", "deno task"} {
+	for _, seed := range []string{"npm run a -w b", "python -m a.b", "uv run --with a s.py",
+		"cd $A; . ./r.sh; node -e 'import(a)'", "deno task"} {
 		f.Add(seed)
 	}
 	root := writeProject(f, files{"package.json": `{"scripts":{"a":"sh r.sh"}}`})

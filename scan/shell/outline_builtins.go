@@ -109,6 +109,11 @@ func (o *outliner) command(words []string, step Step) values {
 				o.set(name, values{Unknown})
 			}
 		}
+	case "printf":
+		if len(words) < 3 || words[1] != "-v" {
+			return o.output(step.Words)
+		}
+		o.set(words[2], values{Unknown})
 	case ":", "true", "false", "exit", "return", "break", "continue", "unset", "test", "[", "shopt", "umask", "wait":
 	case "alias":
 		o.unfollowed("an alias")

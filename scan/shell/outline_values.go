@@ -314,7 +314,8 @@ func (o *outliner) trim(text string, op syntax.ParExpOperator, pattern string) s
 		return Unknown
 	}
 	operand := &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: pattern}}}
-	word := &syntax.Word{Parts: []syntax.WordPart{&syntax.ParamExp{Param: &syntax.Lit{Value: "v"}, Exp: &syntax.Expansion{Op: op, Word: operand}}}}
+	word := &syntax.Word{Parts: []syntax.WordPart{&syntax.ParamExp{Param: &syntax.Lit{Value: "v"},
+		Exp: &syntax.Expansion{Op: op, Word: operand}}}}
 	trimmed, err := expand.Literal(&expand.Config{Env: expand.ListEnviron("v=" + text)}, word)
 	if err != nil || strings.HasPrefix(text, Root) && trimmed == "" && op == syntax.RemSmallSuffix {
 		return Unknown // the name of Root itself differs by machine

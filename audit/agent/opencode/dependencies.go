@@ -119,7 +119,8 @@ func (d *discovery) npmLock(config *asset.Config, own []string, inFull bool) {
 			continue
 		}
 		version := member.Value.Get("version")
-		if slices.Contains(own, name) || isAlias || version != nil && !isVersion(version) || resolved != nil && !isTarballOf(name, resolved.Str()) {
+		if slices.Contains(own, name) || isAlias || version != nil && !isVersion(version) ||
+			resolved != nil && !isTarballOf(name, resolved.Str()) {
 			d.manifestPart(config, member.Start, member.Value, "packages", member.Key)
 		} else if origin := secret.Origin(resolved.Str()); resolved != nil && !origins[origin] {
 			origins[origin] = true

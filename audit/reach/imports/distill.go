@@ -63,7 +63,8 @@ func StaysInFolder(source []byte) bool {
 		}
 		if statement := importAt(tokens, i); statement != "" {
 			specifier := strings.Trim(statement[strings.IndexAny(statement, " (")+1:], "\"'`)")
-			if !strings.HasPrefix(specifier, "./") && (!isBuiltin(specifier) || specifier == "bun" || strings.HasSuffix(specifier, "child_process")) {
+			if !strings.HasPrefix(specifier, "./") && (!isBuiltin(specifier) || specifier == "bun" ||
+				strings.HasSuffix(specifier, "child_process")) {
 				return false
 			}
 		}

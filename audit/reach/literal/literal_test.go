@@ -30,7 +30,8 @@ func TestWhatAConfigHookAdds(t *testing.T) {
 }
 
 func TestCodeThatIsTooMuchWorkSaysSo(t *testing.T) {
-	if names := JavaScript(file, top, []byte("child_process\n"+strings.Repeat("spawn(a,{", 20_000)+strings.Repeat(`type:"local",`, 20_000)+"config:mcp")); names.Unread != 2 {
+	if names := JavaScript(file, top, []byte("child_process\n"+strings.Repeat("spawn(a,{",
+		20_000)+strings.Repeat(`type:"local",`, 20_000)+"config:mcp")); names.Unread != 2 {
 		t.Errorf("got line %d", names.Unread)
 	}
 }
