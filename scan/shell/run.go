@@ -37,7 +37,6 @@ func (w *walker) run(c *Command, in scope) string {
 	if source := c.Words[0].Source; len(source) > 3 && source[1:3] == `:\` {
 		c.Name = ProgramName(source) // On Windows the backslashes of C:\Git\git.exe are not escapes.
 	}
-	c.Subshell = in.subshell
 	w.script.Commands = append(w.script.Commands, c)
 	in.wrapper = c
 	args := c.Args()

@@ -65,18 +65,11 @@ type Command struct {
 	// Redirects are those written on this very command.
 	Redirects []Redirect
 	Origin    Origin
-	// Filled marks a second reading of an earlier command, with the values of its variables filled in.
-	Filled bool
 	// Line is where the command stands in the text that holds it, or 0 if it is only part of another's arguments.
 	Line int
 	// Wrapper is the command that runs this one, if any.
 	Wrapper *Command
-	// Subshell is the innermost one around the command, or nil.
-	Subshell *Subshell
 }
-
-// Subshell is a pair of parentheses or a substitution. A change of folder inside it ends with it.
-type Subshell struct{ Parent *Subshell }
 
 // Args gives the words after the program.
 func (c *Command) Args() []Word { return c.Words[1:] }

@@ -22,19 +22,18 @@ type walker struct {
 
 // scope is what a node inherits from those around it.
 type scope struct {
-	text     string     // the source that positions refer to
-	stdin    string     // what is piped in, where known
-	end      syntax.Pos // of the enclosing substitution
-	depth    int
-	inLoop   bool
-	origin   Origin
-	wrapper  *Command
-	subshell *Subshell
+	text    string     // the source that positions refer to
+	stdin   string     // what is piped in, where known
+	end     syntax.Pos // of the enclosing substitution
+	depth   int
+	inLoop  bool
+	origin  Origin
+	wrapper *Command
 }
 
-// until enters a subshell that ends at a position.
+// until enters a substitution that ends at a position.
 func (in scope) until(end syntax.Pos) scope {
-	in.end, in.subshell = end, &Subshell{in.subshell}
+	in.end = end
 	return in
 }
 
@@ -88,7 +87,7 @@ func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
 	case *syntax.BinaryCmd:
 		out = w.chain(cmd, in)
 	case *syntax.Subshell:
-		out = w.stmts(cmd.Stmts, in.until(in.end))
+		out = w.stmts(cmd.Stmts, in)
 	case *syntax.Block:
 		out = w.stmts(cmd.Stmts, in)
 	case *syntax.IfClause:
@@ -317,5 +316,5 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) str
 		return out
 	}
 	in.origin = max(in.origin, Inferred)
-	return w.run(&Command{Words: filled, Redirects: redirects, Line: line, Filled: true}, in)
+	return w.run(&Command{Words: filled, Redirects: redirects, Line: line}, in)
 }
