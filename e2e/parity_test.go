@@ -30,6 +30,7 @@ func TestParity(t *testing.T) {
 
 	// V2 fills its package cache from another project, so that this one is locked before any
 	// OpenCode has written to it, and V1's cache appears only afterwards.
+	p.trace()
 	v2 := box.Serve(harness.V2)
 	warming := box.NewProject(t)
 	warming.Write(harness.Files{"opencode.json": harness.Object{"plugins": []string{
@@ -74,6 +75,7 @@ func TestParity(t *testing.T) {
 			}
 		}
 	})
+	t.Run("all that is opened or executed is accounted for", p.judgeTrace)
 	t.Run("a change is drift exactly if it is loaded", func(t *testing.T) {
 		for _, token := range slices.Sorted(maps.Keys(p.tokens)) {
 			p.change(t, token)
@@ -127,6 +129,8 @@ type parity struct {
 	box    *harness.Sandbox
 	tokens map[string]string          // the fixture file of each token
 	listed map[string]harness.Version // "class:name" of what the APIs list
+
+	traceLog string // empty without strace
 
 	mu   sync.Mutex
 	seen strings.Builder
@@ -240,8 +244,8 @@ func (p *parity) interrogate(server *harness.Server) {
 func (p *parity) openTerminal(version harness.Version, plugins ...string) {
 	box := p.box
 	// util-linux's script lends it a terminal, for as long as the keyboard stays open.
-	terminal := box.Command("script", "-qc", `stty cols 120 rows 40; exec "$TUI"`, os.DevNull)
-	terminal.Env = append(terminal.Env, "TERM=xterm-256color", "TUI="+version.Binary())
+	terminal := box.Command("script", "-qc", `stty cols 120 rows 40; set -f; exec $WRAPPER "$TUI"`, os.DevNull)
+	terminal.Env = append(terminal.Env, "TERM=xterm-256color", "TUI="+version.Binary(), "WRAPPER="+strings.Join(box.Wrapper, " "))
 	_, err := terminal.StdinPipe()
 	if err = cmp.Or(err, terminal.Start()); err != nil {
 		box.T.Fatal(err)
