@@ -21,7 +21,12 @@ import (
 
 // unlockedOnPurpose are the project's files that OpenCode or its servers open and that no lock holds, each with the reason.
 var unlockedOnPurpose = map[string]string{
-	".git/**": "git's own",
+	".git/**":       "git's own",
+	"**/.gitignore": "tells OpenCode what not to list, and decides nothing that runs",
+	"**/.opencode/{package.json,package-lock.json}": "V1 writes them; the user's own dependencies in them are locked",
+	"server.json":             "a server's data; the tools that it makes of them are for --live to check",
+	"src/pasted.js":           "the project's own source, which a template pastes",
+	"{with-*/read.txt,*.fmt}": "what the model reads and writes with its tools",
 }
 
 // searchers read every file for a listing or a snapshot, and run none.
