@@ -24,7 +24,7 @@ var unlockedOnPurpose = map[string]string{
 	".git/**":       "git's own",
 	"**/.gitignore": "tells OpenCode what not to list, and decides nothing that runs",
 	"**/.opencode/{package.json,package-lock.json}": "V1 writes them; the user's own dependencies in them are locked",
-	"server.json":             "a server's data; the tools that it makes of them are for --live to check",
+	"tui.json":                "V1 moves the theme there, and it has nothing else",
 	"src/pasted.js":           "the project's own source, which a template pastes",
 	"{with-*/read.txt,*.fmt}": "what the model reads and writes with its tools",
 }
@@ -36,6 +36,7 @@ var searchers = []string{"git", "rg"}
 func (p *parity) trace() {
 	if strace, err := exec.LookPath("strace"); err == nil {
 		p.traceLog = filepath.Join(p.box.Root, "trace")
+		p.box.Env["OPENCODE_DISABLE_FFF"] = "1" // OpenCode's own search index reads every file, as rg does in its place
 		// With -D the traced program stays our own child, and gets our signals.
 		p.box.Wrapper = []string{strace, "-D", "-f", "--seccomp-bpf", "-qq", "-z", "-y", "-A", "-o", p.traceLog,
 			"-e", "signal=none", "-e", "trace=?open,openat,openat2,execve,clone,clone3,?fork,?vfork"}
@@ -90,7 +91,7 @@ func (p *parity) accountedFor(t *testing.T) (paths []string) {
 	}
 	for _, name := range names {
 		real, err := filepath.EvalSymlinks(p.box.Path(strings.ReplaceAll(name, "{env:PLUGINS}", p.box.Env["PLUGINS"])))
-		if info, _ := os.Stat(real); err == nil && (!info.IsDir() || strings.Contains(name, "node_modules/")) {
+		if info, _ := os.Stat(real); err == nil && (!info.IsDir() || strings.Contains(name, "node_modules/") || path.Base(name) == "__pycache__") {
 			paths = append(paths, real)
 		}
 	}

@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -82,13 +83,11 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 		for _, what := range a.Unlockable() {
 			list = append(list, unfollowed(a, what)...)
 		}
-		if len(a.Bytecode) > 0 {
-			more := ""
-			if len(a.Bytecode) > 1 {
-				more = fmt.Sprintf(" and %d more", len(a.Bytecode)-1)
+		for i, file := range a.Bytecode {
+			if folder := path.Dir(file); i == 0 || folder != path.Dir(a.Bytecode[i-1]) {
+				add(Unlockable, "%s has bytecode, such as %s, that Python may run in place of the source; "+
+					"delete it, or launch with `integrity exec`", folder, path.Base(file))
 			}
-			add(Unlockable, "%s%s: bytecode that Python may run in place of the source; delete it, or launch with `integrity exec`",
-				a.Bytecode[0], more)
 		}
 		if a.Starts() && a.Captured == nil {
 			add(NotCaptured, "its tools were never listed")
