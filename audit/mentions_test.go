@@ -1,10 +1,12 @@
 package audit_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -87,6 +89,14 @@ func TestWhatTextPullsIn(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestATemplateMayNameItsScriptByAnAbsolutePath(t *testing.T) {
+	w := newWorld(t, put("state.sh", ""))
+	w.do(put(".opencode/commands/c.md", "!`sh '"+filepath.ToSlash(tree.Resolved(w.path("state.sh")))+"'`"))
+	w.lock()
+	w.do(touch("state.sh"))
+	w.wantDrift("state.sh")
 }
 
 func TestATemplateThatCannotBeFollowedIsListedWithItsLine(t *testing.T) {
