@@ -21,8 +21,7 @@ import (
 
 // unlockedOnPurpose are the project's files that OpenCode or its servers open and that no lock holds, each with the reason.
 var unlockedOnPurpose = map[string]string{
-	".git/**":       "git's own",
-	"**/.gitignore": "tells OpenCode what not to list, and decides nothing that runs",
+	".git/**": "git's own",
 	"**/.opencode/{package.json,package-lock.json}": "V1 writes them; the user's own dependencies in them are locked",
 	"tui.json":                "V1 moves the theme there, and it has nothing else",
 	"src/pasted.js":           "the project's own source, which a template pastes",
@@ -91,7 +90,8 @@ func (p *parity) accountedFor(t *testing.T) (paths []string) {
 	}
 	for _, name := range names {
 		real, err := filepath.EvalSymlinks(p.box.Path(strings.ReplaceAll(name, "{env:PLUGINS}", p.box.Env["PLUGINS"])))
-		if info, _ := os.Stat(real); err == nil && (!info.IsDir() || strings.Contains(name, "node_modules/") || path.Base(name) == "__pycache__") {
+		if info, _ := os.Stat(real); err == nil && (!info.IsDir() || strings.Contains(name, "node_modules/") ||
+			path.Base(name) == "__pycache__") {
 			paths = append(paths, real)
 		}
 	}
