@@ -31,7 +31,7 @@ func TestParity(t *testing.T) {
 	// V2 fills its package cache from another project, so that this one is locked before any
 	// OpenCode has written to it, and V1's cache appears only afterwards.
 	p.trace()
-	v2 := box.Serve(harness.V2)
+	v2 := box.Serve(harness.V2, p.tracer...)
 	warming := box.NewProject(t)
 	warming.Write(harness.Files{"opencode.json": harness.Object{"plugins": []string{
 		"floating", "@scope/pinned@1.0.0", "alias@npm:aliased@1.0.0", "ranged@^1.0.0", box.Registry.URL + "/tarball.tgz",
@@ -45,7 +45,7 @@ func TestParity(t *testing.T) {
 	p.interrogate(v2)
 	p.openTerminal(harness.V2, ".opencode/plugins/folder/tui.js", "~/tui-v2/tui.js")
 	box.Env["XDG_DATA_HOME"] += "-v1" // V1 cannot open V2's database
-	p.interrogate(box.Serve(harness.V1))
+	p.interrogate(box.Serve(harness.V1, p.tracer...))
 	p.openTerminal(harness.V1, "local/tui.js", "local/dot-tui.js", "~/tui-v1.js")
 	p.witness(append(box.Model.Requests(), box.Read(box.Env["MARKS"]))...)
 
@@ -130,7 +130,9 @@ type parity struct {
 	tokens map[string]string          // the fixture file of each token
 	listed map[string]harness.Version // "class:name" of what the APIs list
 
-	traceLog string // empty without strace
+	// tracer is the command line that goes before OpenCode's and writes traceLog. Both are empty without strace.
+	tracer   []string
+	traceLog string
 
 	mu   sync.Mutex
 	seen strings.Builder
@@ -245,7 +247,7 @@ func (p *parity) openTerminal(version harness.Version, plugins ...string) {
 	box := p.box
 	// util-linux's script lends it a terminal, for as long as the keyboard stays open.
 	terminal := box.Command("script", "-qc", `stty cols 120 rows 40; set -f; exec $WRAPPER "$TUI"`, os.DevNull)
-	terminal.Env = append(terminal.Env, "TERM=xterm-256color", "TUI="+version.Binary(), "WRAPPER="+strings.Join(box.Wrapper, " "))
+	terminal.Env = append(terminal.Env, "TERM=xterm-256color", "TUI="+version.Binary(), "WRAPPER="+strings.Join(p.tracer, " "))
 	_, err := terminal.StdinPipe()
 	if err = cmp.Or(err, terminal.Start()); err != nil {
 		box.T.Fatal(err)

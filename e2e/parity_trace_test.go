@@ -37,7 +37,7 @@ func (p *parity) trace() {
 		p.traceLog = filepath.Join(p.box.Root, "trace")
 		p.box.Env["OPENCODE_DISABLE_FFF"] = "1" // OpenCode's own search index reads every file, as rg does in its place
 		// With -D the traced program stays our own child, and gets our signals.
-		p.box.Wrapper = []string{strace, "-D", "-f", "--seccomp-bpf", "-qq", "-z", "-y", "-A", "-o", p.traceLog,
+		p.tracer = []string{strace, "-D", "-f", "--seccomp-bpf", "-qq", "-z", "-y", "-A", "-o", p.traceLog,
 			"-e", "signal=none", "-e", "trace=?open,openat,openat2,execve,clone,clone3,?fork,?vfork"}
 	}
 }
