@@ -34,3 +34,6 @@ func MainRoot(root string) string {
 	}
 	return strings.TrimSuffix(main, string(filepath.Separator)+".git")
 }
+
+// IsLinkedWorkTree reports whether `git worktree add` made a folder.
+func IsLinkedWorkTree(dir string) bool { return MainRoot(dir) != dir }
