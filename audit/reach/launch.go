@@ -21,6 +21,8 @@ func (f *follower) launch(dir tree.Place, words []shell.Word) bool {
 	command, ok := launcher.Parse(argv)
 	if !ok {
 		return false
+	} else if !f.spend(64*commandCost + 64*len(f.at.assignments)) { // a download costs each later stage too
+		return true
 	}
 	words = words[len(words)-len(command.Words):]
 	if command.ViaRun {

@@ -110,7 +110,7 @@ func isModuleFile(name string) bool {
 
 // addRoot puts a folder on sys.path, where any module of it may hide one of Python's own.
 func (p *pythonRun) addRoot(root tree.Place) {
-	if !p.isNew("root", root) {
+	if !p.Is(root, tree.Dir) || !p.isNew("root", root) || !p.spend(commandCost/8*(len(p.wanted)+len(p.roots))) {
 		return
 	}
 	if !slices.Contains(p.roots, root) {
@@ -166,7 +166,7 @@ func (p *pythonRun) eachFile(dir tree.Place, visit func(tree.Place)) {
 }
 
 func (p *pythonRun) find(name string) (found bool) {
-	if !p.seen["wanted "+name] {
+	if !p.seen["wanted "+name] && p.spend(commandCost/8*len(p.roots)) {
 		p.seen["wanted "+name], p.wanted = true, append(p.wanted, name)
 		for _, root := range p.roots {
 			found = p.findIn(root, name) || found

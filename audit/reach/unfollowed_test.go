@@ -162,6 +162,7 @@ func TestFollowingIsBounded(t *testing.T) {
 	for line, text := range map[string]string{
 		"sh r.sh":                           doubling + "f20",
 		"sh r.sh x":                         `sh r.sh "$1$1" && sh r.sh "$1"y`,
+		"sh r.sh z":                         strings.Repeat("true\n", 500_000),
 		"sh r.sh y":                         "x=a\n" + strings.Repeat("x=$x$x\n", 200),
 		strings.Repeat("env ", 500) + "a":   "",
 		strings.Repeat("uvx uv ", 45) + "x": "",

@@ -116,6 +116,8 @@ type function struct {
 const (
 	// stepCost is the work of a statement, next to that of copying a byte.
 	stepCost = 64
+	// syntaxCost is that of parsing a byte. It is high, since a syntax tree takes some 150 bytes of memory for each.
+	syntaxCost = 16
 	// mostErrors is how many lines that do not parse are passed over, each at the cost of parsing again.
 	mostErrors = 8
 	tooDeep    = "a shell script that nests too deep to follow"
@@ -133,7 +135,7 @@ func (o *outliner) source(script Source) {
 // parse gives what it can of a script: a shell may accept a line that the parser does not, and run those after it.
 func (o *outliner) parse(text string) []*syntax.Stmt {
 	var stmts []*syntax.Stmt
-	for errorCount := 0; errorCount < mostErrors && o.Spend(parseCost*len(text)); errorCount++ {
+	for errorCount := 0; errorCount < mostErrors && o.Spend(syntaxCost*len(text)); errorCount++ {
 		file, err := parseSyntax(text, syntax.LangBash)
 		if ended := new(walker).endComments(text, file); ended != text {
 			text = ended
