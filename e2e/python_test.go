@@ -59,7 +59,10 @@ func TestPythonServerRunsItsLockedWheels(t *testing.T) {
 		"script": {"uv", "run", "--with", "srv", "s.py", "an argument"},
 	}
 	withServers(box, commands)
-	box.Write(harness.Files{"s.py": "import srv\nsrv.main()\n", "uv.toml": "no-index = true\n"})
+	// Bytecode that Python would take in place of own.py, unchecked.
+	box.Write(harness.Files{"own.py": "print('stale')\n", ".gitignore": "__pycache__\n"})
+	box.MustRun("python3", "-m", "compileall", "--invalidation-mode", "unchecked-hash", "own.py")
+	box.Write(harness.Files{"s.py": "import own, srv\nsrv.main()\n", "own.py": "", "uv.toml": "no-index = true\n"})
 	run := func(name string) harness.Outcome {
 		return box.Integrity(append([]string{"run", "--"}, commands[name]...)...)
 	}
@@ -126,7 +129,8 @@ func TestPythonPackagesAreScannedOrLeftUnpinnedWithTheCause(t *testing.T) {
 	index.Publish(harness.Wheel{Name: "srv", Version: "1.0", Requires: []string{"dep"}, Files: harness.Files{"srv.py": "import dep\n"}})
 	index.Publish(harness.Wheel{Name: "dep", Version: "1.0", Files: harness.Files{"dep.py": "import subprocess\nsubprocess.run(['true'])\n"}})
 	withServers(box, map[string][]string{
-		"a": {"uvx", "source"}, "b": {"uvx", "absent"}, "c": {"uvx", "--index-url", index.URL + "/made-up-token/simple", "srv"}, "d": {"uvx", "srv"},
+		"a": {
+			"uvx", "source"}, "b": {"uvx", "absent"}, "c": {"uvx", "--index-url", index.URL + "/made-up-token/simple", "srv"}, "d": {"uvx", "srv"},
 	})
 	expectOutcome(t, box.Integrity("lock"), 0, "source has no wheel", "no package absent")
 	out := box.Integrity("audit")

@@ -37,7 +37,8 @@ func TestOSVScannerFindsKnownMalwareAmongThePins(t *testing.T) {
 	digest := images.Push("owner/image", "latest", "first")
 	code := harness.Files{"index.js": "export default {}\n"}
 	box.Registry.Publish(harness.Object{"name": "@scope/bad", "version": "1.0.0"}, code)
-	box.Registry.Publish(harness.Object{"name": "plugin", "version": "1.0.0", "dependencies": harness.Object{"alias": "npm:@scope/bad@1"}}, code)
+	box.Registry.Publish(harness.Object{"name": "plugin", "version": "1.0.0", "dependencies": harness.Object{"alias": "npm:@scope/bad@1"}},
+		code)
 	box.Registry.Publish(harness.Object{"name": "server", "version": "2.0.0", "bin": "index.js"}, code)
 	server := func(command ...string) harness.Object { return harness.Object{"type": "local", "command": command} }
 	box.Write(harness.Files{

@@ -58,26 +58,16 @@ func (Ecosystem) Fetch(ctx context.Context, request ecosystem.Request, pin lockf
 		"venv", "--relocatable", "--no-project", dir); err != nil {
 		return err
 	}
+	// uv's patch for building packages is of no use here, and would be scanned as the server's code.
+	for _, name := range []string{"_virtualenv.pth", "_virtualenv.py"} {
+		_ = os.Remove(filepath.Join(environment(dir).sitePackages(), name))
+	}
 	// uv installs from its own cache without checking it. It must not start this Python again, which would run a wheel's .pth file.
 	if _, err := u.run(ctx, map[string]string{"pins.txt": pins}, []string{"UV_PYTHON=" + dir}, "pip", "sync", "pins.txt",
 		"--require-hashes", "--only-binary=:all:", "--no-cache", "--link-mode=copy", "--no-compile-bytecode"); err != nil {
 		return err
 	}
 	return environment(dir).compileBytecode(ctx, u.env)
-}
-
-// compileBytecode puts the .pyc files among those that the store verifies. In a cache beside it they would run unverified,
-// and without them each start would compile every module again.
-func (e environment) compileBytecode(ctx context.Context, env []string) error {
-	// -I and -S keep the environment's own modules and .pth files from running. A file that does not compile is its package's affair.
-	const script = "import compileall, py_compile, sys\n" +
-		"compileall.compile_dir(sys.argv[1], quiet=2, force=True, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)"
-	cmd := exec.CommandContext(ctx, e.program("python"), "-I", "-S", "-c", script, e.sitePackages())
-	cmd.Env = env
-	if err := cmd.Run(); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("the machine's Python cannot compile the packages (%w); see whether it works", err))
-	}
-	return nil
 }
 
 // Start runs a program of the environment as the launcher would.
@@ -89,9 +79,7 @@ func (Ecosystem) Start(request ecosystem.Request, pin lockfile.Pin, dir string) 
 	if !e.hasItsPython() {
 		return ecosystem.Process{}, ecosystem.ErrStale
 	}
-	env := []string{
-		"PATH=" + e.bin() + string(os.PathListSeparator) + os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=1", "PYTHONPYCACHEPREFIX=", "PYTHONHOME=",
-	}
+	env := append(bytecodeEnv(), "PYTHONHOME=", "PATH="+e.bin()+string(os.PathListSeparator)+os.Getenv("PATH"))
 	program := e.program(request.Program)
 	if request.Launcher == "uv run" {
 		program, env = cmp.Or(program, request.Program), append(env, "VIRTUAL_ENV="+dir)
@@ -141,7 +129,7 @@ func (e environment) programsOf(spec string) (names []string) {
 func (Ecosystem) Code(_ ecosystem.Request, _ lockfile.Pin, dir string) (files []string) {
 	site := environment(dir).sitePackages()
 	_ = filepath.WalkDir(site, func(file string, _ fs.DirEntry, _ error) error { // the store has just read every one
-		if ext := filepath.Ext(file); (ext == ".py" || ext == ".pth") && file != filepath.Join(site, "_virtualenv"+ext) {
+		if ext := filepath.Ext(file); (ext == ".py" || ext == ".pth") && file != filepath.Join(site, hookModule+ext) {
 			files = append(files, file)
 		}
 		return nil

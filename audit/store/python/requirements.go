@@ -80,5 +80,7 @@ func normalName(spec string) string {
 
 // releasesOf lists those of a spec's package. There are several if platforms get different ones.
 func releasesOf(spec string, pin lockfile.Pin) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(pin.Wheels)), func(release string) bool { return normalName(release) != normalName(spec) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(pin.Wheels)), func(release string) bool {
+		return normalName(release) != normalName(spec)
+	})
 }

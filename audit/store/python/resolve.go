@@ -99,7 +99,8 @@ func (u uv) compile(ctx context.Context, request ecosystem.Request, oldest strin
 
 // checkFits holds a pin from a lock to the command: its Python, its packages, and their versions where it names one.
 func checkFits(request ecosystem.Request, pin lockfile.Pin) error {
-	if !launcher.IsPythonVersion(strings.TrimPrefix(pin.Python, ">=")) || strings.Contains(request.Python, ".") && pin.Python != request.Python {
+	if !launcher.IsPythonVersion(strings.TrimPrefix(pin.Python, ">=")) || strings.Contains(request.Python, ".") &&
+		pin.Python != request.Python {
 		return fmt.Errorf("%w: the command asks for another Python; restore the lock", store.ErrDiffers)
 	}
 	for _, spec := range request.Specs {
