@@ -36,5 +36,5 @@ func (w Writer) Review(r *review.Review) error {
 			entries = append(entries, entry{at, ruleGained, scan.Medium, message, []string{d.ID, use.Capability}})
 		}
 	}
-	return w.write(entries, invocation(true, r.Warnings))
+	return w.write(entries, invocation(r.Warnings))
 }

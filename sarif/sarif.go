@@ -66,7 +66,7 @@ func (w Writer) Project(r *audit.Result, strict bool) error {
 				[]string{string(u.Kind), u.ID, string(u.Reason)}})
 		}
 	}
-	return w.write(entries, invocation(len(r.Unanswered) == 0, r.Warnings))
+	return w.write(entries, invocation(r.Warnings))
 }
 
 // Scan writes the findings of `scan`, whose paths start from a directory.
@@ -78,7 +78,7 @@ func (w Writer) Scan(r *audit.Scanned, directory string) error {
 		at.Column = f.Column
 		entries = append(entries, findingEntry(at, f))
 	}
-	return w.write(entries, invocation(true, r.Warnings))
+	return w.write(entries, invocation(r.Warnings))
 }
 
 // Failure writes the log of a run that could not tell. It has a result, since a log with none reads as a clean one.
@@ -112,8 +112,9 @@ func findingEntry(at review.Location, f inspect.Finding) entry {
 	return entry{at, f.Rule, f.Severity, text, []string{string(f.Kind), f.ID, f.Fingerprint}}
 }
 
-func invocation(successful bool, warnings []asset.Warning) *gosarif.Invocation {
-	run := gosarif.NewInvocation().WithExecutionSuccess(successful)
+// invocation is that of a run which could tell something. GitHub drops every result of one that is not successful.
+func invocation(warnings []asset.Warning) *gosarif.Invocation {
+	run := gosarif.NewInvocation().WithExecutionSuccess(true)
 	for _, warning := range warnings[:min(len(warnings), maxResults)] {
 		note := &gosarif.Notification{Level: "warning", Message: message(warning.String())}
 		run.ToolExecutionNotifications = append(run.ToolExecutionNotifications, note)

@@ -18,7 +18,7 @@ func TestLogStaysWithinGitHubsLimits(t *testing.T) {
 	last := &entries[len(entries)-1]
 	last.rule, last.severity, last.message = "skill-changed", scan.High, strings.Repeat("é", 100_000)
 	var log strings.Builder
-	if err := (Writer{Out: &log}).write(entries, invocation(true, nil)); err != nil {
+	if err := (Writer{Out: &log}).write(entries, invocation(nil)); err != nil {
 		t.Fatal(err)
 	}
 	results := gjson.Get(log.String(), "runs.0.results").Array()

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -25,6 +26,9 @@ type batch struct {
 	err    error
 }
 
+// errUnfetched is git dying over an object that a partial clone lacks, and that we do not let it fetch.
+var errUnfetched = errors.New("git: this partial clone has not fetched an object that is needed; clone it without --filter")
+
 func (b *batch) ask(question string, read func(*bufio.Reader) error) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -39,6 +43,9 @@ func (b *batch) ask(question string, read func(*bufio.Reader) error) error {
 	go func(in io.Writer) { _, _ = io.WriteString(in, question) }(b.in)
 	if err := read(b.out); err != nil {
 		b.stop()
+		if strings.Contains(b.stderr.String(), "promisor remote") || strings.Contains(b.stderr.String(), "' not allowed") {
+			return errUnfetched // the next question starts it again
+		}
 		b.err = failure(b.args[0], err, b.stderr)
 	}
 	return b.err
@@ -137,5 +144,8 @@ func (r *Repo) readObject(name string, read func(size int64, content io.Reader) 
 		_, err = io.CopyN(io.Discard, out, content.N+1)
 		return err
 	})
+	if errors.Is(err, errUnfetched) {
+		return "", nil
+	}
 	return kind, err
 }

@@ -21,37 +21,36 @@ const (
 // Entry is one line of the index. Its path is relative to the root and uses slashes.
 type Entry struct {
 	Path string
-	// info is "MODE OBJECT STAGE".
+	// info is "TAG MODE OBJECT STAGE".
 	info string
 }
 
 // Mode is the entry's octal mode.
-func (e Entry) Mode() string { return e.info[:6] }
+func (e Entry) Mode() string { return e.info[2:8] }
 
 // Object is the id of the entry's content.
-func (e Entry) Object() string { return e.info[7 : len(e.info)-2] }
+func (e Entry) Object() string { return e.info[9 : len(e.info)-2] }
 
 // Unmerged reports whether the entry is one side of a conflict.
 func (e Entry) Unmerged() bool { return !strings.HasSuffix(e.info, " 0") }
 
+// skipped is git's skip-worktree bit.
+func (e Entry) skipped() bool { return e.info[0] == 'S' }
+
 // Holds reports whether the entry's content is exactly data.
-func (e Entry) Holds(data []byte) bool {
-	sum := e.newSum("blob", int64(len(data)))
-	sum.Write(data)
-	return objectID(sum) == e.Object()
-}
+func (e Entry) Holds(data []byte) bool { return IsBlobID(e.Object(), data) }
 
 // HoldsStream is Holds for content that is too large to keep.
 func (e Entry) HoldsStream(size int64, content io.Reader) bool {
-	sum := e.newSum("blob", size)
+	sum := newSum(e.Object(), "blob", size)
 	_, err := io.Copy(sum, content)
 	return err == nil && objectID(sum) == e.Object()
 }
 
-// newSum starts the id of an object in the entry's repository.
-func (e Entry) newSum(kind string, size int64) hash.Hash {
+// newSum starts the id of an object in the repository that another id is from.
+func newSum(otherID, kind string, size int64) hash.Hash {
 	sum := sha1.New() //nolint:gosec // git names objects by it
-	if len(e.Object()) == 2*sha256.Size {
+	if len(otherID) == 2*sha256.Size {
 		sum = sha256.New()
 	}
 	_, _ = fmt.Fprintf(sum, "%s %d\x00", kind, size)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"integrity/audit/program"
 )
@@ -22,9 +23,13 @@ type Repo struct {
 	// Index is sorted by path.
 	Index Span
 
-	program        string
-	env            []string
-	ignores, blobs *batch
+	program                    string
+	env                        []string
+	ignores, attributes, blobs *batch
+	// skipsFiles says that some entry has the skip-worktree bit.
+	skipsFiles bool
+	config     func() config
+	missing    func() map[string]bool
 }
 
 // IsMarker reports whether the entry named .git at path is really git's: a repository or a pointer to one.
@@ -90,12 +95,15 @@ func Open(root string) (*Repo, error) {
 	r := &Repo{Root: root, env: environment(root)}
 	r.ignores = &batch{repo: r, args: []string{"check-ignore", "--stdin", "-z", "--verbose", "--non-matching", "--no-index"}}
 	r.blobs = &batch{repo: r, args: []string{"cat-file", "--batch"}}
+	r.attributes = &batch{repo: r, args: append([]string{"check-attr", "--stdin", "-z"}, attributeNames[:]...)}
+	r.config, r.missing = sync.OnceValue(r.readConfig), sync.OnceValue(r.readMissing)
 	var err error
 	if r.program, err = program.FindOutside("git", root); err != nil {
 		return r, errors.New("this is a git repository, but git is not on PATH, or only from inside the repository; install it")
 	}
-	listing, err := r.Output("ls-files", "-z", "--stage")
+	listing, err := r.Output("ls-files", "-z", "--stage", "-t")
 	r.Index = parseIndex(listing)
+	r.skipsFiles = slices.ContainsFunc(r.Index, Entry.skipped)
 	return r, err
 }
 
@@ -151,16 +159,23 @@ func (r *Repo) Output(args ...string) (string, error) {
 }
 
 func failure(command string, err error, stderr *bytes.Buffer) error {
-	if said, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); said != "" {
-		return fmt.Errorf("git %s: %s", command, strings.TrimPrefix(said, "fatal: "))
+	all := strings.TrimSpace(stderr.String())
+	said, _, _ := strings.Cut(all[max(0, strings.Index(all, "fatal: ")):], "\n")
+	if said == "" {
+		return fmt.Errorf("git %s: %w", command, err)
 	}
-	return fmt.Errorf("git %s: %w", command, err)
+	// Git's own advice has the path as git wants it, and quoted.
+	if i := strings.LastIndex(all, "git config --global --add safe.directory "); i >= 0 {
+		said += "; it belongs to another user, as in a container. If you trust it, run `" + all[i:] + "`"
+	}
+	return fmt.Errorf("git %s: %s", command, strings.TrimPrefix(said, "fatal: "))
 }
 
 // Close ends the git processes that were kept for further questions. It accepts a nil Repo.
 func (r *Repo) Close() {
 	if r != nil {
 		r.ignores.close()
+		r.attributes.close()
 		r.blobs.close()
 	}
 }

@@ -12,8 +12,8 @@ func (r *Repo) DropIntentToAdd() error {
 	if len(r.Index) == 0 {
 		return nil
 	}
-	first := r.Index[0]
-	emptyBlob := objectID(first.newSum("blob", 0))
+	first := r.Index[0].Object()
+	emptyBlob := objectID(newSum(first, "blob", 0))
 	var empty []string
 	for _, entry := range r.Index {
 		if entry.Object() == emptyBlob && !entry.Unmerged() {
@@ -25,7 +25,7 @@ func (r *Repo) DropIntentToAdd() error {
 	}
 	// Against the empty tree, every real entry is an addition. --cached keeps git out of the work tree, and so away from filters.
 	args := []string{"--literal-pathspecs", "diff-index", "--cached", "--ita-invisible-in-index", "--name-only", "-z",
-		objectID(first.newSum("tree", 0)), "--"}
+		objectID(newSum(first, "tree", 0)), "--"}
 	const fitsCommandLine = 30
 	if len(empty) <= fitsCommandLine {
 		args = append(args, empty...)
