@@ -88,7 +88,11 @@ func check(p *project.Project, options Options, inspectAll bool) (*Result, error
 	if p.Options.Staged && !r.OK() {
 		r = withStagingHints(r, options)
 	}
-	return withNested(r, options, inspectAll)
+	whole, err := withNested(r, options, inspectAll)
+	if err != nil || p.IsNested {
+		return whole, err
+	}
+	return withSparseDrift(whole, options), nil
 }
 
 // withLegacyLock turns a comparison with no lock into one with opencode-integrity's.

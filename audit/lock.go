@@ -108,6 +108,7 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
 	u.Warnings = append(u.Warnings, settleUpdates(u.Result, next)...)
 	u.Result = afterLock(u.Result, next, stale)
+	u.Warnings = append(u.Warnings, commitWarnings(p.Tree, next)...)
 	u.Warnings = append(u.Warnings, ignoredAdditions(u)...)
 	return u, nil
 }

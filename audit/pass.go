@@ -16,6 +16,7 @@ import (
 	"integrity/audit/relock"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 	"integrity/scan/secret"
 )
@@ -60,8 +61,13 @@ func (ps pass) compare() (Result, error) {
 	p, t := ps.project, ps.project.Tree
 	notCovered := countGlobal(p, ps.layer)
 
+	locked := p.Locked
+	if !ps.Approving {
+		locked = t.WithoutLitter(locked)
+	}
+	t.Outlook = tree.Outlook{Approving: ps.Approving, Lock: locked}
 	inventory := p.Discover(ps.resolver, ps.layer, ps.opened...)
-	ps.Lock, ps.Skip = snapshot.Baseline(p.Locked, inventory), p.OwnFiles(inventory)
+	ps.Lock, ps.Skip = snapshot.Baseline(locked, inventory), p.OwnFiles(inventory)
 	selection := snapshot.Select(ps.withoutPersonal(inventory.Items), ps.Lock, ps.Scope, ps.Approving)
 	reached := reach.All(t, ps.resolver, selection.Items, inventory.Supplied)
 	assets := snapshot.Take(t, ps.resolver, selection, reached, ps.Options)

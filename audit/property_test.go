@@ -3,6 +3,7 @@ package audit_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -105,6 +106,22 @@ func (g *generated) asset() {
 	}).Draw(g.T, "kind")()
 }
 
+// world writes the project.
+func (g *generated) world(t *testing.T) *world {
+	w := newWorld(t)
+	for name, text := range g.files {
+		w.do(put(name, text))
+	}
+	for folder, value := range g.configs {
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		w.must(encoder.Encode(value))
+		w.do(put(path.Join(folder, "opencode.jsonc"), "\ufeff// ours\r\n"+text.String()))
+	}
+	return w
+}
+
 // TestAnyProjectPassesAfterLockAndAnyChangedByteFails is the product's promise, on projects that nobody wrote.
 func TestAnyProjectPassesAfterLockAndAnyChangedByteFails(t *testing.T) {
 	t.Parallel()
@@ -113,19 +130,7 @@ func TestAnyProjectPassesAfterLockAndAnyChangedByteFails(t *testing.T) {
 		for range rapid.IntRange(1, 6).Draw(rt, "assets") {
 			g.asset()
 		}
-		w := newWorld(t)
-		var names []string
-		for name, text := range g.files {
-			names = append(names, name)
-			w.do(put(name, text))
-		}
-		for folder, value := range g.configs {
-			var text strings.Builder
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false)
-			w.must(encoder.Encode(value))
-			w.do(put(path.Join(folder, "opencode.jsonc"), "\ufeff// ours\r\n"+text.String()))
-		}
+		w, names := g.world(t), slices.Sorted(maps.Keys(g.files))
 		w.lock()
 		if rapid.Bool().Draw(rt, "staged") {
 			w.do(git("add", "-A"))
@@ -133,7 +138,6 @@ func TestAnyProjectPassesAfterLockAndAnyChangedByteFails(t *testing.T) {
 		if r := w.check(); !r.OK() {
 			rt.Fatalf("false alarm:\n%s", messages(r))
 		}
-		slices.Sort(names)
 		name := rapid.SampledFrom(names).Draw(rt, "changed file")
 		changed := []byte(g.files[name])
 		changed[rapid.IntRange(0, len(changed)-1).Draw(rt, "offset")] ^= rapid.ByteRange(1, 255).Draw(rt, "flip")

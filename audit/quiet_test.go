@@ -65,7 +65,8 @@ func TestQuiet(t *testing.T) {
 		},
 		"empty folder": {aSkill, func(w *world) { w.must(os.Mkdir(w.path(".opencode/skills/s/new"), 0o777)) }},
 		"real litter": {
-			aSkill, put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1..", ".opencode/skills/s/Thumbs.db",
+			all(aSkill, put(".gitignore", ".DS_Store\nThumbs.db")),
+			put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1..", ".opencode/skills/s/Thumbs.db",
 				"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
 		},
 		"real bytecode": {

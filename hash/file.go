@@ -22,6 +22,8 @@ var (
 type Hasher struct {
 	buf []byte
 	raw *blake3.Hasher
+	// small is the last file, if the buffer held all of it.
+	small []byte
 }
 
 // NewHasher returns a Hasher that is ready to use.
@@ -51,6 +53,9 @@ func (h *Hasher) File(name string, r io.Reader) (Digest, error) {
 		}
 		chunk := h.buf[:held+n]
 		last = len(chunk) < len(h.buf)
+		if h.small = nil; first && last {
+			h.small = chunk
+		}
 		if first && bytes.HasPrefix(chunk, bom) && isMarkdown(name) {
 			chunk = chunk[len(bom):]
 		}
@@ -68,7 +73,9 @@ func (h *Hasher) File(name string, r io.Reader) (Digest, error) {
 			}
 		}
 		_, _ = h.raw.Write(chunk)
-		h.buf[0] = '\r'
+		if !last {
+			h.buf[0] = '\r'
+		}
 	}
 	result := h.raw
 	if maybeCRLF && asLF != nil {
@@ -78,6 +85,9 @@ func (h *Hasher) File(name string, r io.Reader) (Digest, error) {
 	result.Sum(d[:0])
 	return d, nil
 }
+
+// Small returns the bytes of the last file, until the next is read, or nil if it was too long for the buffer.
+func (h *Hasher) Small() []byte { return h.small }
 
 // fill reads until buf is full or r ends. Unlike io.ReadFull it does not
 // confuse a reader's own io.ErrUnexpectedEOF with the end of the file.

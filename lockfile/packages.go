@@ -98,11 +98,14 @@ func (p Packages) AwaitingDigest() map[string]bool {
 	return awaiting
 }
 
+// fitsThisMachine is false for a package that names a C library: a static binary cannot tell which one OpenCode runs on.
 func fitsThisMachine(entry gjson.Result) bool {
+	return fitsPlatform(entry) && !entry.Get("libc").Exists()
+}
+
+func fitsPlatform(entry gjson.Result) bool {
 	npmName := strings.NewReplacer("windows", "win32", "amd64", "x64", "386", "ia32").Replace
-	// A static binary cannot tell which C library OpenCode runs on, so either may be left out.
-	return allows(entry.Get("os"), npmName(runtime.GOOS)) && allows(entry.Get("cpu"), npmName(runtime.GOARCH)) &&
-		!entry.Get("libc").Exists()
+	return allows(entry.Get("os"), npmName(runtime.GOOS)) && allows(entry.Get("cpu"), npmName(runtime.GOARCH))
 }
 
 // allows reads npm's `os` and `cpu` lists, in which "!x" excludes.

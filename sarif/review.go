@@ -3,6 +3,7 @@ package sarif
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"integrity/audit/review"
 	"integrity/audit/settings"
@@ -11,8 +12,9 @@ import (
 )
 
 // Review writes what a branch approves that a reviewer must not miss: all that `--fail-on` can name.
-func (w Writer) Review(r *review.Review) error {
-	var entries []entry
+// Code scanning takes one log for a tool, so it has the results of Project too.
+func (w Writer) Review(r *review.Review, strict bool) error {
+	entries := projectEntries(r.Check, strict)
 	locate := r.Locator()
 	concerns := func(rule string, severity scan.Severity, list []review.Concern) {
 		for _, c := range list {
@@ -36,5 +38,5 @@ func (w Writer) Review(r *review.Review) error {
 			entries = append(entries, entry{at, ruleGained, scan.Medium, message, []string{d.ID, use.Capability}})
 		}
 	}
-	return w.write(entries, invocation(r.Warnings))
+	return w.write(entries, invocation(slices.Concat(r.Check.Warnings, r.Warnings)))
 }

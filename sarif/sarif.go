@@ -49,7 +49,10 @@ type entry struct {
 
 // Project writes drift, and the findings that nobody has accepted. With strict, what could have been verified is a result too.
 func (w Writer) Project(r *audit.Result, strict bool) error {
-	var entries []entry
+	return w.write(projectEntries(r, strict), invocation(r.Warnings))
+}
+
+func projectEntries(r *audit.Result, strict bool) (entries []entry) {
 	if !r.Locked {
 		entries = append(entries, entry{review.LocateLock(r), ruleNoLock, scan.High,
 			"there is no " + r.Project.LockPlace.Name + "; run `integrity lock` and commit it", nil})
@@ -66,7 +69,7 @@ func (w Writer) Project(r *audit.Result, strict bool) error {
 				[]string{string(u.Kind), u.ID, string(u.Reason)}})
 		}
 	}
-	return w.write(entries, invocation(r.Warnings))
+	return entries
 }
 
 // Scan writes the findings of `scan`, whose paths start from a directory.

@@ -89,6 +89,9 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 					"delete it, or launch with `integrity exec`", folder, path.Base(file))
 			}
 		}
+		for _, path := range a.ByChecksum {
+			add(NoDigest, "%s is locked by npm's checksum alone; `integrity install` verifies its files", lockfile.PackageName(path))
+		}
 		if a.Starts() && a.Captured == nil {
 			add(NotCaptured, "its tools were never listed")
 		}

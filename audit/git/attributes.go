@@ -70,6 +70,11 @@ func newAttributes(values [len(attributeNames)]string) Attributes {
 	return a
 }
 
+// MayConvert reports whether git's own conversions can change a file with these attributes.
+func (r *Repo) MayConvert(a Attributes) bool {
+	return a.Ident || a.Encoding != "" || a.Text == "set" || a.Text == "auto" || a.Text == "" && r.config().autoCRLF
+}
+
 // StoresAsLF reports whether `git add` turns the CRLFs of a file's text into LF.
 func (r *Repo) StoresAsLF(path string, a Attributes, text []byte) (bool, error) {
 	if a.Text == "set" || a.Text == "unset" {

@@ -11,7 +11,8 @@ type config struct {
 }
 
 func (r *Repo) readConfig() (c config) {
-	listing, _ := r.Output("config", "-z", "--type=bool-or-str", "--get-regexp", `^core\.(autocrlf|sparsecheckout)$`) // it fails if none is set
+	listing, _ := r.Output("config", "-z", "--type=bool-or-str", "--get-regexp",
+		`^core\.(autocrlf|sparsecheckout)$`) // it fails if none is set
 	for setting := range strings.SplitSeq(listing, "\x00") {
 		switch name, value, _ := strings.Cut(setting, "\n"); name {
 		case "core.autocrlf":

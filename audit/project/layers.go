@@ -130,7 +130,7 @@ func (p *Project) SettingsEdited() bool {
 // SettingsAbsent reports whether the locked settings come from a file that git does not carry and this machine lacks.
 func (p *Project) SettingsAbsent() bool {
 	locked := p.Locked.Find(settings.Key)
-	return locked != nil && len(p.Layers.sources) == 0 && locked.WhollyAbsent(locked.Absent(p.Tree.Present))
+	return locked != nil && len(p.Layers.sources) == 0 && locked.WhollyAbsent(p.Tree.Absent(locked, p.Tree.Present))
 }
 
 // withSettings returns the items, and among them one for the project's settings if it has any.

@@ -159,7 +159,7 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 		var whole bool
 		if newText, whole = t.Read(t.Named(name), maxShownSize); !whole {
 			return Texts{Withheld: "too large to show"}
-		} else if hash.Content(name, newText) != is {
+		} else if hash.Content(name, newText) != is && !h.Assets.Find(d.Key()).WasRead(name, newText) {
 			return Texts{Withheld: "the file has changed again"}
 		}
 	}

@@ -32,8 +32,10 @@ type Review struct {
 	Loosened, Unpinned []Concern
 	// Unapproved is how the files differ from today's lock, which the rest of a review does not show.
 	Unapproved []compare.Drift
-	Warnings   []asset.Warning
-	History    *History
+	// Check is the whole result of that comparison.
+	Check    *audit.Result
+	Warnings []asset.Warning
+	History  *History
 }
 
 // Since compares the lock at a commit with today's, and each nested lock likewise.
@@ -53,7 +55,7 @@ func Since(ref string, p *project.Project, options audit.Options) (*Review, erro
 	if err != nil {
 		return nil, fmt.Errorf("at %s: %w", ref, err)
 	}
-	review.Base = ref
+	review.Base, review.Check = ref, today
 	if today.Locked {
 		review.Unapproved = today.Drift
 	}

@@ -13,7 +13,9 @@ import (
 // absentees returns the locked assets that discovery missed only because this machine lacks their content.
 func (r *reader) absentees(undiscovered []*lockfile.Asset) (assets Assets) {
 	for _, old := range undiscovered {
-		if absent := r.absentOf(old); old.WhollyAbsent(absent) {
+		if r.Repo == nil && old.Commit != "" { // a source archive has an empty folder for a submodule
+			assets = append(assets, &Asset{Asset: old, Old: old, Absent: old.Sources})
+		} else if absent := r.absentOf(old); old.WhollyAbsent(absent) {
 			assets = append(assets, &Asset{Asset: old, Old: old, Absent: absent})
 		} else if item := opencode.ItemWithAbsentEntry(r.Tree, old, absent); item != nil {
 			assets = append(assets, &Asset{Asset: Describe(item), Item: item, Old: old})
@@ -24,11 +26,13 @@ func (r *reader) absentees(undiscovered []*lockfile.Asset) (assets Assets) {
 
 // absentOf lists the installed content that the lock has for an asset, that this machine lacks, and that is to be kept.
 func (r *reader) absentOf(old *lockfile.Asset) []string {
-	if old == nil || r.Prunes != nil && r.Prunes(old) {
-		return nil
-	}
 	t := r.Tree
-	return old.Absent(func(name string) bool { return t.Present(name) || isDeletedLink(t, old, name) })
+	if old == nil {
+		return nil
+	} else if r.Prunes != nil && r.Prunes(old) {
+		return t.Absent(old, func(string) bool { return true }) // what is outside a sparse checkout is not gone
+	}
+	return t.Absent(old, func(name string) bool { return t.Present(name) || isDeletedLink(t, old, name) })
 }
 
 // isDeletedLink tells a committed link inside an asset that is gone from one whose end is merely not installed.
@@ -38,7 +42,7 @@ func isDeletedLink(t *tree.Tree, old *lockfile.Asset, name string) bool {
 	}
 	place := t.Named(name)
 	_, isLink := t.LinkTarget(place)
-	return !isLink && t.TrackedLink(place) && t.InIndex(t.Resolve(t.Parent(place)).Real)
+	return !isLink && !t.OutsideCheckout(name) && t.TrackedLink(place) && t.InIndex(t.Resolve(t.Parent(place)).Real)
 }
 
 // noLongerImports reports whether all that is absent is packages which a plugin's code, read in full, no longer asks for.
@@ -89,4 +93,14 @@ func (r *reader) gatherByName(a *Asset) {
 			}
 		}
 	}
+}
+
+// outsideCheckout returns the locked assets of which a sparse checkout leaves something out. Their other files are still theirs.
+func (r *reader) outsideCheckout(assets Assets) (locked []*lockfile.Asset) {
+	for _, a := range assets {
+		if !isLoose(a) && slices.ContainsFunc(a.Absent, r.OutsideCheckout) {
+			locked = append(locked, a.Old)
+		}
+	}
+	return locked
 }

@@ -32,6 +32,10 @@ type Asset struct {
 	Committed []string
 	// Bytecode names Python's caches of the asset's sources, which differ by machine and so are not locked.
 	Bytecode []string
+	// ByChecksum are the cached packages that the lock holds by npm's checksum alone, and whose files nothing here vouches for.
+	ByChecksum []string
+	// Warnings say why another clone may not pass.
+	Warnings []asset.Warning
 	// Skipped names what was left out of Content.
 	Skipped []string
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"integrity/audit/git"
 	"integrity/audit/parallel"
 	"integrity/audit/store"
 	"integrity/audit/tree"
@@ -74,29 +75,30 @@ func hashContents(t *tree.Tree, options Hashing, contents ...*tree.Content) {
 		}
 	})
 	for _, file := range repeats {
-		file.Digest = first[file.Path].Digest
+		file.Digest, file.Pointer = first[file.Path].Digest, first[file.Path].Pointer
 	}
 }
 
 func hashFile(t *tree.Tree, options Hashing, hasher *hash.Hasher, file *tree.ContentFile) {
 	var err error
 	if options.Remember == nil {
-		file.Digest, err = readAndHash(t, hasher, file.Path)
+		file.Digest, err = readAndHash(t, hasher, file)
 	} else {
-		file.Digest, err = options.Remember(file.Path, func() (hash.Digest, error) { return readAndHash(t, hasher, file.Path) })
+		file.Digest, err = options.Remember(file.Path, func() (hash.Digest, error) { return readAndHash(t, hasher, file) })
 	}
 	if err != nil {
 		t.Unreadable(file.Name, err)
 	}
 }
 
-func readAndHash(t *tree.Tree, hasher *hash.Hasher, real string) (hash.Digest, error) {
-	file, err := t.Open(real)
+func readAndHash(t *tree.Tree, hasher *hash.Hasher, file *tree.ContentFile) (hash.Digest, error) {
+	content, err := t.Open(file.Path)
 	if err != nil {
 		return hash.Digest{}, err
 	}
-	digest, err := hasher.File(real, file)
-	_ = file.Close() // nothing was written
+	digest, err := hasher.File(file.Path, content)
+	_ = content.Close() // nothing was written
+	file.Pointer = git.IsPointer(hasher.Small())
 	return digest, err
 }
 

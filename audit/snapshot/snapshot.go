@@ -58,7 +58,7 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 	others := slices.DeleteFunc(slices.Clone(here), isLoose)
 	loose := slices.DeleteFunc(slices.Clone(here), func(a *Asset) bool { return !isLoose(a) })
 	parallel.Each(others, func(_ int, a *Asset) { r.gather(a) })
-	r.dropReached(loose, others, selection.LeftOut)
+	r.dropReached(loose, others, slices.Concat(selection.LeftOut, r.outsideCheckout(assets)))
 	parallel.Each(loose, func(_ int, a *Asset) { r.gather(a) })
 	var contents []*tree.Content
 	for _, a := range here {
@@ -74,6 +74,9 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 			c.record(t)
 		}
 		r.noteMissingDependencies(a)
+		r.undoCheckout(a)
+		r.keepLayout(a)
+		r.keepPlatformPackages(a)
 		a.complete(r.Scope)
 		r.gatherLaunches(a)
 	})
@@ -104,12 +107,13 @@ func (a *Asset) complete(scope settings.Scope) {
 	}
 }
 
-// OddFiles warns of what the assets hold and OpenCode cannot read.
+// OddFiles warns of what the assets hold and OpenCode cannot read, or another clone would not have alike.
 func (list Assets) OddFiles() (warnings []asset.Warning) {
 	for _, a := range list {
 		if a.Item == nil {
 			continue
 		}
+		warnings = append(warnings, a.Warnings...)
 		for _, link := range a.Content.Links {
 			switch {
 			case link.Package != "":

@@ -54,6 +54,8 @@ type ContentFile struct {
 	Digest hash.Digest
 	// Shared says that Digest also stands for another file of the same name.
 	Shared bool
+	// Pointer says that it holds a Git LFS pointer.
+	Pointer bool
 }
 
 // ContentLink is a link inside an asset.

@@ -3,8 +3,6 @@ package tree
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -27,19 +25,25 @@ const largestHeld = 4 << 20
 // Inflating a blob costs several times more than reading a file. So content comes from the work tree
 // wherever its bytes hash to the staged object's id, and from git only where they do not. No mtime is trusted.
 type Index struct {
-	repo    *git.Repo
+	repo *git.Repo
+	// entries are those whose content this clone has. What a sparse checkout never fetched is Missing.
+	entries git.Span
 	disk    Disk
 	buffers sync.Pool
 }
 
 // NewIndex returns the staged files of a repository.
 func NewIndex(repo *git.Repo) *Index {
-	return &Index{repo: repo, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+	entries := repo.Index
+	if repo.IsSparse() {
+		entries = slices.DeleteFunc(slices.Clone(entries), repo.Unfetched)
+	}
+	return &Index{repo: repo, entries: entries, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
 }
 
 func (x *Index) find(path string) (git.Entry, bool) {
 	if name, ok := Relative(path, x.repo.Root); ok {
-		return x.repo.Index.Find(name)
+		return x.entries.Find(name)
 	}
 	return git.Entry{}, false
 }
@@ -61,7 +65,7 @@ func (x *Index) Kind(path string) (Kind, error) {
 	if entry, ok := x.find(path); ok {
 		return stagedKind(entry), nil
 	}
-	if name, ok := Relative(path, x.repo.Root); Within(x.repo.Root, path) || ok && len(x.repo.Index.Below(name)) > 0 {
+	if name, ok := Relative(path, x.repo.Root); Within(x.repo.Root, path) || ok && len(x.entries.Below(name)) > 0 {
 		return Dir, nil
 	}
 	return Missing, nil
@@ -74,7 +78,7 @@ func (x *Index) List(dir string) (entries []Entry, _ error) {
 		return nil, nil
 	}
 	start := len(folder) + min(1, len(folder))
-	for rest := x.repo.Index.Below(folder); len(rest) > 0; {
+	for rest := x.entries.Below(folder); len(rest) > 0; {
 		name, _, isFolder := strings.Cut(rest[0].Path[start:], "/")
 		if isFolder {
 			entries, rest = append(entries, Entry{name, Dir}), rest[len(rest.Below(rest[0].Path[:start+len(name)])):]
@@ -128,14 +132,20 @@ func (x *Index) Open(path string) (io.ReadCloser, error) {
 	} else if onDisk && x.streams(path, func(file io.Reader) bool { return entry.HoldsStream(info.Size(), file) }) {
 		return x.disk.Open(path)
 	}
+	// Every checkout has such a file in its working-tree-encoding, and those are the bytes that OpenCode reads.
+	if attributes, err := x.repo.Attributes([]string{entry.Path}); err != nil {
+		return nil, err
+	} else if attributes[0].Encoding != "" && attributes[0].Filter == "" {
+		text, err := x.repo.CheckedOut(entry)
+		return io.NopCloser(strings.NewReader(text)), err
+	}
 	blob := x.repo.OpenBlob(entry)
 	content := bufio.NewReader(blob)
-	const longestPointer = 1024
-	head, err := content.Peek(longestPointer)
+	head, err := content.Peek(git.LongestPointer)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	if len(head) < longestPointer && bytes.HasPrefix(head, []byte("version https://git-lfs.github.com/spec/")) {
+	if git.IsPointer(head) {
 		return x.behindPointer(path, string(head), onDisk)
 	}
 	return struct {
@@ -144,12 +154,13 @@ func (x *Index) Open(path string) (io.ReadCloser, error) {
 	}{content, blob}, nil
 }
 
-// behindPointer opens what a Git LFS pointer stands for, since that is what a checkout gets.
+// behindPointer opens what a Git LFS pointer stands for, or the pointer if the work tree has no such file.
 func (x *Index) behindPointer(path, pointer string, onDisk bool) (io.ReadCloser, error) {
-	if onDisk && x.streams(path, func(file io.Reader) bool {
-		sum := sha256.New()
-		_, err := io.Copy(sum, file)
-		return err == nil && strings.Contains(pointer, "\noid sha256:"+hex.EncodeToString(sum.Sum(nil))+"\n")
+	if !onDisk {
+		return io.NopCloser(strings.NewReader(pointer)), nil
+	} else if x.streams(path, func(file io.Reader) bool {
+		found, err := git.PointerTo(file)
+		return err == nil && string(found) == pointer
 	}) {
 		return x.disk.Open(path)
 	}

@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,26 +24,40 @@ func (t *Tree) IsJunk(place Place) bool {
 }
 
 // IsJunkEntry reports whether an entry is something that a machine drops into folders unasked.
-// The name only raises the question: the content decides, and whatever git tracks is kept.
+// The name only raises the question: the content decides, and whatever is committed is kept.
 func (t *Tree) IsJunkEntry(dir, file Place, entry Entry) bool {
-	starts := func(magic string) bool {
-		head, _ := t.Read(file, int64(len(magic)))
-		return entry.Kind == File && string(head) == magic
-	}
 	junk := false
 	switch name := entry.Name; {
 	case name == ".git":
-		junk = entry.Kind != Link && git.IsMarker(file.Path)
+		return entry.Kind != Link && git.IsMarker(file.Path) && !t.InIndex(file.Path)
 	case name == ".DS_Store":
-		junk = starts("\x00\x00\x00\x01Bud1")
+		junk = t.startsWith(file, entry, "\x00\x00\x00\x01Bud1")
 	case name == "Thumbs.db":
-		junk = starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+		junk = t.startsWith(file, entry, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 	case strings.HasSuffix(name, ".pyc"):
 		junk = entry.Kind == File && t.isTimestampBytecode(dir, file)
-	case name[0] == '.':
-		junk = dir.Base() == modules && slices.Contains(bookkeeping, name)
+	case name[0] == '.' && dir.Base() == modules:
+		junk = slices.Contains(bookkeeping, name)
+	case name[0] == '.' || name[0] == '#' || name[len(name)-1] == '~':
+		return t.isEditorFile(dir, file, entry)
 	}
-	return junk && !t.InIndex(file.Path)
+	return junk && !t.InCommit(file)
+}
+
+// MayBeLitter reports whether a name is one that a machine drops into folders unasked.
+func MayBeLitter(name string) bool {
+	return strings.HasSuffix(name, "/.DS_Store") || strings.HasSuffix(name, "/Thumbs.db") || strings.HasSuffix(name, ".pyc") ||
+		isBookkeeping(name)
+}
+
+func isBookkeeping(name string) bool {
+	dir, base := path.Split(name)
+	return strings.HasSuffix(dir, modules+"/") && slices.Contains(bookkeeping, base)
+}
+
+func (t *Tree) startsWith(file Place, entry Entry, magic string) bool {
+	head, _ := t.Read(file, int64(len(magic)))
+	return entry.Kind == File && string(head) == magic
 }
 
 // isTimestampBytecode recognises the cache that Python writes for a source file and checks against it.

@@ -195,7 +195,8 @@ func (t *Tree) Present(name string) bool {
 	if route.Kind != Missing && (route.Kind != Dir || len(t.List(place)) > 0) {
 		return true
 	}
-	return relative(name) && len(route.Links) == 0 && (t.InIndex(route.Real) || route.Kind == Missing && t.deleted(place, route.Real))
+	return relative(name) && len(route.Links) == 0 && !t.OutsideCheckout(name) &&
+		(t.InIndex(route.Real) || route.Kind == Missing && t.deleted(place, route.Real))
 }
 
 // LinkTarget is the text of the link at a place, if it is one.

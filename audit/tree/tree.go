@@ -70,6 +70,8 @@ type Layout struct {
 // Tree is safe for concurrent use. It remembers what it has seen, so it serves one look at the project.
 type Tree struct {
 	Layout
+	// Outlook is set before a look at the project, and not during one.
+	Outlook
 	source Source
 	// top is the repository's root, or else the project's.
 	top string

@@ -77,7 +77,7 @@ func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 	f := formats[*review.Review]{
 		formatText: asText(report.Printer.Review), formatMarkdown: asText(report.Printer.ReviewMarkdown),
 		formatJSON:  func(p report.Printer, r *review.Review) error { return report.ReviewJSON(p.Out, r) },
-		formatSARIF: func(p report.Printer, r *review.Review) error { return sarifTo(p).Review(r) },
+		formatSARIF: func(p report.Printer, r *review.Review) error { return sarifTo(p).Review(r, cmd.Bool("strict")) },
 	}
 	if cmd.Bool("live") {
 		return errors.New("--base compares two locks, so --live has no part in it")

@@ -62,7 +62,10 @@ func (f formats[T]) write(a *app, cmd *cli.Command, outcome T) error {
 	if err := f[formatOf(cmd)](printer(cmd, &text, toStdout && wantsColour(a.stdout)), outcome); err != nil {
 		return err
 	}
-	if toStdout {
+	if toStdout && formatOf(cmd) == formatText {
+		_, err := io.WriteString(a.stdout, withOwnCommand(text.String()))
+		return err
+	} else if toStdout {
 		_, err := text.WriteTo(a.stdout)
 		return err
 	}
@@ -71,7 +74,7 @@ func (f formats[T]) write(a *app, cmd *cli.Command, outcome T) error {
 
 // printer repeats, in the commands that it suggests, the flags that chose the lock.
 func printer(cmd *cli.Command, out io.Writer, colour bool) report.Printer {
-	command := "integrity"
+	command := ownCommand()
 	for _, flag := range []string{"-C", "--home", "--lockfile"} {
 		if value := cmd.String(strings.TrimLeft(flag, "-")); value != "" {
 			command += " " + flag + " " + report.ShellWord(filepath.ToSlash(value))

@@ -72,7 +72,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 // say writes one line to stderr. Its arguments may be hostile text.
 func (a *app) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, "integrity:", report.Safe(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(a.stderr, "integrity:", withOwnCommand(report.Safe(fmt.Sprintf(format, args...))))
 }
 
 func (a *app) commands() []*cli.Command {

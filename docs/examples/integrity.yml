@@ -8,7 +8,9 @@ on:
 
 permissions:
   contents: read
+  # For the upload. A private repository's needs both, and code scanning switched on; without that, drop the last step.
   security-events: write
+  actions: read
 
 jobs:
   check:
@@ -17,6 +19,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: OWNER/integrity@main
         id: integrity
+        with:
+          fail-on: loosened,accepted,unpinned
       - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && steps.integrity.outputs.sarif-file != '' }}
         with:

@@ -57,9 +57,9 @@ func (d *discovery) dependencies(dir tree.Place) {
 			}
 		}
 	})
-	// V1 writes this file too, so it counts in full only once someone has committed it.
+	// V1 writes this file too, so it counts in full only if it is committed, or is about to be.
 	d.eachSpelling(dir, "package-lock.json", func(lock tree.Place) {
-		if d.InIndex(d.Resolve(lock).Real) {
+		if d.InIndex(d.Resolve(lock).Real) || d.InCommit(lock) {
 			d.npmLock(d.manifestFile(lock), own, true)
 		} else if manifest := d.resolver.Manifest(lock); manifest != nil && manifest.Doc != nil {
 			d.npmLock(&asset.Config{Place: lock, Doc: manifest.Doc}, own, false)

@@ -1,0 +1,177 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+
+	"integrity/audit/asset"
+	"integrity/audit/git"
+	"integrity/audit/parallel"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/lockfile"
+)
+
+// largestConverted is the largest text whose conversion by git is undone. A larger one is locked as it is.
+const largestConverted = 16 << 20
+
+// undoCheckout gives the files of an asset the digests that they have in every clone, where a clone's bytes are its own.
+// A check looks only at files that differ from the lock, so it costs nothing when none does.
+func (r *reader) undoCheckout(a *Asset) {
+	old := cmp.Or(a.Old, &lockfile.Asset{})
+	same := !r.Approving && slices.Equal(a.Files, old.Files) && len(lockfile.DiffPackages(old.Packages, a.Packages)) == 0
+	var suspects []int
+	committed := map[string]bool{}
+	for i, file := range a.Content.Files {
+		if file.Shared || same && !file.Pointer || !file.Pointer && !r.Approving && !a.differs(old, file) {
+			continue
+		}
+		if _, asked := committed[file.Package]; !asked && file.Package != "" {
+			committed[file.Package] = !r.Personal && r.Repo == nil || r.GitAdds(r.Resolve(r.Named(file.Package)).Real)
+		}
+		if file.Package == "" || committed[file.Package] {
+			suspects = append(suspects, i)
+		}
+	}
+	if len(suspects) == 0 {
+		return
+	}
+	files, attributes := slices.Clone(a.Content.Files), r.attributesOf(a, suspects)
+	warnings := make([]string, len(suspects))
+	const batch = 16
+	parallel.Batches(len(suspects), batch, func() func(int) {
+		return func(n int) {
+			file := &files[suspects[n]]
+			file.Digest, warnings[n] = r.portableDigest(a, *file, attributes[n])
+		}
+	})
+	for n, i := range suspects {
+		file := files[i]
+		if file.Pointer && (r.Repo == nil || attributes[n].InLFS()) {
+			a.Absent = append(a.Absent, file.Name)
+		}
+		if warnings[n] != "" && r.Approving {
+			a.Warnings = append(a.Warnings, asset.Warning{Path: file.Name, Message: warnings[n]})
+		}
+		// Drift keeps the digest of the bytes that are there, which is what a report goes on to read.
+		if locked, _ := old.Files.Find(file.Name); file.Digest != a.Content.Files[i].Digest && (r.Approving || file.Digest == locked) {
+			a.Files.Replace(file.Name, file.Digest)
+		}
+	}
+	a.Absent = distinct(a.Absent)
+	for name, digest := range packageDigests(&tree.Content{Files: files, Links: a.Content.Links}) {
+		if r.Approving || digest == old.Packages[name].Digest {
+			a.Packages[name] = lockfile.Package{Digest: digest, Entry: a.Packages[name].Entry}
+		}
+	}
+}
+
+// differs reports whether the lock has another digest for a file, or for its package.
+func (a *Asset) differs(old *lockfile.Asset, file tree.ContentFile) bool {
+	if file.Package != "" {
+		locked, found := old.Packages[file.Package]
+		return found && locked.Digest != a.Packages[file.Package].Digest
+	}
+	locked, found := old.Files.Find(file.Name)
+	now, _ := a.Files.Find(file.Name)
+	return found && locked != now
+}
+
+// attributesOf asks git about some of an asset's files. Those that it does not track have none.
+func (r *reader) attributesOf(a *Asset, indexes []int) []git.Attributes {
+	attributes := make([]git.Attributes, len(indexes))
+	if r.Repo == nil {
+		return attributes
+	}
+	var paths []string
+	var asked []int
+	for n, i := range indexes {
+		if path, inside := tree.Relative(a.Content.Files[i].Path, r.Repo.Root); inside && !a.IsInstalled(a.Content.Files[i].Name) {
+			paths, asked = append(paths, path), append(asked, n)
+		}
+	}
+	answers, err := r.Repo.Attributes(paths)
+	r.Fail(err)
+	for i, n := range asked {
+		attributes[n] = answers[i]
+	}
+	return attributes
+}
+
+const (
+	pointerWarning = "it is a Git LFS pointer, so the content that it approves was not scanned; run `git lfs pull`, then `integrity audit`"
+	filterWarning  = "git passes it through a filter, so a clone without that filter, and --staged, will find it changed"
+	textWarning    = "git would store other line ends or another $Id$ than it has, so a clone will find it changed; " +
+		"run `git add --renormalize` on it, delete it, `git checkout` it, and lock again"
+)
+
+// portableDigest is the digest of a file less what this clone made of it. The warning says why clones may differ even so.
+func (r *reader) portableDigest(a *Asset, file tree.ContentFile, attributes git.Attributes) (_ hash.Digest, warning string) {
+	locked, isLocked := cmp.Or(a.Old, &lockfile.Asset{}).Files.Find(file.Name)
+	if isLauncher(file.Name) && (r.Repo == nil || a.IsInstalled(file.Name)) {
+		if digest := r.converted(file, func(text []byte) []byte { return r.withoutLocation(file, text) }); digest != file.Digest {
+			return digest, ""
+		}
+	}
+	switch {
+	case file.Pointer:
+		return file.Digest, pointerWarning
+	case a.IsInstalled(file.Name) || r.Personal:
+		return file.Digest, ""
+	case r.Repo == nil:
+		if isLocked && locked != file.Digest && (r.pointerDigest(file) == locked || r.isArchived(file, locked)) {
+			return locked, ""
+		}
+		return file.Digest, ""
+	case attributes.InLFS():
+		return r.pointerDigest(file), ""
+	case attributes.Filter != "":
+		return file.Digest, filterWarning
+	case !r.Repo.MayConvert(attributes):
+		return file.Digest, ""
+	}
+	digest := r.converted(file, func(data []byte) []byte {
+		data, complete := r.asCommitted(file, attributes, data)
+		if !complete {
+			warning = textWarning
+		}
+		return data
+	})
+	return digest, warning
+}
+
+// converted is the digest of what convert makes of a file's bytes.
+func (r *reader) converted(file tree.ContentFile, convert func([]byte) []byte) hash.Digest {
+	digest := file.Digest
+	r.View(file.Place, largestConverted+1, func(data []byte) {
+		if len(data) > largestConverted {
+			return
+		}
+		// A file that changed since it was hashed keeps that digest, so that nothing unscanned is approved.
+		if result := convert(data); !slices.Equal(result, data) && hash.Content(file.Path, data) == file.Digest {
+			digest = hash.Content(file.Path, result)
+		}
+	})
+	return digest
+}
+
+// pointerDigest is the digest of the Git LFS pointer to a file.
+func (r *reader) pointerDigest(file tree.ContentFile) hash.Digest {
+	content, err := r.Open(file.Path)
+	var pointer []byte
+	if err == nil {
+		pointer, err = git.PointerTo(content)
+		_ = content.Close() // nothing was written
+	}
+	if err != nil {
+		r.Unreadable(file.Name, err)
+	}
+	return hash.Bytes(pointer)
+}
+
+// WasRead reports whether text is what a file of the asset held when it was hashed. Its digest in Files may be that of git's form of it.
+func (a *Asset) WasRead(name string, text []byte) bool {
+	return a.Content != nil && slices.ContainsFunc(a.Content.Files, func(file tree.ContentFile) bool {
+		return file.Name == name && file.Digest == hash.Content(file.Path, text)
+	})
+}

@@ -1,0 +1,36 @@
+package tree
+
+import (
+	"os"
+	"strings"
+)
+
+// isEditorFile recognises what an editor keeps beside a file that it has, or had, open.
+// That file must be there, and git must ignore this one.
+func (t *Tree) isEditorFile(dir, file Place, entry Entry) bool {
+	name, edited := entry.Name, ""
+	between := func(prefix, suffix string) bool {
+		rest, starts := strings.CutPrefix(name, prefix)
+		rest, ends := strings.CutSuffix(rest, suffix)
+		edited = rest
+		return starts && ends && rest != ""
+	}
+	startsWith := func(magic string) bool { return t.startsWith(file, entry, magic) }
+	switch last := name[len(name)-1:]; {
+	case between(".", ".sw"+last) && startsWith("b0"): // Vim, and nano's lock
+	case between(".", ".un~") && startsWith("Vim\x9fUnDo"):
+	case between(".", ".kate-swp") && entry.Kind == File:
+	case between(".#", "") && entry.Kind == Link && t.Is(file, Missing): // Emacs's lock
+	case (between("#", "#") || between("", "~")) && entry.Kind == File && !isExecutable(file.Path):
+	default:
+		return false
+	}
+	return t.Repo != nil && (t.Is(dir.Child(edited), File) || t.Is(dir.Child("."+edited), File)) && t.inRepository(file.Path) &&
+		!t.GitAdds(file.Path)
+}
+
+// isExecutable holds for a copy of a script that `for f in scripts/*` would run.
+func isExecutable(path string) bool {
+	info, err := os.Lstat(path)
+	return err != nil || info.Mode()&0o111 != 0
+}
