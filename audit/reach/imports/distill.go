@@ -54,6 +54,11 @@ func importAt(tokens capability.Tokens, i int) string {
 
 // StaysInFolder reports, without parsing, that a file can import or start nothing outside its own folder and those below it.
 func StaysInFolder(source []byte) bool {
+	// Each token that matters below has one of these in it. A backslash may spell any of them.
+	marks := []string{"import", "require", "from", "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "..", `\`}
+	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(source, []byte(mark)) }) {
+		return true
+	}
 	tokens := capability.JavaScriptTokens(source, true)
 	for i := range tokens.Len() {
 		text := tokens.Text(i)
