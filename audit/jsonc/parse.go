@@ -19,6 +19,8 @@ const (
 	MaxSize = 16 << 20
 	// MaxNesting is the deepest that arrays and objects may nest.
 	MaxNesting = 256
+	// MaxValues is the most values in one file. Each takes some hundred bytes once it is parsed.
+	MaxValues = 250_000
 )
 
 // Document is a parsed file.
@@ -106,7 +108,7 @@ func (d *Document) blank() ([]byte, error) {
 	if bytes.HasPrefix(plain, []byte("\ufeff")) {
 		overwrite(0, len("\ufeff"), ' ')
 	}
-	refs, depth, inString := findReferences(string(plain)), 0, false
+	refs, depth, values, inString := findReferences(string(plain)), 0, 0, false
 	for i := 0; i < len(plain); i++ {
 		for len(refs) > 0 && refs[0].start < i {
 			refs = refs[1:]
@@ -140,11 +142,14 @@ func (d *Document) blank() ([]byte, error) {
 			}
 			overwrite(i, i+length+4, ' ')
 			i += length + 3
-		case c == '{' || c == '[':
-			if depth++; depth > MaxNesting {
-				err := d.errorAt(i, fmt.Sprintf("the JSON nests deeper than the limit of %d", MaxNesting))
-				err.Limit = true
-				return nil, err
+		case c == '{' || c == '[' || c == ',':
+			if c != ',' {
+				depth++
+			}
+			if values++; depth > MaxNesting {
+				return nil, d.limitAt(i, fmt.Sprintf("the JSON nests deeper than the limit of %d", MaxNesting))
+			} else if values > MaxValues {
+				return nil, d.limitAt(i, "the JSON has more values than the limit of 250,000; move the data out of this file")
 			}
 		case c == '}' || c == ']':
 			depth--
@@ -180,6 +185,12 @@ func (d *Document) explain(plain []byte, err error) error {
 func (d *Document) errorAt(offset int, reason string) *SyntaxError {
 	line, column := d.Position(offset)
 	return &SyntaxError{Line: line, Column: column, Reason: reason}
+}
+
+func (d *Document) limitAt(offset int, reason string) *SyntaxError {
+	err := d.errorAt(offset, reason)
+	err.Limit = true
+	return err
 }
 
 // Position gives the line and the column, in characters, of an offset. Both count from 1.

@@ -116,3 +116,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTooManyValuesAreRefused(t *testing.T) {
+	list := func(n int) []byte { return []byte("[" + strings.Repeat("0,", n-1) + "0]") }
+	if _, err := Parse(list(MaxValues)); err != nil {
+		t.Error(err)
+	}
+	if _, err := Parse(list(MaxValues + 1)); err == nil || !strings.Contains(err.Error(), "limit of 250,000") {
+		t.Errorf("got %v", err)
+	}
+}
