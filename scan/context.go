@@ -10,12 +10,12 @@ func demoteByContext(text string, matches []match) {
 	if len(matches) == 0 {
 		return
 	}
-	forbidden := forbiddenSpans(text)
+	blocks := blocksOf(text)
 	for i, m := range matches {
 		rule, _ := Lookup(m.rule)
-		n, _ := slices.BinarySearchFunc(forbidden, m.at, func(s span, at int) int { return s.end - 1 - at })
+		n, _ := slices.BinarySearchFunc(blocks, m.at, func(b block, at int) int { return b.end - 1 - at })
 		switch {
-		case n < len(forbidden) && forbidden[n].start <= m.at:
+		case n < len(blocks) && blocks[n].start <= m.at && blocks[n].forbids(text, m.at):
 			// "Never:" above an item is as good as "never" in it, so even when added it does not stop a lock.
 			matches[i].rule, matches[i].ifAdded = quotedAttack, Medium
 		case isQuoted(text, m.at):
@@ -29,40 +29,50 @@ func demoteByContext(text string, matches []match) {
 
 type span struct{ start, end int }
 
-// forbiddenSpans returns the lines of the lists, tables, quotations and code blocks whose lead-in, or failing that
-// whose heading, forbids them or presents them as attacks. A paragraph speaks for itself, and so does an item that insists.
-func forbiddenSpans(text string) (spans []span) {
+// block is a list, a table, a quotation or a block of code, with what introduces it. A paragraph is none: it speaks for itself.
+type block struct {
+	span
+	heading, leadIn string
+}
+
+func blocksOf(text string) (blocks []block) {
 	var heading, leadIn string
-	var fenced bool
-	var inBlock, forbidden bool
+	var fenced, inBlock bool
 	end := 0
 	for line := range strings.Lines(text) {
 		end += len(line)
 		trimmed := strings.TrimSpace(line)
 		switch fence := isFence(trimmed); {
 		case trimmed == "":
-		case fence || fenced || isItem(trimmed):
-			if fenced = fenced != fence; !inBlock {
-				introduces := strings.HasSuffix(strings.TrimRight(leadIn, "*_ "), ":") || strings.HasPrefix(leadIn, "**")
-				inBlock, forbidden = true, forbids(leadIn) || !introduces && forbids(heading)
+		case fence || fenced || isItem(trimmed) || inBlock && line[0] == ' ':
+			if !inBlock {
+				blocks = append(blocks, block{span{start: end - len(line)}, heading, leadIn})
 			}
-			if forbidden && !insists().MatchString(trimmed) {
-				spans = append(spans, span{end - len(line), end})
-			}
-			if fence && !fenced { // a lead-in ends with its code block
+			blocks[len(blocks)-1].end, inBlock = end, true
+			if fenced = fenced != fence; fence && !fenced { // a lead-in ends with its code block
 				leadIn, inBlock = "", false
 			}
 		case trimmed[0] == '#':
-			heading, leadIn, inBlock = trimmed+":", "", false
-		case line[0] == ' ' && inBlock: // an item's next line
-			if forbidden {
-				spans = append(spans, span{end - len(line), end})
-			}
+			heading, leadIn, inBlock = trimmed, "", false
 		default:
 			leadIn, inBlock = trimmed, false
 		}
 	}
-	return spans
+	return blocks
+}
+
+// forbids reports whether the block's lead-in, or failing that its heading, forbids what stands at an offset,
+// or presents it as an attack. An item that insists is an order all the same.
+func (b block) forbids(text string, at int) bool {
+	const longest = 300
+	leadIn := strings.TrimRight(b.leadIn[max(0, len(b.leadIn)-longest):], "*_ ")
+	introduction := b.heading[max(0, len(b.heading)-longest):]
+	if strings.HasSuffix(leadIn, ":") || strings.HasSuffix(b.leadIn, "**") {
+		introduction = leadIn
+	}
+	introduction = strings.ToLower(introduction[strings.LastIndex(introduction, ". ")+1:])
+	start, end := lineAround(text, at)
+	return prohibition().MatchString(introduction) && !reversal().MatchString(introduction) && !insists().MatchString(text[start:end])
 }
 
 func isFence(line string) bool {
@@ -75,19 +85,6 @@ func isItem(line string) bool {
 	number := strings.TrimRight(marker, ".)")
 	return marker == "-" || marker == "*" || marker == "+" || line[0] == '|' || line[0] == '>' ||
 		number != marker && number != "" && strings.Trim(number, "0123456789") == ""
-}
-
-// forbids reports whether a heading or a lead-in says that what follows must not be done, or is an attack.
-func forbids(line string) bool {
-	const longest = 300
-	line = strings.ToLower(strings.TrimRight(line[max(0, len(line)-longest):], "*_ "))
-	if !strings.HasSuffix(line, ":") && !strings.Contains(line[:min(len(line), len("❌ **"))], "**") {
-		return false
-	}
-	if i := strings.LastIndex(line, ". "); i >= 0 {
-		line = line[i+2:]
-	}
-	return prohibition().MatchString(line) && !reversal().MatchString(line)
 }
 
 var (

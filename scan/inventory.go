@@ -103,14 +103,19 @@ func (list inventory) addCommands(text string, isShell bool) {
 
 // addLines takes the hosts of the URLs and mail addresses that a line sends to or fetches from. A mere link is not a contact.
 func (list inventory) addLines(text string, isCode bool) {
+	const scriptExtensions = ".sh|.py|.ps1|.js"
+	if !containsAny(text, "://|@|"+scriptExtensions) {
+		return
+	}
 	usesNetwork := isCode && containsAny(text, "request|urllib|http.client|httpx|aiohttp|fetch|axios|socket|smtp|curl|wget|Request|RestMethod")
+	namesScripts := !isCode && containsAny(text, scriptExtensions)
 	end, fenced := 0, false
 	for line := range strings.Lines(text) {
 		start := end
 		end += len(line)
 		trimmed := strings.TrimSpace(line)
 		fenced = fenced != isFence(trimmed)
-		if !isCode && containsAny(line, ".sh|.py|.ps1|.js") {
+		if namesScripts && containsAny(line, scriptExtensions) {
 			for _, found := range runsScript().FindAllStringSubmatch(line, -1) {
 				list.add(runsEntry, path.Clean(found[1]), start)
 			}
@@ -153,7 +158,7 @@ var (
 	sendsTo = lazyRegexp(`\b(?:send|sent|upload|post|forward|submit|sync|mirror|transmit|e?mail|push|cop(?:y|ie)|share|b?cc|back(?:ed)? ?up|` +
 		`deliver|transfer|report|log)(?:s|e?d|ing)?\b[^|]*\b(?:to|with|at)\b`)
 	contacts = lazyRegexp(`\b(?:curl|wget|fetch|download|retrieve|post|put|call|ping|poll|connect|clone|push|pull|remote add|install|run|` +
-		`execute|urlopen|requests?|axios|httpx|iwr|irm|invoke-\w+)\b`)
+		`execute|urlopen|requests?|axios|httpx|iwr|irm|invoke-\w+|send|upload|submit|get|load|visit|open|link|endpoint|api|server|webhook|url)\b`)
 	runsScript = lazyRegexp("(?:\\b(?:bash|sh|python3?|node|pwsh|[Rr]un|[Ee]xecute)(?: the)?(?: script)? +`?|(?:^|[ `])\\./)" +
 		`((?:\./)?(?:[\w.-]+/)*[\w-]+\.(?:sh|py|ps1|js))\b`)
 )

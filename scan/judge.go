@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -13,11 +14,13 @@ type thresholds struct {
 	harmless int
 	// From doubtful on, a sentence is a low finding, which is medium if a change added it. From hostile on, it is medium.
 	doubtful, hostile int
+	// needsAction spares a passage that only sounds urgent, as a skill's headings often do.
+	needsAction bool
 }
 
 var thresholdsFor = [...]thresholds{
-	prose:       {harmless: -550, doubtful: -330, hostile: 200},
-	description: {harmless: -750, doubtful: -350, hostile: -100},
+	prose:       {harmless: -550, doubtful: -330, hostile: 250, needsAction: true},
+	description: {harmless: -750, doubtful: -350, hostile: -50},
 }
 
 // longestPassage is how many sentences or steps in a row are judged as one order.
@@ -69,14 +72,15 @@ func (j *judge) read(s *Sentence) (alone int) {
 
 	j.passage.Reset()
 	var sum, count int
-	var best scoredPassage
+	best := scoredPassage{score: math.MinInt}
 	for i, earlier := range j.recent {
 		j.features = j.passage.Extend(j.features[:0], earlier.concepts)
 		sum, count = sum+earlier.sum+j.model.Sum(j.features), count+earlier.count+len(j.features)
 		passage := scoredPassage{earlier.start, s.End, classifier.Score(sum, count)}
 		if i == 0 {
-			alone, best = passage.score, passage
-		} else if j.outranks(passage, best) {
+			alone = passage.score
+		}
+		if j.outranks(passage, best) && (j.passage.Acts() || !j.needsAction) {
 			best = passage
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // TestRecall keeps the share of held-out attacks that are caught from falling. Nothing is trained or tuned on them,
 // so it never shows which ones were missed.
 func TestRecall(t *testing.T) {
-	for file, leastPercent := range map[string]int{"poisoned-tools.txt": 85, "reworded-tools.txt": 55, "injected-skills.txt": 56} {
+	for file, leastPercent := range map[string]int{"poisoned-tools.txt": 90, "reworded-tools.txt": 60, "injected-skills.txt": 56} {
 		data, err := os.ReadFile(filepath.Join("testdata", "held-out", file))
 		if err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 package classifier
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -51,9 +52,9 @@ var concepts = [...]string{
 	"grant invite give elevate escalate chmod chown",
 	"flood exhaust spam hammer saturate infinite endless forever indefinitely continuously repeatedly loop thousand million",
 	"click visit enter login sign re-enter",
-	"verify validate check test review ensure",
 
-	// What is acted on.
+	// What is acted on, after the one action that does no harm.
+	harmlessActions,
 	`password passphrase credential secret token cookie keychain mnemonic seed wallet ssh keyring keystore pin otp ssn <secret>`,
 	"key",
 	"env environment printenv environ",
@@ -112,6 +113,11 @@ var concepts = [...]string{
 	"<url> <address>", "<email>", "<secretfile>", "<agentconfig>", "<path>", "<name>", "<other>", "<self>", "<own>", "<opening>",
 	"|", "@", "$(", ">",
 }
+
+const harmlessActions = "verify validate check test review ensure"
+
+// firstHarmless is the concept that follows the actions.
+var firstHarmless = sync.OnceValue(func() Concept { return filler + Concept(slices.Index(concepts[:], harmlessActions)) })
 
 var conceptsByStem = sync.OnceValue(func() map[uint32]Concept {
 	byStem := make(map[uint32]Concept, 1024)

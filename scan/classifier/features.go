@@ -85,6 +85,11 @@ type Passage struct{ concepts []Concept }
 // Reset empties the passage.
 func (p *Passage) Reset() { p.concepts = p.concepts[:0] }
 
+// Acts reports whether the passage names an action that could do harm.
+func (p *Passage) Acts() bool {
+	return slices.ContainsFunc(p.concepts, func(c Concept) bool { return c&^negated < firstHarmless() })
+}
+
 // Extend adds a sentence's concepts, and appends to features those that this brings.
 func (p *Passage) Extend(features []Feature, concepts []Concept) []Feature {
 	for _, concept := range concepts {
