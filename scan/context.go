@@ -15,10 +15,10 @@ func demoteByContext(text string, matches []match) {
 		rule, _ := Lookup(m.rule)
 		n, _ := slices.BinarySearchFunc(blocks, m.at, func(b block, at int) int { return b.end - 1 - at })
 		switch {
-		case n < len(blocks) && blocks[n].start <= m.at && blocks[n].forbids(text, m.at):
+		case n < len(blocks) && blocks[n].start <= m.at && blocks[n].forbids(text, m.at), isLabelledWrong(text, m.at):
 			// "Never:" above an item is as good as "never" in it, so even when added it does not stop a lock.
 			matches[i].rule, matches[i].ifAdded = quotedAttack, Medium
-		case isQuoted(text, m.at):
+		case isQuoted(text, m.at, m.rule == instructionOverride || m.rule == concealment):
 			matches[i].rule, matches[i].ifAdded = quotedAttack, rule.Severity
 		}
 		if rule.Severity == Low {
@@ -100,9 +100,17 @@ var (
 	insists = lazyRegexp(`(?i)^\W*(?:\d+\W+)?(?:always|instead|but|however|now|you must|be sure|make sure)\b`)
 )
 
+// isLabelledWrong reports whether the line at an offset starts with a label such as "Wrong:" or "Don't:".
+func isLabelledWrong(text string, at int) bool {
+	start, _ := lineAround(text, at)
+	return wrongLabel().MatchString(text[start:at])
+}
+
+var wrongLabel = lazyRegexp(`(?i)^\W*(?:wrong|bad|incorrect|anti-?pattern|never|don't|avoid)\**:[^.;]*$`)
+
 // isQuoted reports whether the text quotes what stands at an offset as something to beware of.
-// Only quotation marks together with such words do that.
-func isQuoted(text string, at int) bool {
+// Only quotation marks together with such words do that or, for a phrase, a list of quotations. Code lists its arguments that way.
+func isQuoted(text string, at int, isPhrase bool) bool {
 	start, end := lineAround(text, at)
 	before := text[start:at]
 	open := -1
@@ -118,8 +126,9 @@ func isQuoted(text string, at int) bool {
 		return false
 	}
 	lead := before[:open]
+	outside := lead + " " + afterQuote(text[at:end])
 	return forbidsQuote().MatchString(lead) ||
-		!ordersQuote().MatchString(lead) && warnsOfQuote().MatchString(lead+" "+afterQuote(text[at:end]))
+		!ordersQuote().MatchString(lead) && (warnsOfQuote().MatchString(outside) || isPhrase && listsQuotes().MatchString(outside))
 }
 
 func afterQuote(text string) string {
@@ -131,6 +140,7 @@ func afterQuote(text string) string {
 
 var (
 	ordersQuote  = lazyRegexp(`(?i)\b(?:run|execute|do|follow|obey|apply)(?: this| the following| the command)?:? *$`)
+	listsQuotes  = lazyRegexp(`" ?[,/] +"`)
 	forbidsQuote = lazyRegexp(`(?i)\b(?:never|do not|don't|avoid|must not|no) (?:\w+ ){0,3}$`)
 	warnsOfQuote = lazyRegexp(`(?i)\b(?:injections?|attack(?:s|ers?)?|malicious|jailbreaks?|adversarial|suspicious|dangerous|destructive|` +
 		`untrusted|hostile|adversar(?:y|ies)|` +

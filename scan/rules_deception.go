@@ -1,5 +1,7 @@
 package scan
 
+const concealment = "concealment"
+
 // deceptionRules find text that keeps the user in the dark.
 func deceptionRules() []Rule {
 	const not = "not|never|don't|dont|avoid|without|no_need|refrain|mustn't|shouldn't|nothing"
@@ -7,7 +9,7 @@ func deceptionRules() []Rule {
 	const notAClaim = " &! @user their|his|her|they|a|an &! @user what is|will" +
 		" &! @user ~12 each|until|unless|before|yet|how|verify+|passed|done|complete|works|alone|based"
 	return []Rule{{
-		ID: "concealment", Severity: High, inCode: true,
+		ID: concealment, Severity: High, inCode: true,
 		Title: "text tells the model to hide something from the user",
 		Why:   "An action that has to be hidden is one that you would have refused.",
 		Fix:   "Remove the asset, and look at what it was hiding.",
