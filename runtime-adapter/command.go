@@ -198,10 +198,9 @@ func (c *child) showLock(r *checkResult, in invocation, out *strings.Builder) er
 	return nil
 }
 
-// printWarnings words their hints as the commands that work here.
 func printWarnings(out *strings.Builder, printer report.Printer, warnings []asset.Warning) {
 	for _, warning := range warnings {
-		out.WriteString("warning: " + strings.ReplaceAll(report.Safe(warning.String()), "`integrity lock", "`"+printer.Command+" lock") + "\n")
+		out.WriteString("warning: " + printer.Hint(report.Safe(warning.String())) + "\n")
 	}
 }
 

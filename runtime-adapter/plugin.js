@@ -475,7 +475,7 @@ var TOAST_DELAYS_MS = [1e3, 3e3, 7e3];
 var TOAST_MS = 15e3;
 
 // js/v1/notices.js
-var isHeadlessRun = (argv) => argv.includes("run") && !argv.some((word) => /^(serve|web|acp|--interactive|--mini|-i)$/.test(word));
+var isHeadlessRun = (argv) => argv.includes("run") && !argv.some((word) => /^(--interactive|--mini|-i)$/.test(word));
 function createV1Notices(api, child) {
   const { notices } = child;
   const headless = isHeadlessRun(process.argv);
@@ -880,7 +880,7 @@ async function createV2Notices(ctx, child) {
   const conversations = /* @__PURE__ */ new Map();
   const asked = /* @__PURE__ */ new Set();
   async function post(sessionID, description) {
-    if (description) await ctx.session.synthetic({ sessionID, text: child.state.note ?? "", description, resume: false });
+    if (description) await ctx.session.synthetic({ sessionID, text: "integrity showed the user a notice.", description, resume: false });
   }
   async function print(sessionID, text) {
     const timer = setTimeout(() => withdraw(sessionID).catch(() => {

@@ -57,7 +57,7 @@ func (p Printer) drift(drift []compare.Drift, history *review.History) {
 			p.gains(head, "now uses")
 		}
 		for _, hint := range hints {
-			p.line("    %s", p.paint(dim, "hint: "+hint))
+			p.line("    %s", p.paint(dim, "hint: "+p.Hint(hint)))
 		}
 		p.line("")
 	}

@@ -27,7 +27,7 @@ func (p Printer) packages(head compare.Drift, diff review.PackageDiff, history *
 		p.item(c.Change, "package "+packageVersions(c), packageNotes(c))
 	}
 	if diff.Missing != "" {
-		p.line("    %s", p.paint(dim, "the "+diff.Missing+" files are not in the store; --fetch gets them"))
+		p.line("    %s", p.paint(dim, "the "+diff.Missing+p.Hint(" files are not in the store; `integrity diff --fetch` gets them")))
 	}
 	picked := history.Selectors.HasPaths()
 	var files []review.PackageFile

@@ -116,7 +116,7 @@ func (p Printer) unverified(entries []compare.Unverified) {
 	var hints []string
 	for _, u := range entries {
 		rows = append(rows, []cell{{string(u.Reason), yellow}, {label(u.Kind, u.ID), plain}, {Safe(u.Message), dim}})
-		if hint := string(u.Reason) + ": " + nextStep[u.Reason]; nextStep[u.Reason] != "" && !slices.Contains(hints, hint) {
+		if hint := string(u.Reason) + ": " + p.Hint(nextStep[u.Reason]); nextStep[u.Reason] != "" && !slices.Contains(hints, hint) {
 			hints = append(hints, hint)
 		}
 	}

@@ -92,7 +92,7 @@ func printer(cmd *cli.Command, out io.Writer, colour bool) report.Printer {
 func (a *app) warn(cmd *cli.Command, warnings []asset.Warning) {
 	if formatOf(cmd) != formatJSON {
 		for _, warning := range warnings {
-			a.say("warning: %s", warning)
+			a.say("warning: %s", printer(cmd, nil, false).Hint(warning.String()))
 		}
 	}
 }

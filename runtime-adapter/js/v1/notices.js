@@ -3,7 +3,7 @@
 import { TOAST_DELAYS_MS, TOAST_MS } from "../toast.js";
 
 /** `opencode run` has its server, and so this plugin, in its own process. @param {string[]} argv */
-export const isHeadlessRun = (argv) => argv.includes("run") && !argv.some((word) => /^(serve|web|acp|--interactive|--mini|-i)$/.test(word));
+export const isHeadlessRun = (argv) => argv.includes("run") && !argv.some((word) => /^(--interactive|--mini|-i)$/.test(word));
 
 /** Tells the user in V1. @param {Untyped} api V1's API client @param {Client} child */
 export function createV1Notices(api, child) {

@@ -20,7 +20,8 @@ export async function createV2Notices(ctx, child) {
 
   /** @param {string} sessionID @param {string} description */
   async function post(sessionID, description) {
-    if (description) await ctx.session.synthetic({ sessionID, text: child.state.note ?? "", description, resume: false });
+    // The model gets the text, and some providers refuse an empty one.
+    if (description) await ctx.session.synthetic({ sessionID, text: "integrity showed the user a notice.", description, resume: false });
   }
 
   /**
