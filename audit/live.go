@@ -79,6 +79,7 @@ func withAnswers(r Result, servers snapshot.Assets, options *live.Options, takes
 	if len(servers) == 0 {
 		return r, nil
 	}
+	absent := compare.UnverifiedPins(servers...)
 	outcome, err := live.Ask(r.Project, servers, options, func(key lockfile.Key) bool { return takes(key) && !r.Scope.Ignores(key) })
 	if err != nil {
 		return r, err
@@ -86,8 +87,10 @@ func withAnswers(r Result, servers snapshot.Assets, options *live.Options, takes
 	for a, capture := range outcome.Captures {
 		a.Captured = capture
 	}
+	stillAbsent := compare.UnverifiedPins(servers...) // starting a server fills the store
 	r.Unverified = slices.Concat(slices.DeleteFunc(r.Unverified, func(u compare.Unverified) bool {
-		return u.Reason == compare.NotCaptured && servers.Find(lockfile.Key{Kind: u.Kind, ID: u.ID}) != nil
+		return slices.Contains(absent, u) && !slices.Contains(stillAbsent, u) ||
+			u.Reason == compare.NotCaptured && servers.Find(lockfile.Key{Kind: u.Kind, ID: u.ID}) != nil
 	}), outcome.Unanswered, outcome.Refused)
 	r.Answered, r.Unanswered = len(servers)-len(outcome.Unanswered), outcome.Unanswered
 	r.Warnings = slices.Concat(r.Warnings, outcome.Warnings, live.Collisions(r.Assets))

@@ -40,6 +40,17 @@ func TestAColdMachineRunsTheLockedTree(t *testing.T) {
 		box.MustIntegrity("adapter", "install")
 		box.MustIntegrity("lock", "--accept-findings")
 		starts("the adapter", "1.0.0+1.0.0", plain)
+
+		// In warn, a pin that cannot be verified starts as declared, and the user is told.
+		box.Write(harness.Files{".opencode/integrity.json": harness.Object{"mode": "warn"}})
+		box.MustIntegrity("lock", "--accept-findings")
+		box.Registry.Publish(harness.Object{"name": "dep", "version": "1.0.0"}, harness.Files{"index.js": `module.exports = "swapped"`})
+		starts("warn", "2.0.0+swapped", func() *harness.Server {
+			p := &guarded{Sandbox: box, Server: plain()}
+			p.MCP()
+			mustHold(t, p.slash(""), "mcp s0: starting srv as declared")
+			return p.Server
+		})
 	})
 }
 
@@ -240,5 +251,6 @@ func TestLockOffersToCaptureAtATerminal(t *testing.T) {
 		t.Error("the server was started against the answer")
 	}
 	wantOutcome(t, lock("y"), 0, "✓ locked 1 asset")
-	box.MustIntegrity("check", "--strict")
+	goCold(box)
+	box.MustIntegrity("check", "--strict", "--live")
 }

@@ -47,14 +47,16 @@ func pinDrift(old *lockfile.Asset, a *snapshot.Asset, changes []lockfile.PinChan
 	return drift
 }
 
-// unverifiedPins lists the downloads of an asset that have no pin, and the pins whose bytes the store lacks.
-func unverifiedPins(a *snapshot.Asset) (list []Unverified) {
-	for _, launch := range a.Unpinned() {
-		list = append(list, unfetched(a, pin.Shown(launch.Key())+" is not pinned"))
-	}
-	for _, launch := range a.Launches {
-		if p, pinned := a.Pins[launch.Key()]; pinned && launch.Entry == nil {
-			list = append(list, Because(a, Absent, "%s is not in the store", pin.Describe(launch.Key(), p)))
+// UnverifiedPins lists the downloads that have no pin, and the pins whose bytes the store lacks.
+func UnverifiedPins(assets ...*snapshot.Asset) (list []Unverified) {
+	for _, a := range assets {
+		for _, launch := range a.Unpinned() {
+			list = append(list, unfetched(a, pin.Shown(launch.Key())+" is not pinned"))
+		}
+		for _, launch := range a.Launches {
+			if p, pinned := a.Pins[launch.Key()]; pinned && launch.Entry == nil {
+				list = append(list, Because(a, Absent, "%s is not in the store", pin.Describe(launch.Key(), p)))
+			}
 		}
 	}
 	return slices.Compact(list)

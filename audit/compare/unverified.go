@@ -66,7 +66,7 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 		default:
 			list = append(list, unfetched(a, a.Spec+" is not pinned"))
 		}
-		list = append(list, unverifiedPins(a)...)
+		list = append(list, UnverifiedPins(a)...)
 		if absent := slices.DeleteFunc(slices.Clone(a.Absent), scope.IgnoresPath); len(absent) == 1 {
 			add(Absent, "%s is not on this machine", absent[0])
 		} else if len(absent) > 1 {

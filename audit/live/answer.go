@@ -52,6 +52,9 @@ func preparePins(ctx context.Context, runner pin.Runner, a *snapshot.Asset) erro
 			if _, err := runner.Prepare(ctx, launch.Command, p); err != nil {
 				return fmt.Errorf("%s was not started: %w", pin.Describe(launch.Key(), p), err)
 			}
+			if launch.Entry == nil {
+				launch.Entry, _ = pin.Read(runner.Store, launch.Command, p, nil) // if that fails, it stays absent
+			}
 		}
 	}
 	return nil
