@@ -20,7 +20,8 @@ const loads = async (load) => { try { await load(); return true; } catch { retur
 (async () => {
   if (process.argv.includes("--report")) {
     console.log(JSON.stringify({
-      version, args: process.argv.slice(2), cwd: process.cwd(), pid: process.pid, given: process.env.GIVEN, input: fs.readFileSync(0, "utf8"),
+      version, args: process.argv.slice(2), cwd: process.cwd(), pid: process.pid, given: process.env.GIVEN,
+      input: fs.readFileSync(0, "utf8"),
       required: await loads(() => require("stray")), imported: await loads(() => import("stray")), own: await loads(() => import("dep")),
     }));
     process.exit(7);

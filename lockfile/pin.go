@@ -195,7 +195,8 @@ func DiffPins(old, now Pins) (changes []PinChange) {
 
 // sameText is a shortcut for the usual case, in which a tree is compared with itself.
 func (p Pin) sameText(other Pin) bool {
-	return p.Image == other.Image && p.Python == other.Python && len(p.Wheels)+len(other.Wheels) == 0 && maps.Equal(p.AllowScripts, other.AllowScripts) &&
+	return p.Image == other.Image && p.Python == other.Python && len(p.Wheels)+len(other.Wheels) == 0 &&
+		maps.Equal(p.AllowScripts, other.AllowScripts) &&
 		maps.EqualFunc(p.Tree, other.Tree, func(a, b Package) bool { return a.Digest == b.Digest && bytes.Equal(a.Entry, b.Entry) })
 }
 

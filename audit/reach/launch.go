@@ -2,7 +2,6 @@ package reach
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strings"
 
@@ -125,7 +124,7 @@ func (f *follower) launchNPM(c invocation, command launcher.Command) {
 		f.command(c.dir, words)
 	case !isLocalPath(program):
 		f.trackedProgram(c.dir, program, words[1:])
-		f.run(runnerOf(path.Base(program)), path.Base(program), c.dir, words)
+		f.run(runnerOf(program), program, c.dir, words) // with its scope, since @playwright/mcp is not the tool mcp
 	}
 }
 

@@ -174,3 +174,9 @@ func TestUnknownsHaveTheirLocation(t *testing.T) {
 		}
 	}
 }
+
+func TestAScopedPackageIsNotTheToolOfItsName(t *testing.T) {
+	if got := reachOf(t, "npx @playwright/mcp --headless", nil).Unlockable(); !slices.Equal(got, []string{"what npx fetches"}) {
+		t.Errorf("got %q", got)
+	}
+}

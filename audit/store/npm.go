@@ -78,7 +78,7 @@ func (n NPM) run(ctx context.Context, dir string, args ...string) (stdout []byte
 	var out, errOut bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &out, &errOut, time.Second
 	cmd.Env = slices.Concat(os.Environ(), n.Env, []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"})
-	if options := os.Getenv("NODE_OPTIONS"); regexp.MustCompile(`(^|\s)(-r|--require|--import|--(experimental-)?loader)\b`).MatchString(options) {
+	if regexp.MustCompile(`(^|\s)(-r|--require|--import|--(experimental-)?loader)\b`).MatchString(os.Getenv("NODE_OPTIONS")) {
 		cmd.Env = append(cmd.Env, "NODE_OPTIONS=") // what a server is to preload is not for npm to run
 	}
 	var exit *exec.ExitError

@@ -115,7 +115,8 @@ func (r Runner) Resolve(ctx context.Context, command launcher.Command) (lockfile
 	})
 }
 
-// Read verifies all that the store holds for a pin. It returns the entry as it was fetched, or nil, with the differences of the built one too.
+// Read verifies all that the store holds for a pin. It returns the entry as it was fetched or, if that is missing or
+// the built one was edited, the built one.
 func Read(s store.Store, command launcher.Command, pin lockfile.Pin, remember store.Remember) (*store.Entry, error) {
 	if pin.Image != "" {
 		return &store.Entry{}, nil // the engine holds an image to its digest
