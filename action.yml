@@ -110,7 +110,10 @@ runs:
         integrity diff --format markdown >"$reports/drift.md" ||
           echo "## integrity: the check could not run; see the log" >"$reports/drift.md"
         : >"$reports/review.md"
-        review() { integrity diff --base "$BASE" "$@"; }
+        # The index has the changed files that a sparse checkout leaves out. It has no installed content to be strict about.
+        scope=--strict=$STRICT
+        if [ "$(git config --bool core.sparseCheckout)" = true ]; then scope=--staged; fi
+        review() { integrity diff --base "$BASE" "$scope" "$@"; }
         reviewed=2
         if [ -n "$BASE" ]; then
           reviewed=0
@@ -131,9 +134,9 @@ runs:
         fi
 
         # Code scanning takes one log for a tool. The review's has the check's results too.
-        sarif=(--strict="$STRICT" --format sarif --output "$reports/integrity.sarif")
+        sarif=(--format sarif --output "$reports/integrity.sarif")
         if [ "$reviewed" -gt 1 ] || ! review "${sarif[@]}" 2>/dev/null; then
-          integrity check "${sarif[@]}" 2>/dev/null || true
+          integrity check --strict="$STRICT" "${sarif[@]}" 2>/dev/null || true
         fi
 
         { cat "$reports/drift.md"; echo; cat "$reports/review.md"; } | tee -a "$GITHUB_STEP_SUMMARY" >"$reports/integrity.md"

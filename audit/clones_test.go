@@ -120,6 +120,11 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 		return all(config(`{"plugin":["foo"]}`), cached(v1Cache, "1.0.0"),
 			sub(v1Cache+"package-lock.json", `"os":["aix"]`, `"os":["!aix"],"libc":["glibc"],"integrity":"`+checksum+`"`))
 	}
+	shims := func(w *world) {
+		root, _ := filepath.EvalSymlinks(w.root)
+		shim := "#!/bin/sh\nexport NODE_PATH=\"" + root + "/node_modules/.pnpm/node_modules\"\n"
+		w.do(put("node_modules/.bin/a", shim, "node_modules/.bin/b", shim))
+	}
 	nativeFiles := put(v1Cache+"node_modules/native/index.js", "")
 	sparse := all(aSkill, put("app/AGENTS.md", "a", "app/opencode.json", `{"model":"a"}`, ".opencode/integrity.json", `{"mode":"enforce"}`),
 		locked)
@@ -144,9 +149,17 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 			drifts("AGENTS.md"), commit, archive, drifts("AGENTS.md")},
 		"an encoding that is added later": {put("AGENTS.md", "é"), locked, attributes("*.md working-tree-encoding=ISO-8859-1"),
 			git("add", ".gitattributes"), git("commit", "-qm", "encode"), freshClone(), drifts("AGENTS.md")},
-		"LFS pointer":        {inLFS, put(logo, pointerTo("\x89PNG\x00")), lacks(compare.Absent, logo), commit, archive, clean},
-		"LFS pointer's id":   {inLFS, put(logo, pointerTo("other")), drifts(logo), lockWarns("git lfs pull")},
-		"LFS content":        {inLFS, clean, commit, archive, clean, put(logo, "other"), drifts(logo)},
+		"LFS pointer":      {inLFS, put(logo, pointerTo("\x89PNG\x00")), lacks(compare.Absent, logo), commit, archive, clean},
+		"LFS pointer's id": {inLFS, put(logo, pointerTo("other")), drifts(logo), lockWarns("git lfs pull")},
+		"LFS content":      {inLFS, clean, commit, archive, clean, put(logo, "other"), drifts(logo)},
+		"a skill in LFS": {aSkill, attributes("*.md filter=lfs"), lockAll, put(skill, pointerTo(skillText)),
+			lacks(compare.Absent, skill), lockAll,
+			aSkill, clean},
+		"pnpm's server": {put(".gitignore", "node_modules"), server(`"node","node_modules/d/index.js"`), byPNPM("2", "1"), locked, freshClone(),
+			byNPM, clean, touch("node_modules/d/index.js"), drifts("node_modules/d")},
+		"pnpm's shims": {put(".gitignore", "node_modules"), server(`"./node_modules/.bin/a"`), shims, locked, freshClone(), shims, clean,
+			touch("node_modules/.bin/a"), drifts(".bin")},
+		"sparse, in NFD":     {put("Cafe\u0301/AGENTS.md", ""), locked, freshClone("--sparse"), clean},
 		"another filter":     {attributes("*.md filter=crypt"), put("AGENTS.md", ""), lockWarns("filter")},
 		"venv":               {withVenv, venv("#!/bin/sh\n'''exec' 'ENV/python' \"$0\" \"$@\"\n' '''\n" + uvBody + callMain), clean},
 		"venv's interpreter": {withVenv, venv("#!/tmp/bin/python3.11\n" + pipBody + callMain), drifts("serve")},

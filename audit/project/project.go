@@ -4,6 +4,7 @@ package project
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -94,6 +95,10 @@ func Open(options Options) (*Project, error) {
 	}
 	layout.Repo = repo
 	p.Tree = tree.New(layout, tree.NewDisk(repo))
+	if p.Tree.OutsideCheckout(p.LockPlace.Name) {
+		p.Close()
+		return nil, fmt.Errorf("%s is outside this sparse checkout; bring it in with `git sparse-checkout add`", p.LockPlace.Name)
+	}
 	return p, nil
 }
 

@@ -69,7 +69,7 @@ func fromFiles(today *audit.Result, base *lockfile.Lock, narrow settings.Filter)
 
 // reviewed returns a locked asset as its files describe it, or nil if it is gone. It has Content only if the files are the locked ones.
 func reviewed(today *audit.Result, entry, old *lockfile.Asset, unapproved bool) *snapshot.Asset {
-	now := today.Assets.Find(entry.Key)
+	t, now := today.Project.Tree, today.Assets.Find(entry.Key)
 	if now == nil || unapproved {
 		return today.Assets.AsLocked([]*lockfile.Asset{entry}, nil)[0].Since(old)
 	}
@@ -78,13 +78,14 @@ func reviewed(today *audit.Result, entry, old *lockfile.Asset, unapproved bool) 
 		return a
 	}
 	// Calling a tracked file merely not installed must not hide that it was removed.
-	if now.Item == nil && !old.WhollyAbsent(old.Absent(today.Project.Tree.Present)) {
+	if now.Item == nil && !old.WhollyAbsent(t.Absent(old, t.Present)) {
 		return nil
 	}
 	if absent := (&lockfile.Asset{Installed: now.Absent}); len(now.Absent) > 0 {
 		a.Asset = a.With(nil, func(path string) bool {
 			_, wasFile := old.Files.Find(path)
-			return absent.IsInstalled(path) && !old.IsInstalled(path) && (wasFile || old.Fields[path] != nil || old.Links[path] != "")
+			return absent.IsInstalled(path) && !old.IsInstalled(path) && !t.OutsideCheckout(path) && !isPointer(now, path) &&
+				(wasFile || old.Fields[path] != nil || old.Links[path] != "")
 		})
 	}
 	return a
@@ -127,4 +128,9 @@ func unfoundedMembers(entry *lockfile.Asset, inFiles *snapshot.Asset) []string {
 		}
 		return isDescription(name) && inFiles.Content != nil && !inFiles.PartlyAbsent() && !slices.Contains(contradicted, name)
 	})
+}
+
+// isPointer reports whether a file is absent only in that Git LFS has not fetched it.
+func isPointer(a *snapshot.Asset, name string) bool {
+	return a.Content != nil && slices.ContainsFunc(a.Content.Files, func(f tree.ContentFile) bool { return f.Pointer && f.Name == name })
 }

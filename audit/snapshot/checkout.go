@@ -21,15 +21,16 @@ func (r *reader) undoCheckout(a *Asset) {
 	old := cmp.Or(a.Old, &lockfile.Asset{})
 	same := !r.Approving && slices.Equal(a.Files, old.Files) && len(lockfile.DiffPackages(old.Packages, a.Packages)) == 0
 	var suspects []int
-	committed := map[string]bool{}
+	rewritten := map[string]bool{} // the packages whose files a checkout or an installer may have changed
 	for i, file := range a.Content.Files {
 		if file.Shared || same && !file.Pointer || !file.Pointer && !r.Approving && !a.differs(old, file) {
 			continue
 		}
-		if _, asked := committed[file.Package]; !asked && file.Package != "" {
-			committed[file.Package] = !r.Personal && r.Repo == nil || r.GitAdds(r.Resolve(r.Named(file.Package)).Real)
+		if _, asked := rewritten[file.Package]; !asked && file.Package != "" {
+			rewritten[file.Package] = lockfile.PackageName(file.Package) == ".bin" || !r.Personal && r.Repo == nil ||
+				r.GitAdds(r.Resolve(r.Named(file.Package)).Real)
 		}
-		if file.Package == "" || committed[file.Package] {
+		if file.Package == "" || rewritten[file.Package] {
 			suspects = append(suspects, i)
 		}
 	}
@@ -108,7 +109,7 @@ const (
 // portableDigest is the digest of a file less what this clone made of it. The warning says why clones may differ even so.
 func (r *reader) portableDigest(a *Asset, file tree.ContentFile, attributes git.Attributes) (_ hash.Digest, warning string) {
 	locked, isLocked := cmp.Or(a.Old, &lockfile.Asset{}).Files.Find(file.Name)
-	if isLauncher(file.Name) && (r.Repo == nil || a.IsInstalled(file.Name)) {
+	if isLauncher(file.Name) && (r.Repo == nil || !r.GitAdds(file.Path)) {
 		if digest := r.converted(file, func(text []byte) []byte { return r.withoutLocation(file, text) }); digest != file.Digest {
 			return digest, ""
 		}

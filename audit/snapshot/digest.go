@@ -35,7 +35,7 @@ func (r *reader) takeDigests(a *Asset) {
 	const mostLookedUp = 4 // a skill has one document, unless many share its id
 	for _, known := range a.Item.Hashed[:min(len(a.Item.Hashed), mostLookedUp)] {
 		if i := slices.IndexFunc(a.Content.Files, func(file tree.ContentFile) bool { return file.Place == known.Place }); i >= 0 {
-			a.Content.Files[i].Digest = known.Digest
+			a.Content.Files[i].Digest, a.Content.Files[i].Pointer = known.Digest, known.Pointer
 		}
 	}
 }

@@ -26,7 +26,7 @@ func (r *reader) gather(a *Asset) {
 		// A package keeps the form that it was locked in, so that committing it is not drift.
 		_, locked := old.Packages[name]
 		_, loose := old.Files.Find(name)
-		return locked || !tracked && !loose && len(old.Files.Below(name)) == 0
+		return locked || !tracked && !loose && (len(old.Files.Below(name)) == 0 || hasIsolated(old, name))
 	}})
 	content := a.Content
 	for _, source := range item.Sources {

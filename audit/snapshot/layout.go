@@ -14,6 +14,13 @@ import (
 // isolated reports whether a package lies in a folder such as node_modules/.pnpm, to which links lead.
 func isolated(installPath string) bool { return strings.Contains(installPath, "node_modules/.") }
 
+// hasIsolated reports whether an asset was locked with a package of the same name in such a folder.
+func hasIsolated(locked *lockfile.Asset, installPath string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(locked.Packages)), func(at string) bool {
+		return isolated(at) && lockfile.PackageName(at) == lockfile.PackageName(installPath)
+	})
+}
+
 // keepLayout names the packages of an asset as the lock does, where another package manager put the same bytes elsewhere.
 func (r *reader) keepLayout(a *Asset) {
 	if a.Old == nil || len(a.Packages) == 0 || len(lockfile.DiffPackages(a.Old.Packages, a.Packages)) == 0 {

@@ -3,7 +3,10 @@ package tree
 import (
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
+	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -15,7 +18,7 @@ func (t *Tree) OutsideCheckout(name string) bool {
 	if !t.IsSparse() || !relative(name) {
 		return false
 	}
-	route := t.Resolve(t.Named(name))
+	route := t.Resolve(t.asInIndex(t.Named(name)))
 	for real := route.Real; route.Kind == Missing && t.inRepository(real); real = filepath.Dir(real) {
 		if kind, _ := t.kind(real); kind != Missing { // Resolve reports the errors
 			break
@@ -28,6 +31,21 @@ func (t *Tree) OutsideCheckout(name string) bool {
 		}
 	}
 	return false
+}
+
+// asInIndex gives a place the Unicode form that it has in the index, since there is no folder to list.
+func (t *Tree) asInIndex(place Place) Place {
+	path, inside := Relative(place.Path, t.top)
+	if !inside || !strings.ContainsFunc(path, func(r rune) bool { return r >= utf8.RuneSelf }) || t.InIndex(place.Path) {
+		return place
+	}
+	for _, entry := range t.Repo.Index {
+		if lockfile.Within(hash.Name(entry.Path), path) {
+			segments := strings.Split(entry.Path, "/")[:strings.Count(path, "/")+1]
+			return Place{place.Name, filepath.Join(t.top, filepath.Join(segments...))}
+		}
+	}
+	return place
 }
 
 // Absent lists what a locked asset has and this machine lacks for a good reason, sorted: installed content that is

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"integrity/audit/asset"
+	"integrity/audit/git"
 	"integrity/audit/jsonc"
 	"integrity/audit/parallel"
 	"integrity/audit/reach"
@@ -30,7 +31,7 @@ func (d *discovery) readDocument(item *asset.Item, document tree.Place) (head st
 	}
 	read := tree.ContentFile{Place: tree.Place{Name: document.Name, Path: d.Resolve(document).Real}}
 	whole := d.View(document, imports.MaxSize, func(text []byte) {
-		read.Digest = hash.Content(read.Path, text)
+		read.Digest, read.Pointer = hash.Content(read.Path, text), git.IsPointer(text)
 		if head, found = headOf(text), reach.TemplateMentions(text); item.Kind == lockfile.Skill {
 			found = append(found, reach.PathMentions(text)...)
 		}
