@@ -184,6 +184,7 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 		"editors' files": {aSkill, put(".gitignore", "*.sw?\n*~\n\\#*\n.#*"), locked,
 			put(".opencode/skills/s/.SKILL.md.swp", "b0VIM 9.0", skill+"~", "",
 				".opencode/skills/s/#SKILL.md#", ""), link(".opencode/skills/s/.#SKILL.md", "me@host.1"), clean},
+		"a backup in a package":    {importer, byNPM, locked, put("node_modules/d/index.js~", ""), drifts("node_modules/d")},
 		"a swap file of nothing":   {aSkill, put(".gitignore", "*.swp"), locked, put(".opencode/skills/s/.x.swp", "b0VIM 9.0"), drifts(".x.swp")},
 		"a swap file that is none": {aSkill, put(".gitignore", "*.swp"), locked, put(".opencode/skills/s/.SKILL.md.swp", "rm x"), drifts(".swp")},
 		"a swap file to commit":    {aSkill, locked, put(".opencode/skills/s/.SKILL.md.swp", "b0VIM 9.0"), drifts(".swp")},

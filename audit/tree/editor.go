@@ -3,6 +3,8 @@ package tree
 import (
 	"os"
 	"strings"
+
+	"integrity/lockfile"
 )
 
 // isEditorFile recognises what an editor keeps beside a file that it has, or had, open.
@@ -25,7 +27,9 @@ func (t *Tree) isEditorFile(dir, file Place, entry Entry) bool {
 	default:
 		return false
 	}
-	return t.Repo != nil && (t.Is(dir.Child(edited), File) || t.Is(dir.Child("."+edited), File)) && t.inRepository(file.Path) &&
+	// What a package imports is not followed, so every file in it counts.
+	_, inPackage := lockfile.PackageOf(file.Name)
+	return !inPackage && (t.Is(dir.Child(edited), File) || t.Is(dir.Child("."+edited), File)) && t.inRepository(file.Path) &&
 		!t.GitAdds(file.Path)
 }
 
