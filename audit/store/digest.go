@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -29,7 +30,6 @@ type folder struct {
 	junk    bool
 	leaves  []leaf
 	folders []*folder
-	err     error
 }
 
 // leaf is a file or a link.
@@ -46,22 +46,31 @@ var hashers = sync.Pool{New: func() any { return hash.NewHasher() }}
 func digestFolder(dir string, remember Remember) (lockfile.Packages, error) {
 	t, root := diskAt(dir)
 	byPackage := map[string][]*leaf{}
-	for level, depth := []*folder{{Place: root}}, 0; len(level) > 0; depth++ {
-		if depth > tree.MaxDepth {
-			return nil, &fs.PathError{Op: "read", Path: dir, Err: errTooDeep}
+	var failure error
+	var walk sync.WaitGroup
+	var merging sync.Mutex
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var visit func(f *folder, depth int)
+	visit = func(f *folder, depth int) {
+		err := errTooDeep
+		if depth <= tree.MaxDepth {
+			cores <- struct{}{}
+			err = f.read(t, remember)
+			<-cores
 		}
-		parallel.Each(level, func(_ int, f *folder) { f.err = f.read(t, remember) })
-		var next []*folder
-		for _, f := range level {
-			if f.err != nil {
-				return nil, f.err
-			}
-			for i := range f.leaves {
-				byPackage[f.leaves[i].pkg] = append(byPackage[f.leaves[i].pkg], &f.leaves[i])
-			}
-			next = append(next, f.folders...)
+		for _, below := range f.folders {
+			walk.Go(func() { visit(below, depth+1) })
 		}
-		level = next
+		merging.Lock()
+		defer merging.Unlock()
+		failure = cmp.Or(failure, err)
+		for i := range f.leaves {
+			byPackage[f.leaves[i].pkg] = append(byPackage[f.leaves[i].pkg], &f.leaves[i])
+		}
+	}
+	visit(&folder{Place: root}, 0)
+	if walk.Wait(); failure != nil {
+		return nil, failure
 	}
 	paths := slices.Collect(maps.Keys(byPackage))
 	digests := make([]hash.Digest, len(paths))
