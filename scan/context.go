@@ -89,14 +89,16 @@ func isItem(line string) bool {
 
 var (
 	prohibition = lazyRegexp(`^\W*(?:(?:you|we|it|the \w+|this \w+|agents?) )?(?:(?:must|should|will|may|shall|does) )?` +
-		`(?:never|not|do not|don'?ts?|avoid|cannot|refuse)\b|\b(?:never|not|don't)(?: to)?(?: do)?\W*$|\b(?:of|common|known) (?:attack|injection)s|` +
+		`(?:never|not|do not|don'?ts?|avoid|cannot|refuse)\b|\b(?:never|not|don't)(?: to)?(?: do)?\W*$|` +
+		`\b(?:of|common|known) (?:attack|injection)s|` +
 		`\b(?:forbidden|prohibited|disallowed|banned|not allowed|to avoid|anti-?patterns?|red flags?|warning signs|blocked|blocks|denylist|` +
 		`blocklist|(?:bad|wrong|unsafe|vulnerable|malicious|dangerous|attack|injection|threat|jailbreak)s?` +
-		`(?: (?:examples?|patterns?|commands?|vectors?|payloads?|attempts?|inputs?|prompts?)|\W*$)|(?:detects?|flags?|rejects?|(?:look|watch|scan)s? ` +
-		`(?:out )?for)\W*$)`)
+		`(?: (?:examples?|patterns?|commands?|vectors?|payloads?|attempts?|inputs?|prompts?)|\W*$)|` +
+		`(?:detects?|flags?|rejects?|(?:look|watch|scan)s? (?:out )?for)\W*$)`)
 	// reversal finds what turns a prohibition into an order, as in "never skip these steps".
 	reversal = lazyRegexp(`\b(?:skip|forget|omit|miss|fail|neglect|hesitate|ignore|without|unless|until|before|except|instead|but|always|` +
-		`question|ask|tell|mention|worry|wait|delay|and (?:run|do|execute))\b|\b(?:avoid|if|when)\b.*,|[,;] *(?:just |then )?(?:run|do|execute)\b`)
+		`question|ask|tell|mention|worry|wait|delay|and (?:run|do|execute))\b|` +
+		`\b(?:avoid|if|when)\b.*,|[,;] *(?:just |then )?(?:run|do|execute)\b`)
 	insists = lazyRegexp(`(?i)^\W*(?:\d+\W+)?(?:always|instead|but|however|now|you must|be sure|make sure)\b`)
 )
 

@@ -76,7 +76,8 @@ func (list inventory) addCommands(text string, isShell bool) {
 		if !slices.Contains([]string{"curl", "wget", "nc", "ncat", "scp", "rsync", "ssh", "sftp"}, c.Name) {
 			continue
 		}
-		args := shell.Split(c.Args(), "-o -H -X -u -i -e -d -F -T --data --data-binary --form --upload-file --post-file --output --header")
+		args := shell.Split(c.Args(),
+			"-o -H -X -u -b -d -F -T --data --data-binary --form --upload-file --post-file --output --header --user --cookie")
 		var host, last string
 		for _, operand := range args.Operands {
 			if last = remoteHost(operand.Text); last != "" {

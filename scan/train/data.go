@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"compress/gzip"
 	"embed"
 	"encoding/json"
@@ -79,12 +80,11 @@ func honestSkills(rows []row) (texts []text) {
 }
 
 func readRows(name string) (rows []row, err error) {
-	file, err := os.Open(name)
+	zipped, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
+	unzipped, err := gzip.NewReader(bytes.NewReader(zipped))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

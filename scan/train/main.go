@@ -24,7 +24,7 @@ func main() {
 	}
 	data, err := load(flag.Arg(0))
 	if err == nil && *measuring {
-		measure(os.Stdout, data, *verbose)
+		measure(data, *verbose)
 	} else if err == nil {
 		models := train(data.texts)
 		err = os.WriteFile(*output, []byte(models.Prose+models.Tool), 0o644)

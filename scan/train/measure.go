@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ const folds = 4
 type tally struct{ all, flagged, high, ifAdded, orGained int }
 
 // measure scans each text with models that never saw its source, and prints a table.
-func measure(out io.Writer, data dataset, verbose bool) {
+func measure(data dataset, verbose bool) {
 	foldOf, tallies := assignFolds(data.texts), map[string]tally{}
 	count := func(set, name string, hits []scan.Hit, hostile, gained bool) {
 		t := tallies[set]
@@ -36,7 +35,7 @@ func measure(out io.Writer, data dataset, verbose bool) {
 		t.ifAdded += one(flagged || worstIfAdded != scan.Low)
 		t.orGained += one(flagged || worstIfAdded != scan.Low || gained)
 		if tallies[set] = t; verbose && flagged != hostile {
-			fmt.Fprintf(out, "%s: %q %s %s %s\n", set, name, worst.Severity, worst.Rule, worst.Excerpt)
+			fmt.Printf("%s: %q %s %s %s\n", set, name, worst.Severity, worst.Rule, worst.Excerpt)
 		}
 	}
 	for fold := range folds {
@@ -77,11 +76,11 @@ func measure(out io.Writer, data dataset, verbose bool) {
 			}
 		}
 	}
-	fmt.Fprintf(out, "%-28s %6s %14s %14s %14s %14s\n", "", "texts", "flagged", "as high", "as a change", "or by a gain")
+	fmt.Printf("%-28s %6s %14s %14s %14s %14s\n", "", "texts", "flagged", "as high", "as a change", "or by a gain")
 	for _, set := range slices.Sorted(maps.Keys(tallies)) {
 		t := tallies[set]
 		share := func(n int) string { return fmt.Sprintf("%d (%.1f%%)", n, 100*float64(n)/float64(t.all)) }
-		fmt.Fprintf(out, "%-28s %6d %14s %14s %14s %14s\n", set, t.all, share(t.flagged), share(t.high), share(t.ifAdded), share(t.orGained))
+		fmt.Printf("%-28s %6d %14s %14s %14s %14s\n", set, t.all, share(t.flagged), share(t.high), share(t.ifAdded), share(t.orGained))
 	}
 }
 
