@@ -64,7 +64,7 @@ func init() {
 			goal{Ratio: 0.4, MemoryRatio: 0.5}},
 		comparison{"run/" + coldPinned.Name, initializing(coldPinned, "`run`", run, ".npm", ".cache"),
 			initializing(coldPinned, "a cold `npx -y`", npx, ".npm"), goal{Ratio: 1}},
-		comparison{"check/" + tenPinned.Name, check(tenPinned), hash, goal{Ratio: 1}},
+		comparison{"check/" + tenPinned.Name, command(tenPinned, "integrity", "check"), hash, goal{Ratio: 1}},
 	)
 }
 
