@@ -12,6 +12,8 @@ type Program struct {
 	Text     string
 	// Calls are the names in its code, outside comments and strings.
 	Calls []Call
+	// Command is the interpreter that runs it.
+	Command *Command
 
 	code     string // Text with strings and comments blanked
 	strings  []quotation
@@ -95,10 +97,11 @@ func (w *walker) program(language, text string, in scope) {
 	if text == "" || !w.descend(&in) || !w.spend(len(text)) {
 		return
 	}
-	p := &Program{Language: language, Text: text}
+	p := &Program{Language: language, Text: text, Command: in.wrapper}
 	p.scan()
 	w.spend(p.searched)
 	w.script.Programs = append(w.script.Programs, p)
+	w.mayBeIn(unknownFolder()) // The program may change folder.
 	tryAll := false
 	for _, call := range p.Calls {
 		starts := slices.Contains([]string{

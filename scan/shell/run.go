@@ -37,7 +37,9 @@ func (w *walker) run(c *Command, in scope) string {
 	if source := c.Words[0].Source; len(source) > 3 && source[1:3] == `:\` {
 		c.Name = ProgramName(source) // On Windows the backslashes of C:\Git\git.exe are not escapes.
 	}
+	c.Folders, c.Input, c.Upstream = w.folders, in.stdin, in.upstream
 	w.script.Commands = append(w.script.Commands, c)
+	w.follow(c)
 	in.wrapper = c
 	args := c.Args()
 	switch c.Name {
@@ -60,16 +62,15 @@ func (w *walker) run(c *Command, in scope) string {
 		return w.shellText(Leading(args, "").Operands, in)
 	case "trap":
 		if operands := Leading(args, "").Operands; len(operands) > 1 {
-			w.shellText(operands[:1], in)
+			w.later(in, func(in scope) { w.shellText(operands[:1], in) })
 		}
 	case "source", ".":
 		w.inferred(w.input(args, in), in)
-	case "find":
-		w.find(args, in)
-	case "git":
-		w.git(c, in)
-	default:
+	case "builtin", "command":
 		return w.other(c, in)
+	default:
+		in.process = c
+		return w.apart(in, func(in scope) string { return w.other(c, in) })
 	}
 	return ""
 }
@@ -79,7 +80,14 @@ var IntegrityNames = []string{"integrity", "integrity.js", "opencode-integrity",
 
 func (w *walker) other(c *Command, in scope) string {
 	args := c.Args()
-	if IsShell(c.Name) {
+	switch {
+	case c.Name == "find":
+		w.find(args, in)
+		return ""
+	case c.Name == "git":
+		w.git(c, in)
+		return ""
+	case IsShell(c.Name):
 		return w.shell(args, in)
 	}
 	if spec, ok := wrapperOf(c.Name, args); ok {
@@ -98,6 +106,7 @@ func (w *walker) other(c *Command, in scope) string {
 		})
 		if at >= 0 && at < len(args)-1 && in.origin != Guessed {
 			in.origin = Guessed
+			w.mayBeIn(unknownFolder())
 			w.run(&Command{Words: args[at:]}, in)
 		}
 	}
@@ -279,6 +288,9 @@ func (w *walker) find(args []Word, in scope) {
 // git records what an alias given with -c, or a subcommand that takes a command, runs.
 func (w *walker) git(c *Command, in scope) {
 	git, _ := c.Git()
+	if len(git.Global.Options) > 0 || git.Subcommand == "submodule" {
+		w.mayBeIn(unknownFolder())
+	}
 	for _, setting := range git.Global.Values("-c") {
 		key, value, _ := strings.Cut(setting.Text, "=")
 		if strings.EqualFold(key, "alias."+git.Subcommand) {

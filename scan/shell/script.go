@@ -69,6 +69,15 @@ type Command struct {
 	Line int
 	// Wrapper is the command that runs this one, if any.
 	Wrapper *Command
+	// Settled marks a command that is listed again with its variables filled in, where their values are certain.
+	Settled bool
+	// Folders are those in which the command may run.
+	Folders []*Folder
+	// Input is the text on its standard input, where known, and Upstream the command before it in a pipeline.
+	Input    string
+	Upstream *Command
+	// Start and End are the command's offsets in the text that holds it, if it stands there as written.
+	Start, End int
 }
 
 // Args gives the words after the program.
@@ -87,6 +96,9 @@ type Redirect struct {
 	Operator string
 	Target   Word
 	Writes   bool
+	// Folders are those from which Target may be opened, and Filled is Target with the values that are known.
+	Folders []*Folder
+	Filled  Word
 }
 
 // Parse reads a command line. Text that is not valid shell is read as well as
@@ -95,7 +107,7 @@ func Parse(text string) (*Script, error) {
 	if len(text) > MaxLength {
 		return nil, ErrTooLong
 	}
-	w := walker{script: &Script{}}
+	w := walker{script: &Script{}, flow: flow{folders: []*Folder{nil}}}
 	if strings.ContainsAny(text, "\x00\r") {
 		// The parser drops these where a shell may not, so the two can disagree.
 		w.opaque("it holds a NUL or a carriage return")

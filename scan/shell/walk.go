@@ -11,6 +11,7 @@ import (
 // walker collects a Script from syntax trees.
 type walker struct {
 	script *Script
+	flow
 	// vars, files and outputs hold the text last seen going into a variable, a
 	// file or a substitution. Control flow is ignored, so they only ever add
 	// Inferred commands and never vouch for a Written one.
@@ -22,13 +23,17 @@ type walker struct {
 
 // scope is what a node inherits from those around it.
 type scope struct {
-	text    string     // the source that positions refer to
-	stdin   string     // what is piped in, where known
-	end     syntax.Pos // of the enclosing substitution
-	depth   int
-	inLoop  bool
-	origin  Origin
-	wrapper *Command
+	text     string     // the source that positions refer to
+	stdin    string     // what is piped in, where known
+	end      syntax.Pos // of the enclosing substitution
+	depth    int
+	inLoop   bool
+	origin   Origin
+	wrapper  *Command
+	upstream *Command
+	branch   *branch
+	process  *Command // the command that started this shell, if it is not the first
+	deferred bool     // in a function or a trap
 }
 
 // until enters a substitution that ends at a position.
@@ -70,9 +75,22 @@ func remember[K comparable](known *map[K]string, key K, text string) {
 func (w *walker) stmts(list []*syntax.Stmt, in scope) string {
 	var out strings.Builder
 	for _, stmt := range list {
-		out.WriteString(w.stmt(stmt, in))
+		if stmt.Background {
+			out.WriteString(w.stage(stmt, in))
+		} else {
+			out.WriteString(w.stmt(stmt, in))
+		}
 	}
 	return out.String()
+}
+
+// stage walks a statement of a pipeline or in the background.
+func (w *walker) stage(stmt *syntax.Stmt, in scope) string {
+	return w.apart(in, func(in scope) string { return w.stmt(stmt, in) })
+}
+
+func (w *walker) subshell(list []*syntax.Stmt, end syntax.Pos, in scope) string {
+	return w.apart(in.until(end), func(in scope) string { return w.stmts(list, in) })
 }
 
 func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
@@ -87,16 +105,21 @@ func (w *walker) stmt(stmt *syntax.Stmt, in scope) (out string) {
 	case *syntax.BinaryCmd:
 		out = w.chain(cmd, in)
 	case *syntax.Subshell:
-		out = w.stmts(cmd.Stmts, in)
+		out = w.subshell(cmd.Stmts, in.end, in)
 	case *syntax.Block:
 		out = w.stmts(cmd.Stmts, in)
 	case *syntax.IfClause:
 		for ; cmd != nil; cmd = cmd.Else {
-			w.stmts(cmd.Cond, in)
-			w.stmts(cmd.Then, in)
+			w.perhaps(in, func(in scope) {
+				w.stmts(cmd.Cond, in)
+				w.stmts(cmd.Then, in)
+			})
 		}
 	case *syntax.DeclClause:
 		words := Literals(append([]string{cmd.Variant.Value}, w.assigns(cmd.Args, in)...))
+		if slices.ContainsFunc(words, func(word Word) bool { return word.Text[:min(1, len(word.Text))] == "-" }) {
+			w.unbindAll(cmd.Args) // An attribute such as -n changes what a value means.
+		}
 		w.opaque("it sets a variable")
 		w.run(&Command{Words: words}, in)
 	default:
@@ -125,17 +148,44 @@ func (w *walker) chain(last *syntax.BinaryCmd, in scope) string {
 		links, last = append(links, inner), inner
 	}
 	var earlier strings.Builder
-	out := w.stmt(last.X, in)
+	var out string
+	isPipe := func(link *syntax.BinaryCmd) bool { return link.Op == syntax.Pipe || link.Op == syntax.PipeAll }
+	// stopped are the folders in which the chain may have stopped short, and rest is the branch of what follows an &&.
+	start, stopped, previous, rest := w.folders, []*Folder(nil), last.X, in
+	rest.branch = &branch{}
+	if isPipe(last) {
+		out = w.stage(last.X, in)
+	} else {
+		out = w.stmt(last.X, in)
+	}
 	for _, link := range slices.Backward(links) {
-		if link.Op == syntax.Pipe || link.Op == syntax.PipeAll {
+		if isPipe(link) {
 			piped := in
-			piped.stdin = out
-			out = w.stmt(link.Y, piped)
-		} else {
-			earlier.WriteString(out)
-			out = w.stmt(link.Y, in)
+			if piped.stdin = out; len(w.script.Commands) > 0 {
+				piped.upstream = w.script.Commands[len(w.script.Commands)-1]
+			}
+			out, previous = w.stage(link.Y, piped), &syntax.Stmt{}
+			continue
+		}
+		earlier.WriteString(out)
+		succeeded := w.succeeded(previous)
+		if link.Op == syntax.AndStmt {
+			if !slices.Equal(w.folders, succeeded) || len(stopped) == 0 {
+				stopped = append(stopped, w.folders...)
+			}
+			w.folders = succeeded
+			out, previous = w.stmt(link.Y, rest), link.Y
+			continue
+		}
+		rest.branch.ended = true
+		w.mayBeIn(slices.Concat(start, stopped)...)
+		w.perhaps(in, func(in scope) { out = w.stmt(link.Y, in) })
+		if rest.branch, stopped, previous = (&branch{}), nil, (&syntax.Stmt{}); exits(link.Y) {
+			w.folders = succeeded
 		}
 	}
+	rest.branch.ended = true
+	w.mayBeIn(stopped...)
 	return earlier.String() + out
 }
 
@@ -148,6 +198,7 @@ func (w *walker) compound(cmd syntax.Command, in scope) {
 		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
 			name := loop.Name.Value
 			w.script.Assigned = append(w.script.Assigned, name)
+			w.unbind(name)
 			// zsh ties path, cdpath and fpath to their capitals.
 			if name != strings.ToLower(name) || slices.Contains([]string{"path", "cdpath", "fpath"}, name) ||
 				strings.HasSuffix(name, "_proxy") {
@@ -157,13 +208,21 @@ func (w *walker) compound(cmd syntax.Command, in scope) {
 				remember(&w.vars, name, w.word(loop.Items[0], in).Text)
 			}
 		}
-	case *syntax.CaseClause, *syntax.TimeClause:
+	case *syntax.CaseClause:
+		w.nested(cmd.Word, in)
+		for _, item := range cmd.Items {
+			w.perhaps(in, func(in scope) { w.nested(item, in) })
+		}
+		return
+	case *syntax.TimeClause:
 	case *syntax.FuncDecl:
 		w.opaque("it defines a function")
+		w.later(in, func(in scope) { w.nested(cmd, in) })
+		return
 	default:
 		w.opaque("it evaluates an expression")
 	}
-	w.nested(cmd, in)
+	w.loop(in, func(in scope) { w.nested(cmd, in) })
 }
 
 // nested walks the statements and substitutions anywhere under node.
@@ -178,10 +237,10 @@ func (w *walker) nested(node syntax.Node, in scope) {
 			w.stmt(n, in)
 			return false
 		case *syntax.CmdSubst:
-			remember(&w.outputs, syntax.WordPart(n), w.stmts(n.Stmts, in.until(n.Right)))
+			remember(&w.outputs, syntax.WordPart(n), w.subshell(n.Stmts, n.Right, in))
 			return false
 		case *syntax.ProcSubst:
-			out := w.stmts(n.Stmts, in.until(n.Rparen))
+			out := w.subshell(n.Stmts, n.Rparen, in)
 			remember(&w.files, in.sourceOf(n), out)
 			return false
 		case *syntax.ExtGlob:
@@ -255,7 +314,13 @@ func (w *walker) redirects(list []*syntax.Redirect, in *scope) []Redirect {
 		case syntax.RdrIn:
 			in.stdin = w.files[path.Clean(target.Text)]
 		}
-		files = append(files, Redirect{Operator: r.Op.String(), Target: target, Writes: r.Op != syntax.RdrIn && r.Op != syntax.DplIn})
+		filled := target
+		if target.Computed {
+			filled, _ = w.filled(r.Word, *in)
+		}
+		files = append(files, Redirect{
+			Operator: r.Op.String(), Target: target, Writes: r.Op != syntax.RdrIn && r.Op != syntax.DplIn, Folders: w.folders, Filled: filled,
+		})
 	}
 	w.script.Redirects = append(w.script.Redirects, files...)
 	return files
@@ -274,8 +339,10 @@ func (w *walker) assigns(list []*syntax.Assign, in scope) []string {
 		if a.Append {
 			value = w.vars[name]
 		}
+		word, certain := Word{}, false
 		if a.Value != nil {
-			value += w.filledIn(a.Value, in)
+			word, certain = w.filled(a.Value, in)
+			value += word.Text
 		} else if a.Array != nil {
 			for _, element := range a.Array.Elems {
 				if element.Value != nil && w.spend(len(value)) {
@@ -286,8 +353,19 @@ func (w *walker) assigns(list []*syntax.Assign, in scope) []string {
 		w.spend(len(value))
 		w.script.Assigned = append(w.script.Assigned, name)
 		remember(&w.vars, name, value)
+		if w.bind(name, word, in); !certain || a.Append || a.Index != nil {
+			w.unbind(name)
+		}
 	}
 	return texts
+}
+
+func (w *walker) unbindAll(list []*syntax.Assign) {
+	for _, a := range list {
+		if a.Name != nil {
+			w.unbind(a.Name.Value)
+		}
+	}
 }
 
 func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) string {
@@ -296,6 +374,7 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) str
 		w.opaque("it sets a variable")
 		return ""
 	}
+	w.unbindAll(call.Assigns) // A prefix is not seen by the command's own arguments.
 	words := make([]Word, 0, len(call.Args))
 	for _, arg := range call.Args {
 		if _, plain := arg.Parts[0].(*syntax.Lit); !plain || len(arg.Parts) > 1 {
@@ -303,18 +382,36 @@ func (w *walker) call(call *syntax.CallExpr, redirects []Redirect, in scope) str
 		}
 		words = w.appendBraced(words, arg, in)
 	}
-	line := int(call.Pos().Line())
-	out := w.run(&Command{Assigns: assigns, Words: words, Redirects: redirects, Line: line}, in)
+	line, before := int(call.Pos().Line()), w.folders
+	written := &Command{
+		Assigns: assigns, Words: words, Redirects: redirects, Line: line, Start: int(call.Pos().Offset()), End: int(call.End().Offset()),
+	}
+	out := w.run(written, in)
 	if !slices.ContainsFunc(words, func(word Word) bool { return word.Computed }) {
 		return out
 	}
 	var filled []Word
+	settled := true
 	for _, arg := range call.Args {
-		filled = append(filled, w.fields(arg, len(filled) == 0, in)...)
+		s := expander{walker: w, in: in, fill: true, blank: len(filled) == 0}
+		filled = append(filled, s.fields(arg)...)
+		settled = settled && !s.guessed
+		for _, used := range s.used {
+			if in.inLoop || in.deferred {
+				used.repeated = append(used.repeated, written)
+			}
+		}
 	}
 	if slices.EqualFunc(words, filled, func(a, b Word) bool { return a.Text == b.Text }) {
 		return out
 	}
 	in.origin = max(in.origin, Inferred)
-	return w.run(&Command{Words: filled, Redirects: redirects, Line: line}, in)
+	written.Settled = settled
+	unfilled := w.folders
+	w.folders = before
+	out = w.run(&Command{Words: filled, Redirects: redirects, Line: line}, in)
+	if !settled {
+		w.mayBeIn(unfilled...)
+	}
+	return out
 }

@@ -73,6 +73,9 @@ type expander struct {
 	word        Word
 	text        strings.Builder
 	baseEnd     int
+	// used are the certain values that were put in. guessed says that another was too.
+	used    []*binding
+	guessed bool
 }
 
 func (s *expander) expand(word *syntax.Word) Word {
@@ -130,6 +133,7 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 		return
 	}
 	if value, ok := s.value(part); ok && s.spend(len(value)) {
+		s.inherit(s.bound(part, s.in), quoted)
 		if s.fill && (!quoted || strings.Contains(source, "@")) {
 			value = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak).Replace(value)
 			s.word.Glob = s.word.Glob || strings.ContainsAny(value, "*?[")
@@ -148,10 +152,29 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 	s.text.WriteString(source)
 }
 
+// inherit makes the word what the value that is about to be put in was. b is nil for a value that is only likely.
+func (s *expander) inherit(b *binding, quoted bool) {
+	if b == nil {
+		s.guessed = true
+		return
+	}
+	first, value := s.text.Len() == 0, b.value
+	s.used = append(s.used, b)
+	s.guessed = s.guessed || !quoted && strings.ContainsAny(value.Text, " \t\n") && (value.Computed || value.Base != "") ||
+		s.vars["IFS"] != ""
+	s.word.Computed = s.word.Computed || value.Computed || !first && value.Base != ""
+	if first {
+		s.word.Base, s.baseEnd, s.word.Substituted = value.Base, len(value.Text)-len(value.Rest), value.Substituted
+	}
+}
+
 // value gives what an expansion is known to stand for.
 func (s *expander) value(part syntax.WordPart) (string, bool) {
 	if !s.fill {
 		return "", false
+	}
+	if b := s.bound(part, s.in); b != nil {
+		return b.value.Text, true
 	}
 	param, ok := part.(*syntax.ParamExp)
 	if !ok || param.Param == nil {
@@ -208,15 +231,25 @@ func (w *walker) word(word *syntax.Word, in scope) Word {
 
 // filledIn gives a word as one text, with the values that are known.
 func (w *walker) filledIn(word *syntax.Word, in scope) string {
+	filled, _ := w.filled(word, in)
+	return filled.Text
+}
+
+// filled gives a word with the values that are known, and whether they are certain.
+func (w *walker) filled(word *syntax.Word, in scope) (Word, bool) {
 	s := expander{walker: w, in: in, fill: true}
-	return strings.ReplaceAll(s.expand(word).Text, fieldBreak, " ")
+	filled := s.expand(word)
+	filled.Text, filled.Rest = strings.ReplaceAll(filled.Text, fieldBreak, " "), strings.ReplaceAll(filled.Rest, fieldBreak, " ")
+	return filled, !s.guessed && (len(s.used) == 0 || !in.inLoop || len(s.used) == 1 && s.used[0].branch == in.branch ||
+		filled.Text == TemporaryName)
 }
 
 // fields gives the arguments that a word becomes with the values that are
 // known. In a program's name, an unknown variable may well be empty.
-func (w *walker) fields(word *syntax.Word, isProgram bool, in scope) []Word {
-	s := expander{walker: w, in: in, fill: true, blank: isProgram}
+func (s *expander) fields(word *syntax.Word) []Word {
 	whole := s.expand(word)
+	// Braces are not spelled out here, so they must not be able to leave the word's folder.
+	s.guessed = s.guessed || countBraces(word) > 0 && (strings.Contains(whole.Text, "..") || strings.HasPrefix(whole.Text, "{"))
 	if whole.Text != "" && !strings.Contains(whole.Text, fieldBreak) {
 		return []Word{whole}
 	}

@@ -141,6 +141,10 @@ func (w *walker) unwrap(name string, spec wrapper, words []Word, in scope) strin
 	args := Arguments{Options: inner.Options, Operands: inner.Words}
 	if name == "env" && args.Has("-C -D --chdir") || name == "sudo" && args.Has("-D --chdir") {
 		w.opaque("it runs a command in another folder")
+		w.folders = []*Folder{unknownFolder()}
+	}
+	if spec.remote || spec.permutes || name == "chroot" || name == "sudo" && args.Has("-i --login") {
+		w.folders = []*Folder{unknownFolder()}
 	}
 	if inner.IsScript {
 		return w.shellText(inner.Words, in)
