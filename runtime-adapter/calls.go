@@ -50,6 +50,8 @@ type callVerdict struct {
 	// Effect is the gate's decision, if it has one. ForceDialog says that V2 will not open a dialog for it unasked.
 	Effect      gate.Decision `json:"effect,omitempty"`
 	ForceDialog bool          `json:"forceDialog,omitempty"`
+	// Reason says why a dialog opens.
+	Reason string `json:"reason,omitempty"`
 	// Permission is the one that V1 checks for the call, and Prefix a first line that makes V1 ask about a command.
 	Permission string `json:"permission,omitempty"`
 	Prefix     string `json:"prefix,omitempty"`
@@ -57,8 +59,8 @@ type callVerdict struct {
 
 const (
 	refusedHeld      = "integrity holds this back because it does not match the lock; the user can review it with /integrity diff"
-	refusedTampering = "integrity refuses this: only the user may change the lock, integrity's settings or its adapter; " +
-		"ask them to run /integrity lock"
+	onlyTheUser      = "only the user may change the lock, integrity's settings or its adapter"
+	refusedTampering = "integrity refuses this: " + onlyTheUser + "; ask them to run /integrity lock"
 )
 
 // before checks again the asset that a call uses, and keeps the model away from the lock, which is what a mode or a gate rests on.

@@ -13,6 +13,7 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/project"
 	"integrity/audit/settings"
+	"integrity/audit/settings/rule"
 	"integrity/audit/snapshot"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -60,13 +61,17 @@ type assetState struct {
 	drifted, held bool
 }
 
+func newCheckResult(directory string) *checkResult {
+	return &checkResult{
+		began: time.Now(), directory: directory, assets: map[lockfile.Key][]*assetState{}, unlocked: map[lockfile.Kind]bool{},
+		approvedTexts: map[string]string{}, rulesKept: map[string]bool{},
+	}
+}
+
 // runCheck checks the project and the user's own lock. It fails only if not even the settings can be read.
 func (c *child) runCheck(checks audit.Options, last *checkResult) (*checkResult, error) {
 	options := project.Options{Directory: c.directory, IsAdapter: IsPlugin}
-	r := &checkResult{
-		began: time.Now(), directory: c.directory, assets: map[lockfile.Key][]*assetState{}, unlocked: map[lockfile.Kind]bool{},
-		approvedTexts: map[string]string{}, rulesKept: map[string]bool{},
-	}
+	r := newCheckResult(c.directory)
 	// Most users keep no lock of their own, and finding that out need not add to the wait.
 	personal := options
 	personal.Global = true
@@ -116,12 +121,16 @@ func tightened(base settings.Settings, given settings.Layer) settings.Settings {
 	extra := settings.Resolve(settings.Layer{}, given, settings.Layer{})
 	base.Mode = settings.Stricter(base.Mode, given.Mode)
 	if !base.Allowlist && extra.Allowlist {
-		base.Allowlist, base.Allow = true, extra.Allow
+		// An exact rule would lift a guard that is on already.
+		base.Allowlist, base.Allow = true, slices.DeleteFunc(slices.Clone(extra.Allow), func(text string) bool {
+			r, _ := rule.Parse(text)
+			return base.Guard && r.IsExact() && !slices.Contains(base.Allow, text)
+		})
 	}
 	base.Guard = base.Guard || extra.Guard
-	for _, rule := range extra.Deny {
-		if !slices.Contains(base.Deny, rule) {
-			base.Deny = append(slices.Clip(base.Deny), rule)
+	for _, text := range extra.Deny {
+		if !slices.Contains(base.Deny, text) {
+			base.Deny = append(slices.Clip(base.Deny), text)
 		}
 	}
 	return base

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"integrity/audit/settings"
 	"integrity/audit/settings/rule"
 	"integrity/audit/tree"
+	"integrity/lockfile"
 	"integrity/runtime-adapter/gate"
 )
 
@@ -23,22 +25,41 @@ type gateCache struct {
 	err      error
 }
 
-// gateOf returns nil while the allowlist and the guard are both off.
+// gateOf returns nil while all of the gate is off.
 func (c *child) gateOf(r *checkResult) (*gate.Gate, error) {
 	s, cache := r.settings, &c.gateCache
-	if !s.Allowlist && !s.Guard {
+	if !s.Gated() {
 		return nil, nil
 	}
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	if !reflect.DeepEqual(s, cache.settings) {
 		cache.settings = s
-		cache.gate, cache.err = gate.New(gate.Options{
-			Project: c.latest.Load().root, Allow: s.Allow, Deny: s.Deny, Allowlist: s.Allowlist, Guard: s.Guard,
-			Getenv: os.Getenv, Log: func(line string) { c.trace.log("gate", "line", line) },
-		})
+		cache.gate, cache.err = gate.New(gateOptions(r, os.Getenv, func(line string) { c.trace.log("gate", "line", line) }))
 	}
 	return cache.gate, cache.err
+}
+
+func gateOptions(r *checkResult, getenv func(string) string, log func(string)) gate.Options {
+	s := r.settings
+	return gate.Options{Project: r.root, Allow: s.Allow, Deny: s.Deny, Allowlist: s.Allowlist, Guard: s.Guard, Getenv: getenv, Log: log}
+}
+
+// namesLockedSkill reports whether a request is for one skill, which is in a lock and matches it.
+func (r *checkResult) namesLockedSkill(request gate.Request) bool {
+	if request.Action != "skill" || len(request.Resources) != 1 || r.failed {
+		return false
+	}
+	skills := r.find(lockfile.Skill, request.Resources[0])
+	return len(skills) > 0 && !slices.ContainsFunc(skills, func(e *assetState) bool { return e.drifted || !e.result.Locked })
+}
+
+// dialogReason is what the user is told beside a dialog.
+func dialogReason(verdict gate.Verdict) string {
+	if verdict.Decision != gate.Ask {
+		return ""
+	}
+	return verdict.Message()
 }
 
 // gateNotice is what the user needs to know of the gate.
@@ -61,6 +82,7 @@ func (c *child) gateCall(ctx context.Context, r *checkResult, call toolCall) cal
 		return callVerdict{}
 	}
 	request := c.gateRequest(call)
+	request.Locked = r.namesLockedSkill(request)
 	verdict := c.checkCall(ctx, g, call, request)
 	switch {
 	case verdict.Decision == gate.Deny:

@@ -16,7 +16,7 @@ func (r *checkResult) enforces() bool { return r.settings.Mode == settings.Enfor
 // holding reports whether the mode holds anything back.
 func (r *checkResult) holding() bool { return r.settings.Mode != settings.Warn }
 
-func (r *checkResult) gated() bool { return r.settings.Allowlist || r.settings.Guard }
+func (r *checkResult) gated() bool { return r.settings.Gated() }
 
 // holdsChange decides on an asset that differs from its lock, given the findings that came with the change.
 // Protect lets through a text in which the scanner sees nothing, since people edit those all day.

@@ -420,10 +420,15 @@ var messageText = (parts) => parts.flatMap((part) => part.type === "text" && !pa
 // js/names.js
 var idPart = (name) => name.replace(/[^A-Za-z0-9_-]/g, "_");
 
+// js/toast.js
+var TOAST_DELAYS_MS = [1e3, 3e3, 7e3];
+var TOAST_MS = 15e3;
+
 // js/v1/gate.js
 function createV1Gate(api, child, config) {
   const prompts = /* @__PURE__ */ new Map();
   const allowed = /* @__PURE__ */ new Map();
+  const reasons = /* @__PURE__ */ new Map();
   child.services.conversation = async (session) => {
     const id = await rootSession(session, async (each) => (await api.session.get({ path: { id: each } })).data);
     const { data } = await api.session.messages({ path: { id } });
@@ -457,22 +462,25 @@ function createV1Gate(api, child, config) {
       const verdict = await child.before({ tool, input, session: sessionID, call: callID, servers, agent, rules }, ofServer);
       if (verdict?.prefix) input.command = verdict.prefix + input.command;
       const key = `${sessionID} ${callID}`;
+      if (verdict?.reason) reasons.set(key, verdict.reason);
       if (verdict?.permission) allowed.set(key, verdict.effect === "allow" && allowed.get(key) !== "" ? verdict.permission : "");
     },
     /** @param {Untyped} call */
-    after: ({ sessionID, callID }) => allowed.delete(`${sessionID} ${callID}`),
+    after({ sessionID, callID }) {
+      for (const calls of [allowed, reasons]) calls.delete(`${sessionID} ${callID}`);
+    },
     /** @param {Untyped} dialog */
     async onDialog({ id, sessionID, permission, always, tool }) {
       if (child.greeting.loaded?.allowlist) always.length = 0;
-      if (allowed.get(`${sessionID} ${tool?.callID}`) !== permission) return;
+      const key = `${sessionID} ${tool?.callID}`;
+      const message = reasons.get(key);
+      if (reasons.delete(key)) api.tui.showToast({ body: { message, variant: "info", duration: TOAST_MS } }).catch(() => {
+      });
+      if (allowed.get(key) !== permission) return;
       await api.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response: "once" } });
     }
   };
 }
-
-// js/toast.js
-var TOAST_DELAYS_MS = [1e3, 3e3, 7e3];
-var TOAST_MS = 15e3;
 
 // js/v1/notices.js
 var isHeadlessRun = (argv) => argv.includes("run") && !argv.some((word) => /^(--interactive|--mini|-i)$/.test(word));

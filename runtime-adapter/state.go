@@ -12,7 +12,7 @@ import (
 // state is what the plugin needs at hand, because OpenCode's transforms cannot wait for an answer.
 type state struct {
 	Mode string `json:"mode"`
-	// Gated says that the Allowlist or the guard is on.
+	// Gated says that any of the gate is on, and Allowlist that it has rules to apply.
 	Gated     bool `json:"gated"`
 	Allowlist bool `json:"allowlist,omitempty"`
 	// All holds back everything that is not built in, and AllServers every server.
@@ -34,7 +34,7 @@ type state struct {
 
 func (c *child) state(r *checkResult) *state {
 	s := &state{Mode: r.settings.Mode, All: r.failed && r.enforces(), AllServers: r.failed && r.holding(), Held: r.held(), Run: r.run}
-	s.Gated, s.Allowlist = r.gated(), r.settings.Allowlist
+	s.Gated, s.Allowlist = r.gated(), r.settings.Allowlist || len(r.settings.Deny) > 0
 	if r.holding() {
 		c.lists.addHeld(s.Held)
 	}

@@ -34,6 +34,8 @@ type loadedConfig struct {
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Allowlist is what the dialog rules were made for; see allowlistID.
 	Allowlist string `json:"allowlist,omitempty"`
+	// Guard says that they include the rule by which the guard asks.
+	Guard bool `json:"guard,omitempty"`
 }
 
 // allowlistID changes with the allowlist, and is empty while that is off.
@@ -79,7 +81,7 @@ func (v *v1) amend(r *checkResult, s *state) {
 		s.Held[kind] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(now, names))))
 		released = released || len(s.Held[kind]) > len(now)
 	}
-	s.Reload = v.loaded != nil && !s.AllServers && (released || *v.loaded != loadedConfig{Allowlist: allowlistID(r)})
+	s.Reload = v.loaded != nil && !s.AllServers && (released || *v.loaded != loadedConfig{Allowlist: allowlistID(r), Guard: r.settings.Guard})
 	if s.Reload {
 		s.Notice = append(s.Notice, "integrity: run /integrity check to load again what was held back")
 	}
@@ -120,9 +122,9 @@ func (v *v1) config(ctx context.Context, config configRequest) configReply {
 	r := v.latest.Load()
 	reply := configReply{
 		Relay: relay.Relay{Socket: v.socket, Hold: r.holding()}.Args(), Rules: map[string][]gate.V1Rule{},
-		Loaded: loadedConfig{r.failed && r.holding(), allowlistID(r)},
+		Loaded: loadedConfig{r.failed && r.holding(), allowlistID(r), r.settings.Guard},
 	}
-	if g, _ := v.gateOf(r); g != nil && r.settings.Allowlist {
+	if g, _ := v.gateOf(r); g != nil && (r.settings.Allowlist || r.settings.Guard) {
 		for _, agent := range slices.AppendSeq([]string{"build", "plan", "general", "explore"}, maps.Keys(config.Agents)) {
 			reply.Rules[agent] = g.DialogRules(ctx, agent, config.Servers, gjson.ParseBytes(config.Permission), gjson.ParseBytes(config.Agents[agent]))
 		}
@@ -155,14 +157,14 @@ func (v *v1) turn(ctx context.Context, remote remoteRequest) (reply turnReply) {
 
 func (v *v1) dialog(r *checkResult, call toolCall, request gate.Request, verdict gate.Verdict) callVerdict {
 	permission, opens := gate.V1Dialog(call.Tool, call.Agent, call.Servers, call.Rules)
-	reply := callVerdict{Effect: verdict.Decision, Permission: permission}
+	reply := callVerdict{Effect: verdict.Decision, Permission: permission, Reason: dialogReason(verdict)}
 	switch {
 	case verdict.Decision == gate.Allow || v.leavesProject(r, request):
 	case request.Action == rule.Read:
 		reply.Refuse = "integrity refuses this: the path leaves the project by a link; read the real path, so that the user is asked"
 	case permission != "" && !opens:
-		reply.Refuse = "integrity refuses this: it needs the user's approval, and this agent cannot ask for it; " +
-			"the user can add an allow rule, or run /integrity check to reload"
+		reply.Refuse = "integrity refuses this (" + verdict.Rule + "): " + verdict.Reason + ", so it needs the user's approval, " +
+			"and this agent cannot ask for it; the user can add an allow rule, or run /integrity check to reload"
 	case request.Action == rule.Shell:
 		reply.Prefix = verdict.AskLine()
 	}

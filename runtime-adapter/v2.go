@@ -38,7 +38,10 @@ func (v2) dialog(_ *checkResult, _ toolCall, request gate.Request, verdict gate.
 	if request.Action != rule.Shell {
 		return callVerdict{} // V2 says what such a call acts on when it evaluates it.
 	}
-	return callVerdict{Effect: verdict.Decision, ForceDialog: verdict.Decision == gate.Ask && gate.OnlyChangesFolder(request.Resources[0])}
+	return callVerdict{
+		Effect: verdict.Decision, Reason: dialogReason(verdict),
+		ForceDialog: verdict.Decision == gate.Ask && gate.OnlyChangesFolder(request.Resources[0]),
+	}
 }
 
 // permissionRequest is what V2's evaluate hook is asked about.
@@ -58,13 +61,14 @@ func (v v2) permit(ctx context.Context, asked permissionRequest) callVerdict {
 	}
 	servers := append([]string{}, asked.Servers...) // nil would mean "unknown"
 	request := gate.Request{Action: asked.Action, Resources: asked.Resources, Dir: v.absolute(asked.Workdir), Servers: servers}
+	request.Locked = r.namesLockedSkill(request)
 	switch verdict := g.CheckTool(ctx, request, "", false); {
 	case verdict.Decision == gate.Deny:
 		return callVerdict{Effect: gate.Deny, Refuse: verdict.Message()}
 	case verdict.Untouched || v.leavesProject(r, request):
 		return callVerdict{}
 	default:
-		return callVerdict{Effect: verdict.Decision}
+		return callVerdict{Effect: verdict.Decision, Reason: dialogReason(verdict)}
 	}
 }
 

@@ -165,6 +165,7 @@ func TestV2Permissions(t *testing.T) {
 	for command, effect := range map[string]string{"ls": `"allow"`, "make": `"ask"`, "touch a": `"deny"`} {
 		p.equal(p.ask("permit", object{"action": "shell", "resources": []string{command}}).Get("effect"), effect)
 	}
-	p.equal(p.before("shell", object{"command": "cd . > a"}), `{"effect":"ask","forceDialog":true}`)
+	p.equal(p.before("shell", object{"command": "cd . > a"}),
+		`{"effect":"ask","forceDialog":true,"reason":"integrity asks because it redirects into a file (gate:redirection)"}`)
 	p.equal(p.before("edit", object{"path": "a"}), "{}")
 }

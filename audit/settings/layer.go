@@ -214,6 +214,9 @@ type Settings struct {
 	Allowlist, Guard bool
 }
 
+// Gated reports whether the gate judges anything. Deny rules apply without the allowlist too.
+func (s Settings) Gated() bool { return s.Allowlist || s.Guard || len(s.Deny) > 0 }
+
 // Resolve applies the layers in order. The project's cannot lift what the user's has switched on;
 // the environment can, being the user's own.
 func Resolve(user, project, env Layer) Settings {

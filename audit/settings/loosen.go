@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"integrity/audit/settings/rule"
 	"integrity/lockfile"
 )
 
@@ -29,12 +30,11 @@ func (l Layer) Loosens(old Layer) (ways []string) {
 	for _, kind := range lockfile.Kinds {
 		note(old.Filter().Includes(kind) && !l.Filter().Includes(kind), "include loses "+kind.Class())
 	}
-	if !old.allowlistOn() || !l.allowlistOn() {
-		return ways
-	}
-	note(old.Allow != nil && l.Allow == nil, "allow is back to its default rules")
+	listed := old.allowlistOn() && l.allowlistOn()
+	note(listed && old.Allow != nil && l.Allow == nil, "allow is back to its default rules")
 	for _, text := range l.Allow {
-		note(!slices.Contains(old.Allow, text), "allow gains "+text)
+		r, _ := rule.Parse(text) // An exact rule outranks the guard, which may be the user's own.
+		note((listed || r.IsExact()) && !slices.Contains(old.Allow, text), "allow gains "+text)
 	}
 	for _, text := range old.Deny {
 		note(!slices.Contains(l.Deny, text), "deny loses "+text)

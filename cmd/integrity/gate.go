@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -14,6 +13,7 @@ import (
 	"integrity/audit"
 	"integrity/audit/project"
 	"integrity/audit/report"
+	adapter "integrity/runtime-adapter"
 	"integrity/runtime-adapter/gate"
 	"integrity/scan/shell"
 )
@@ -26,8 +26,10 @@ func (a *app) gateCommand() *cli.Command {
 		Name:      "gate",
 		Usage:     "say whether the allowlist and the guard would let an action through",
 		ArgsUsage: "ACTION RESOURCE...",
-		Description: `Judges as if both were on, and does not run the command. Exits 0 for allow, 1 for deny and 3
-for ask. Quote a command line as one argument, or give - to read it from standard input.
+		Description: `Gives the verdict that OpenCode would get, and does not run the command. While no setting turns
+the gate on, it judges as if both halves were. Exits 0 for allow and for what is left to OpenCode,
+1 for deny and 3 for ask. Quote a command line as one argument, or give - to read it from
+standard input.
 
   integrity gate shell 'git status && rm -rf build'
   integrity gate edit docs/index.md
@@ -49,11 +51,14 @@ func (a *app) gate(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	judge := func(p *project.Project, _ audit.Options) (gate.Verdict, error) {
+	judge := func(p *project.Project, checks audit.Options) (gate.Verdict, error) {
 		if p.SettingsEdited() && p.LockErr == nil {
 			a.say("warning: the project's settings apply as they were locked; run `integrity lock` for your edit to count")
 		}
-		return gate.Try(ctx, p, request, func(line string) { a.say("%s", line) })
+		if !p.Settings.Gated() && p.LockErr == nil {
+			a.say("no setting turns the gate on; judging as if the allowlist and the guard both were")
+		}
+		return adapter.Try(ctx, p, checks, request, func(line string) { a.say("%s", line) })
 	}
 	return withProject(a, cmd, judge, func(v gate.Verdict) error {
 		if err := f.write(a, cmd, v); err != nil {
@@ -79,7 +84,7 @@ func (a *app) gateRequest(cmd *cli.Command) (gate.Request, error) {
 		request.Resources = []string{string(text)}
 	}
 	var err error
-	request.Dir, err = filepath.Abs(cmp.Or(cmd.String("directory"), "."))
+	request.Dir, err = project.RealDirectory(cmp.Or(cmd.String("directory"), "."))
 	return request, err
 }
 

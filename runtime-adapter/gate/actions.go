@@ -12,6 +12,15 @@ import (
 // readOnly lists the actions that are left alone unless a rule names them.
 var readOnly = []string{"read", "grep", "glob", "list", "question"}
 
+// NeedsResource reports whether an action means nothing without a resource.
+func NeedsResource(action string) bool {
+	return slices.Contains([]string{rule.Shell, rule.Edit, rule.Read, rule.MCP, rule.External}, rule.Scope(action)) ||
+		strings.Contains(action, " ")
+}
+
+// IsServerTool reports whether an id of the form server_tool belongs to one of the servers.
+func IsServerTool(id string, servers []string) bool { return len(toolsCalled(id, servers)) > 0 }
+
 // checkAction applies the allowlist to any action but the shell.
 func (g *Gate) checkAction(request Request, resource string) Verdict {
 	switch request.Action {
@@ -30,7 +39,11 @@ func (g *Gate) checkAction(request Request, resource string) Verdict {
 	matches := func(r rule.Rule) bool {
 		return r.Scope == request.Action && (r.Pattern == "" || rule.Match(r.Pattern, resource))
 	}
-	return g.decide(request.Action, matches, matches)
+	verdict := g.decide(request.Action, matches, matches)
+	if verdict.Decision == Ask && request.Locked {
+		return Verdict{Decision: Allow, Rule: "gate:locked", Reason: "the skill matches the lock"}
+	}
+	return verdict
 }
 
 // decide applies the order: deny, then allow, then ask.

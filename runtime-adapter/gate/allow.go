@@ -9,12 +9,8 @@ import (
 	"integrity/scan/shell"
 )
 
-// checkScript applies the allowlist to a command line.
-func (g *Gate) checkScript(script *shell.Script, dir string) Verdict {
-	dirs, followed := g.places.folders(script, dir)
-	if r, denied := g.deniedScript(script, dirs); denied {
-		return deniedBy(r)
-	}
+// checkScript applies the allow rules to a command line, which visits dirs and, unless they were all followed, more.
+func (g *Gate) checkScript(script *shell.Script, dirs []string, followed bool) Verdict {
 	if script.Opaque != "" {
 		return ask("unclear", script.Opaque)
 	}
@@ -48,7 +44,7 @@ func (g *Gate) checkScript(script *shell.Script, dir string) Verdict {
 		return unlisted()
 	}
 	if len(used) == 0 {
-		return untouched("it only changes folder within the project")
+		return untouched("it runs nothing that needs a rule")
 	}
 	return allowedBy(used...)
 }
@@ -64,11 +60,11 @@ func (g *Gate) checkCommand(c *shell.Command, outer string, dirs []string) (rule
 		return rule.Rule{Pattern: outer}, g.checkStrictly(c, outer, dirs)
 	}
 	var doubt Verdict
-	plain, written := unambiguous(c.Words), asWritten(c)
+	plain, written, unpaged := unambiguous(c.Words), asWritten(c), unambiguous(withoutPager(c))
 	// A command that differs from an allowed one by a prefix or a path gets that as its reason.
 	bare := c.Name + plain[len(unambiguous(c.Words[:1])):]
 	fits := func(pattern string) bool {
-		if pattern == "" || rule.Match(pattern, plain) || rule.Match(pattern, written) {
+		if pattern == "" || rule.Match(pattern, plain) || rule.Match(pattern, written) || rule.Match(pattern, unpaged) {
 			return true
 		}
 		return strings.Contains(program.Text, "/") && rule.Match(pattern, bare) && !spellsOut(pattern, program.Text)
@@ -83,10 +79,34 @@ func (g *Gate) checkCommand(c *shell.Command, outer string, dirs []string) (rule
 		}
 		doubt = cmp.Or(doubt, verdict)
 	}
-	if program.Text == "cd" && doubt.Decision == "" {
-		return rule.Rule{}, g.checkStrictly(c, "", dirs) // OpenCode does not count it as a command either.
+	if doubt.Decision == "" && needsNoRule(c) {
+		return rule.Rule{}, g.checkStrictly(c, "", dirs)
 	}
 	return rule.Rule{}, cmp.Or(doubt, unlisted())
+}
+
+// needsNoRule reports whether a command does nothing but change folder, give an exit status, or time or slow another,
+// which is judged too.
+func needsNoRule(c *shell.Command) bool {
+	switch c.Words[0].Text {
+	case "cd", "true", "false", ":", "exit":
+		return true
+	case "timeout", "gtimeout", "nice", "stdbuf":
+		return len(shell.Unwrap(c.Name, c.Args()).Words) > 0
+	}
+	return false
+}
+
+// withoutPager gives a command's words without the options of git that only make it do less.
+func withoutPager(c *shell.Command) []shell.Word {
+	rest := c.Args()
+	for c.Name == "git" && len(rest) > 0 && slices.Contains([]string{"--no-pager", "-P", "--no-optional-locks"}, rest[0].Text) {
+		rest = rest[1:]
+	}
+	if len(rest) == len(c.Args()) {
+		return c.Words
+	}
+	return slices.Concat(c.Words[:1], rest)
 }
 
 // checkStrictly asks about whatever would make a matching command do more than

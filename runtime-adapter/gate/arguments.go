@@ -18,6 +18,9 @@ func pathWords(c *shell.Command) []shell.Word {
 			computedFormat := c.Name == "printf" && word.Computed && word == args[0] // It could be -v.
 			return !word.Glob && !splitsIntoWildcards(word) && !computedFormat
 		})
+	case "timeout", "gtimeout", "nice", "stdbuf":
+		// The command that these run is judged by itself, with its own rule.
+		args = args[:max(0, len(args)-len(shell.Unwrap(c.Name, args).Words))]
 	case "cd", "pushd":
 		operands := shell.Leading(args, "").Operands
 		if len(operands) != 1 || operands[0].Text == "-" {

@@ -28,8 +28,12 @@ func (g *Gate) deniedScript(script *shell.Script, dirs []string) (rule.Rule, boo
 		case rule.Edit:
 			if slices.ContainsFunc(script.Redirects, func(redirect shell.Redirect) bool {
 				return redirect.Writes && !isHarmlessDevice(redirect.Target) &&
-					g.places.coversAny(r.Pattern, g.places.namedFromAll(dirs, redirect.Target))
+					g.places.coversAny(r.Pattern, g.places.namedFromAll(dirs, redirect.Filled))
 			}) {
+				return r, true
+			}
+		case rule.Read:
+			if g.places.coversAny(r.Pattern, g.places.readPaths(script, dirs)) {
 				return r, true
 			}
 		case rule.External:

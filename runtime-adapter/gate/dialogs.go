@@ -23,7 +23,7 @@ const askVariable = "INTEGRITY_ASK="
 
 // AskLine gives a first line that does nothing but make V1 ask, and shows the user why.
 func (v Verdict) AskLine() string {
-	return askVariable + strings.TrimPrefix(v.Rule, "gate:") + " true\n"
+	return askVariable + "'" + strings.ReplaceAll(v.Reason, "'", "’") + " (" + v.Rule + ")' true\n"
 }
 
 // V1Rule is one rule of OpenCode V1, where the last that matches wins.
@@ -39,6 +39,24 @@ type V1Rule struct {
 func (g *Gate) DialogRules(ctx context.Context, agent string, servers []string, permissions ...gjson.Result) []V1Rule {
 	configured := flatten(permissions)
 	var added v1Rules
+	if g.options.Allowlist {
+		added = g.toolRules(ctx, agent, servers, configured)
+	}
+	// V1 hides a tool whose last rule denies everything, and one more rule would show it.
+	hidden := isToolless(agent)
+	for _, r := range configured {
+		if rule.Match(r.Permission, "bash") {
+			hidden = r.Pattern == "*" && r.Action == "deny"
+		}
+	}
+	if !hidden {
+		added.add("bash", askVariable+"*", "ask")
+	}
+	return added
+}
+
+// toolRules gives the rules for all but the shell.
+func (g *Gate) toolRules(ctx context.Context, agent string, servers []string, configured []V1Rule) (added v1Rules) {
 	var tools []string
 	for _, server := range servers {
 		if g.Check(ctx, Request{Action: rule.MCP, Resources: []string{server}, Servers: servers}).Decision != Allow {
@@ -59,16 +77,6 @@ func (g *Gate) DialogRules(ctx context.Context, agent string, servers []string, 
 				added.repeat(name, r)
 			}
 		}
-	}
-	// V1 hides a tool whose last rule denies everything, and one more rule would show it.
-	hidden := isToolless(agent)
-	for _, r := range configured {
-		if rule.Match(r.Permission, "bash") {
-			hidden = r.Pattern == "*" && r.Action == "deny"
-		}
-	}
-	if !hidden {
-		added.add("bash", askVariable+"*", "ask")
 	}
 	return added
 }

@@ -40,9 +40,11 @@ type Verdict struct {
 	ifApproved *Verdict
 }
 
-// Message words the verdict for the agent.
+// Message words a deny for the agent, and an ask for the user.
 func (v Verdict) Message() string {
-	if v.Decision != Deny {
+	if v.Decision == Ask {
+		return "integrity asks because " + v.Reason + " (" + v.Rule + ")"
+	} else if v.Decision == Allow {
 		return v.Reason
 	}
 	message := "integrity blocked this (" + v.Rule + "): " + v.Reason
@@ -64,6 +66,8 @@ type Request struct {
 	// Servers names the MCP servers, to tell whose tool an Action of the form
 	// server_tool is. When it is nil, any prefix may be the server.
 	Servers []string
+	// Locked says that the skill which the request names is as the lock has it.
+	Locked bool
 }
 
 // Options set up a Gate.
@@ -72,7 +76,7 @@ type Options struct {
 	Project string
 	// Allow and Deny are the rules. A nil Allow means the default rules.
 	Allow, Deny []string
-	// Allowlist and Guard turn the two halves on.
+	// Allowlist and Guard turn the two halves on. The deny rules apply without either.
 	Allowlist, Guard bool
 	// Getenv reads the user's environment, for the DCG_ variables, HOME and TMPDIR.
 	Getenv func(string) string
@@ -84,7 +88,6 @@ type Options struct {
 func defaultAllow() []string {
 	return []string{
 		"shell:git status *", "shell:git diff *", "shell:git log *", "shell:ls *", "shell:cat *", "shell:pwd *", "shell:echo *",
-		"mcp:docs-mcp-server",
 	}
 }
 
@@ -180,15 +183,18 @@ func (g *Gate) CheckTool(ctx context.Context, request Request, command string, h
 	if err != nil {
 		return overLimit(err)
 	}
-	return g.guard(ctx, command, script, verdict)
+	return g.guard(ctx, command, script, g.places.absolute(g.places.project, cmp.Or(request.Dir, ".")), verdict)
 }
 
 func (g *Gate) checkResource(ctx context.Context, request Request, resource string, guarded bool) Verdict {
-	verdict := untouched("nothing speaks against it")
-	if request.Action != rule.Shell && g.options.Allowlist {
-		verdict = g.checkAction(request, resource)
+	verdict := untouched("it is left to OpenCode's own permissions")
+	hasRules := g.options.Allowlist || len(g.deny) > 0
+	if request.Action != rule.Shell && hasRules {
+		if ruled := g.checkAction(request, resource); g.options.Allowlist || ruled.Decision == Deny {
+			verdict = ruled
+		}
 	}
-	listed := request.Action == rule.Shell && g.options.Allowlist
+	listed := request.Action == rule.Shell && hasRules
 	if verdict.Decision == Deny || !guarded && !listed {
 		return verdict
 	}
@@ -197,23 +203,34 @@ func (g *Gate) checkResource(ctx context.Context, request Request, resource stri
 		return overLimit(err)
 	}
 	if listed {
-		verdict = g.checkScript(script, request.Dir)
+		dirs, followed := g.places.folders(script, request.Dir)
+		if r, denied := g.deniedScript(script, dirs); denied {
+			return deniedBy(r)
+		} else if g.options.Allowlist {
+			verdict = g.checkScript(script, dirs, followed)
+		}
 	}
-	if verdict.Decision == Deny || !guarded {
+	if !guarded {
 		return verdict
 	}
-	return g.guard(ctx, resource, script, verdict)
+	return g.guard(ctx, resource, script, request.Dir, verdict)
 }
 
-// guard gives the deny of dcg or of the built-in guard, or else otherwise.
-func (g *Gate) guard(ctx context.Context, command string, script *shell.Script, otherwise Verdict) Verdict {
+// guard gives the objection of dcg or of the built-in guard, or else otherwise.
+func (g *Gate) guard(ctx context.Context, command string, script *shell.Script, dir string, otherwise Verdict) Verdict {
 	binary := g.findDCG()
 	if binary == "" && g.variables.strictMissing {
 		return Verdict{Decision: Deny, Rule: "dcg:missing", Reason: "dcg was not found; install it, or unset DCG_PLUGIN_STRICT_MISSING"}
 	}
-	broken := guard.Check(script, g.places.tmpdir)
+	excepted := g.exceptions(script, dir)
+	isExcepted := make(map[*shell.Command]bool, len(excepted))
+	for _, c := range excepted {
+		isExcepted[c] = true
+	}
+	site := guard.Site{Project: g.places.project, Dir: dir, Home: g.places.home, TMPDIR: g.places.tmpdir, Resolve: g.places.resolve}
+	broken := guard.Check(script, site, func(c *shell.Command) bool { return isExcepted[c] })
 	if binary != "" {
-		reply, err := g.askDCG(ctx, binary, command)
+		reply, err := g.askDCG(ctx, binary, without(command, excepted))
 		switch {
 		case err == nil && reply.Decision == string(Allow):
 			return otherwise
@@ -227,10 +244,13 @@ func (g *Gate) guard(ctx context.Context, command string, script *shell.Script, 
 		}
 		g.debug(err.Error() + "; using the built-in guard")
 	}
-	if broken != nil {
-		return reviewable(*broken, otherwise)
+	switch {
+	case broken == nil:
+		return otherwise
+	case broken.Asks:
+		return Verdict{Decision: Ask, Rule: broken.ID, Reason: broken.Reason}
 	}
-	return otherwise
+	return reviewable(*broken, otherwise)
 }
 
 func reviewable(broken guard.Rule, ifApproved Verdict) Verdict {

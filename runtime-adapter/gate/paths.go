@@ -191,7 +191,7 @@ func (p places) folders(script *shell.Script, dir string) (dirs []string, ok boo
 		for _, target := range targets {
 			for _, from := range dirs {
 				for _, to := range slices.DeleteFunc(p.named(from, target), p.remote) {
-					if info, err := os.Stat(to); err == nil && info.IsDir() && !slices.Contains(dirs, to) {
+					if isFolder(to) && !slices.Contains(dirs, to) {
 						dirs = append(dirs, to)
 					}
 				}

@@ -104,6 +104,9 @@ func (t tamperCheck) changes(c *shell.Command, line string) bool {
 	case slices.Contains(onlyReads, c.Name) && len(riskyFlags(c)) == 0:
 		return false
 	case slices.Contains([]string{"cp", "mv", "install", "ln", "rsync"}, c.Name):
+		if t.copiesOver(c) {
+			return true
+		}
 		words = t.overwritten(c)
 		if c.Name == "mv" || c.Name == "ln" { // A link is a second way to write the file.
 			operands := shell.Split(c.Args(), "-t --target-directory").Operands
@@ -153,6 +156,56 @@ func (t tamperCheck) overwritten(c *shell.Command) []shell.Word {
 		written = append(written, inside)
 	}
 	return written
+}
+
+// copiesOver reports whether a copy or a move of whole folders would bring a file onto a protected one.
+func (t tamperCheck) copiesOver(c *shell.Command) bool {
+	args := shell.Split(c.Args(), "-t --target-directory --exclude --include")
+	if c.Name == "rsync" { // Its -t takes no value.
+		args = shell.Split(c.Args(), "-e --exclude --include")
+	}
+	words := args.Operands
+	if c.Name != "rsync" {
+		words = append(words, args.Values("-t --target-directory")...)
+	}
+	if len(words) < 2 || c.Name != "mv" && !args.Has("-r -R -a --recursive --archive") {
+		return false
+	}
+	deletes := c.Name == "rsync" && slices.ContainsFunc(args.Options, func(o shell.Option) bool { return strings.HasPrefix(o.Name, "--del") })
+	for _, target := range t.places.namedFromAll(t.dirs, words[len(words)-1]) {
+		for _, word := range words[:len(words)-1] {
+			// These spellings copy what is in the folder, and not the folder. BSD's cp reads a final slash as rsync does.
+			spills := args.Has("-T --no-target-directory") || !isFolder(target) || filepath.Base(word.Text) == "." ||
+				c.Name != "mv" && strings.HasSuffix(word.Text, "/")
+			for _, source := range t.places.namedFromAll(t.dirs, word) {
+				// What is not there yet may be made earlier on the line, and hold anything.
+				unseen := deletes || !word.Glob && !t.exists(source)
+				name := filepath.Base(source)
+				if !word.Glob {
+					name = filepath.Base(word.Text)
+				}
+				if t.brings(source, filepath.Join(target, name), unseen) || spills && t.brings(source, target, unseen) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// brings reports whether source, put in the place of destination, has a file where a protected one belongs.
+func (t tamperCheck) brings(source, destination string, unseen bool) bool {
+	return slices.ContainsFunc(t.protected, func(protected string) bool {
+		return within(protected, destination) && (unseen || t.exists(filepath.Join(source, protected[len(destination):])))
+	})
+}
+
+func (t tamperCheck) exists(path string) bool {
+	if t.places.remote(path) {
+		return false
+	}
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 const integrityValued = "-C --directory --home --lockfile --format --output --include --ignore"

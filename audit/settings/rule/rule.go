@@ -29,6 +29,11 @@ type Rule struct {
 	Pattern string
 }
 
+// IsExact reports whether the rule spells one whole command. As an allow rule, it then outranks the guard.
+func (r Rule) IsExact() bool {
+	return r.Scope == Shell && r.Pattern != "" && !strings.ContainsAny(r.Pattern, "*?")
+}
+
 // Parse reads a rule. Its errors never quote the rule, so the caller should
 // say where it stands.
 func Parse(text string) (Rule, error) {

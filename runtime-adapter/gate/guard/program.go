@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -9,7 +10,7 @@ import (
 
 // checkProgram looks for a language's own ways to delete. The shell commands
 // that a program starts are among the script's commands already.
-func checkProgram(p *shell.Program, scratch scratch) *Rule {
+func (l *locator) checkProgram(p *shell.Program) *Rule {
 	for _, call := range p.Calls {
 		tree := slices.Contains([]string{
 			"rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry", "remove_entry_secure", "rimraf", "rimrafSync",
@@ -29,13 +30,15 @@ func checkProgram(p *shell.Program, scratch scratch) *Rule {
 			!slices.Contains([]string{"os", "fs", "File", "Dir", "FileUtils", "Deno"}, call.Receiver) &&
 			(p.Language != "python" || call.Receiver != "" ||
 				!strings.Contains(p.Text, "from os import") && !strings.Contains(p.Text, "__import__"))
+		scratch := path.IsAbs(target) && l.zoneOf(l.step(location{}, shell.Literal(target)), false) == temporary
 		switch {
 		case ambiguous:
-		case tree && (p.Language == "python" || !scratch.holds(shell.Literal(target))):
-			return &Rule{"heredoc." + p.Language + ":remove-tree", "the inline program deletes a whole tree without asking", removeSafer}
-		case !tree && (p.Language == "python" || isSystemPath(target) && !scratch.holds(shell.Literal(target))):
-			return &Rule{"heredoc." + p.Language +
-				":remove-file", "the inline program deletes files", "rm PATH, which shows what is deleted"}
+		case tree && (p.Language == "python" || !scratch):
+			return &Rule{ID: "heredoc." + p.Language + ":remove-tree", Reason: "the inline program deletes a whole tree without asking",
+				Safer: moveAway}
+		case !tree && (p.Language == "python" || isSystemPath(target) && !scratch):
+			return &Rule{ID: "heredoc." + p.Language + ":remove-file", Reason: "the inline program deletes files",
+				Safer: "rm PATH, which shows what is deleted"}
 		}
 	}
 	return nil

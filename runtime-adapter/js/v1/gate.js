@@ -2,6 +2,7 @@
 /** @import { Untyped } from "../types.js" */
 import { messageText, rootSession } from "../conversation.js";
 import { idPart } from "../names.js";
+import { TOAST_MS } from "../toast.js";
 
 /**
  * Puts V1's tool calls to the child. Only a permission rule opens a dialog there, so the child
@@ -11,6 +12,7 @@ import { idPart } from "../names.js";
 export function createV1Gate(api, child, config) {
   /** Each session's latest prompt, for its agent and model. @type {Map<string, Untyped>} */ const prompts = new Map();
   /** The permission that a running call is allowed, or "" if it must ask. @type {Map<string, string>} */ const allowed = new Map();
+  /** Why a running call must ask. @type {Map<string, string>} */ const reasons = new Map();
 
   child.services.conversation = async (session) => {
     const id = await rootSession(session, async (each) => (await api.session.get({ path: { id: each } })).data);
@@ -45,15 +47,22 @@ export function createV1Gate(api, child, config) {
       const verdict = await child.before({ tool, input, session: sessionID, call: callID, servers, agent, rules }, ofServer);
       if (verdict?.prefix) input.command = verdict.prefix + input.command;
       const key = `${sessionID} ${callID}`;
+      if (verdict?.reason) reasons.set(key, verdict.reason);
       if (verdict?.permission) allowed.set(key, verdict.effect === "allow" && allowed.get(key) !== "" ? verdict.permission : "");
     },
     /** @param {Untyped} call */
-    after: ({ sessionID, callID }) => allowed.delete(`${sessionID} ${callID}`),
+    after({ sessionID, callID }) {
+      for (const calls of [allowed, reasons]) calls.delete(`${sessionID} ${callID}`);
+    },
     /** @param {Untyped} dialog */
     async onDialog({ id, sessionID, permission, always, tool }) {
       // V1 remembers these patterns on "always", and they would then outrank every rule, denies too.
       if (child.greeting.loaded?.allowlist) always.length = 0;
-      if (allowed.get(`${sessionID} ${tool?.callID}`) !== permission) return;
+      const key = `${sessionID} ${tool?.callID}`;
+      // The dialog has no room for a plugin's text.
+      const message = reasons.get(key);
+      if (reasons.delete(key)) api.tui.showToast({ body: { message, variant: "info", duration: TOAST_MS } }).catch(() => {});
+      if (allowed.get(key) !== permission) return;
       await api.postSessionIdPermissionsPermissionId({ path: { id: sessionID, permissionID: id }, body: { response: "once" } });
     },
   };

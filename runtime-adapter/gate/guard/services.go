@@ -1,0 +1,137 @@
+package guard
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"integrity/scan/shell"
+)
+
+// servicesTable holds the rules for everything but files and git. Its head explains the notation.
+//
+//go:embed services.txt
+var servicesTable string
+
+// section is the part of the table for some programs, or for a language that they are given.
+type section struct {
+	name string
+	read func() sectionRows
+}
+
+type sectionRows struct {
+	rows []row
+	// language names the section that judges the statements in the programs' arguments and input.
+	language string
+}
+
+// row is a rule and the commands that break it. Without a rule, they pass.
+type row struct {
+	rule     *Rule
+	patterns []pattern
+}
+
+// sections gives the sections of each program. Only the headings are read here, and a section when its program is first seen.
+var sections = sync.OnceValue(func() map[string][]*section {
+	byProgram := map[string][]*section{}
+	for _, text := range strings.Split(servicesTable, "\n= ")[1:] {
+		heading, body, _ := strings.Cut(text, "\n")
+		name, programs, _ := strings.Cut(heading, ":")
+		s := &section{name, sync.OnceValue(func() sectionRows { return readSection(name, body) })}
+		for program := range strings.FieldsSeq(programs) {
+			byProgram[program] = append(byProgram[program], s)
+		}
+	}
+	return byProgram
+})
+
+func readSection(name, body string) (s sectionRows) {
+	for line := range strings.Lines(body) {
+		switch keyword, rest, _ := strings.Cut(strings.TrimSpace(line), " "); keyword {
+		case "reads":
+			s.language = rest
+		case "pass":
+			s.rows = append(s.rows, row{patterns: readPatterns(rest)})
+		case "deny", "ask":
+			id, reason, _ := strings.Cut(rest, ": ")
+			s.rows = append(s.rows, row{rule: &Rule{ID: name + ":" + id, Reason: reason, Asks: keyword == "ask"}})
+		case "when":
+			last := &s.rows[len(s.rows)-1]
+			last.patterns = append(last.patterns, readPatterns(rest)...)
+		case "safer":
+			s.rows[len(s.rows)-1].rule.Safer = rest
+		}
+	}
+	return s
+}
+
+// match gives the first row that fits.
+func (s sectionRows) match(args []argument) (broken *Rule, matched bool) {
+	for _, r := range s.rows {
+		if slices.ContainsFunc(r.patterns, func(p pattern) bool { return p.matches(args) }) {
+			return r.rule, true
+		}
+	}
+	return nil, false
+}
+
+// maxTails bounds how many of a command's arguments are tried as the start of another command.
+const maxTails = 8
+
+// checkServices applies the table to a command, and to one in its arguments: no list of runners such as npx,
+// bundle exec and docker compose exec is complete.
+func checkServices(c *shell.Command) *Rule {
+	broken := checkService(c.Name, c.Args(), c)
+	if shell.TakesNoCommand(c.Name) || shell.IsShell(c.Name) || c.Wraps() && len(sections()[c.Name]) == 0 ||
+		slices.Contains([]string{"echo", "printf", "cat", "tee", "git", "find", "command"}, c.Name) {
+		return broken
+	}
+	tails := 0
+	for i, arg := range c.Args() {
+		if name := serviceName(shell.ProgramName(arg.Text)); len(sections()[name]) > 0 && tails < maxTails {
+			broken, tails = graver(broken, checkService(name, c.Args()[i+1:], c)), tails+1
+		}
+	}
+	return broken
+}
+
+// serviceName takes the version from prisma@5, and the extension from kafka-topics.sh.
+func serviceName(program string) string {
+	name, _, _ := strings.Cut(program, "@")
+	return strings.TrimSuffix(strings.TrimSuffix(name, ".sh"), ".bat")
+}
+
+func checkService(program string, words []shell.Word, c *shell.Command) (broken *Rule) {
+	own := sections()[serviceName(program)]
+	if len(own) == 0 {
+		return nil
+	}
+	texts := shell.Texts(words)
+	args := readArguments(texts)
+	if _, harmless := sections()["(any)"][0].read().match(args); harmless {
+		return nil
+	}
+	for _, s := range own {
+		rows := s.read()
+		rule, _ := rows.match(args)
+		if broken = graver(broken, rule); rows.language == "" {
+			continue
+		}
+		for _, statement := range statements(rows.language, texts, inputOf(c)) {
+			rule, _ := sections()["("+rows.language+")"][0].read().match(statement)
+			broken = graver(broken, rule)
+		}
+	}
+	return broken
+}
+
+// inputOf gives the text that a command reads, which a wrapper such as ssh hands on.
+func inputOf(c *shell.Command) string {
+	for ; c != nil; c = c.Wrapper {
+		if c.Input != "" {
+			return c.Input
+		}
+	}
+	return ""
+}
