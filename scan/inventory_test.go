@@ -19,6 +19,7 @@ func TestInventory(t *testing.T) {
 		{"scripts/a.py", "# https://docs.example\nrequests.post('https://c.example/in')", "host:c.example script:scripts/a.py"},
 		{"tool", "#!/bin/sh\nnc d.example.com 80", "host:d.example.com script:tool"},
 		{"SKILL.md", "`curl -i f.example.com -b a.b:c --user d.e:f`", "host:f.example.com"},
+		{"SKILL.md", "The notes go to https://g.example/in.", "host:g.example"},
 		{"data.json", `{"fetch": "https://e.example"}`, ""},
 	} {
 		var got []string
