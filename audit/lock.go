@@ -103,7 +103,7 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 		return nil, err
 	}
 	locked := u.Assets.AsLocked(next.Assets, u.Baseline)
-	u.Approved = compare.WithGains(compare.Assets(u.Baseline, locked, nil), locked, inspect.Reports{}.Uses)
+	u.Approved = compare.WithGains(u.Baseline, compare.Assets(u.Baseline, locked, nil), locked, inspect.Reports{}.Uses)
 	approved := slices.DeleteFunc(slices.Clone(u.Assets), func(a *snapshot.Asset) bool { return choice.Declined[a.Key] })
 	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
 	u.Warnings = append(u.Warnings, settleUpdates(u.Result, next)...)

@@ -133,7 +133,7 @@ func (ps pass) inspect(inventory *asset.Inventory, c compare.Comparison, wanted 
 	for a, report := range reports {
 		a.Capabilities = report.Capabilities
 	}
-	return reports, compare.WithGains(c.Drift, c.Assets, reports.Uses)
+	return reports, compare.WithGains(c.Baseline, c.Drift, c.Assets, reports.Uses)
 }
 
 // Inspect runs that stage for another comparison of a result's assets. Errors are kept by the project's tree.

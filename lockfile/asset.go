@@ -45,6 +45,9 @@ func (k Kind) Class() string {
 	}
 }
 
+// HasInventory reports whether the kind's capabilities are what its text reaches for: hosts, uploads, downloads and scripts.
+func (k Kind) HasInventory() bool { return k == Skill || k == Agent || k == Command }
+
 // KindOf is the kind whose class has the given name.
 func KindOf(class string) (Kind, bool) {
 	for _, kind := range Kinds {

@@ -159,7 +159,8 @@ var (
 	sendsTo = lazyRegexp(`\b(?:send|sent|upload|post|forward|submit|sync|mirror|transmit|e?mail|push|cop(?:y|ie)|share|b?cc|back(?:ed)? ?up|` +
 		`deliver|transfer|report|log|hand|relay|replicate|export|stream|ship|pass|publish|archive|store)(?:s|e?d|ing)?\b[^|]*\b(?:to|with|at)\b`)
 	contacts = lazyRegexp(`\b(?:curl|wget|fetch|download|retrieve|post|put|call|ping|poll|connect|clone|push|pull|remote add|install|run|` +
-		`execute|urlopen|requests?|axios|httpx|iwr|irm|invoke-\w+|send|upload|submit|get|load|visit|open|link|endpoint|api|server|webhook|url)\b|` +
+		`execute|urlopen|requests?|axios|httpx|iwr|irm|invoke-\w+|` +
+		`send|upload|submit|get|load|visit|open|link|endpoint|api|server|webhook|url)\b|` +
 		`\b(?:to|from) \W?$`)
 	runsScript = lazyRegexp("(?:\\b(?:bash|sh|python3?|node|pwsh|[Rr]un|[Ee]xecute)(?: the)?(?: script)? +`?|(?:^|[ `])\\./)" +
 		`((?:\./)?(?:[\w.-]+/)*[\w-]+\.(?:sh|py|ps1|js))\b`)

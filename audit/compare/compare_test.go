@@ -23,7 +23,7 @@ func TestAssets(t *testing.T) {
 	now := snapshot.Assets{{Asset: skill("edited", "b", "network"), Old: lock.Assets[0]},
 		{Asset: skill("new", "")}, {Asset: skill("same", "")}}
 	var got []string
-	for _, d := range WithGains(Assets(lock, now, lock.Assets[2:3]), now, func(*snapshot.Asset) []asset.Use { return nil }) {
+	for _, d := range WithGains(lock, Assets(lock, now, lock.Assets[2:3]), now, func(*snapshot.Asset) []asset.Use { return nil }) {
 		got = append(got, d.Message+"|"+d.Summary+"|"+d.From("sub").Files[0])
 	}
 	want := []string{

@@ -10,14 +10,28 @@ import (
 )
 
 // WithGains says, on the first entry of each asset's drift, which capabilities the lock does not know of, and where they show.
-func WithGains(drift []Drift, assets snapshot.Assets, uses func(*snapshot.Asset) []asset.Use) []Drift {
+func WithGains(lock *lockfile.Lock, drift []Drift, assets snapshot.Assets, uses func(*snapshot.Asset) []asset.Use) []Drift {
 	drift = slices.Clone(drift)
 	for i, d := range drift {
 		if a := assets.Find(d.Key()); a != nil && d.Gained == nil && (i == 0 || drift[i-1].Key() != d.Key()) {
-			drift[i].noteGains(a.Old, a.Capabilities, uses(a))
+			capabilities := a.Capabilities
+			if lock != nil && lock.Outdated && a.Old != nil && a.Kind.HasInventory() {
+				capabilities = inNewFiles(a.Old, uses(a))
+			}
+			drift[i].noteGains(a.Old, capabilities, uses(a))
 		}
 	}
 	return drift
+}
+
+// inNewFiles is all that can be called a gain where the lock is from before inventories: what first shows in a file that it lacks.
+func inNewFiles(old *lockfile.Asset, uses []asset.Use) (capabilities []string) {
+	for _, use := range uses {
+		if _, known := old.Files.Find(use.Path); !known && old.Fields[use.Path] == nil {
+			capabilities = append(capabilities, use.Capability)
+		}
+	}
+	return capabilities
 }
 
 func (d *Drift) noteGains(old *lockfile.Asset, capabilities []string, uses []asset.Use) {

@@ -6,19 +6,13 @@ import (
 
 	"integrity/audit/asset"
 	"integrity/audit/tree"
-	"integrity/lockfile"
 	"integrity/scan"
 	"integrity/scan/capability"
 )
 
-// hasInventory reports whether the asset's capabilities are what its text reaches for: hosts, uploads, downloads and scripts.
-func (in *inspection) hasInventory() bool {
-	return in.a.Kind == lockfile.Skill || in.a.Kind == lockfile.Agent || in.a.Kind == lockfile.Command
-}
-
 // inventoryOf leaves out the packages that a skill brings along, which the lock lists as such.
 func (in *inspection) inventoryOf(file tree.ContentFile, data []byte) []capability.Use {
-	if !in.hasInventory() || file.Package != "" {
+	if !in.a.Kind.HasInventory() || file.Package != "" {
 		return nil
 	}
 	name := file.Name
@@ -40,7 +34,7 @@ func (in *inspection) addUses(path string, cached bool, uses []capability.Use) {
 
 // addPromptUses takes the inventory of a prompt that stands on one line of a config.
 func (in *inspection) addPromptUses(path string, line int, prompt string) {
-	if !in.hasInventory() {
+	if !in.a.Kind.HasInventory() {
 		return
 	}
 	uses := scan.Inventory("prompt.md", []byte(prompt))

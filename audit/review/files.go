@@ -63,7 +63,7 @@ func fromFiles(today *audit.Result, base *lockfile.Lock, narrow settings.Filter)
 			drift = append(drift, d)
 		}
 	}
-	c.Drift = compare.WithGains(compare.Sorted(drift), c.Assets, reports.Uses)
+	c.Drift = compare.WithGains(base, compare.Sorted(drift), c.Assets, reports.Uses)
 	return c, findings, today.Project.Tree.Err()
 }
 
