@@ -35,7 +35,7 @@ func pinDrift(old *lockfile.Asset, a *snapshot.Asset, changes []lockfile.PinChan
 		case was != is:
 			add(fmt.Sprintf("%s → %s", was, is), change.Parts, hint)
 		default:
-			add("another pin of "+is, change.Parts, hint)
+			add("other packages under "+is, change.Parts, hint)
 		}
 	}
 	for _, launch := range a.Launches {

@@ -38,6 +38,8 @@ type Installed struct {
 	Version string        `json:"version"`
 	// Locked says that the caches now hold what the lock does. Otherwise it is for a person to review.
 	Locked bool `json:"locked"`
+	// InLock says that the lock has the asset, in whatever version, so that diff has something to compare it with.
+	InLock bool `json:"-"`
 	// Unhashed are the packages for this platform that the lock holds by npm's checksum alone.
 	Unhashed []string `json:"unhashed,omitempty"`
 	// Caches are those that were written.

@@ -39,7 +39,7 @@ func (in *installer) step(format string, args ...any) {
 // stage prepares a folder for each cache that does not hold the right tree yet.
 func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
 	pkg := w.Item.Package
-	done := Installed{Kind: w.Kind, ID: w.ID, Spec: w.Spec, Caches: []Filled{}, Project: w.folder}
+	done := Installed{Kind: w.Kind, ID: w.ID, Spec: w.Spec, Caches: []Filled{}, Project: w.folder, InLock: w.Old != nil}
 	if !opencode.StaysInCache(pkg) {
 		return done, opencode.ErrLeavesCache
 	}

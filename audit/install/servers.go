@@ -20,6 +20,7 @@ func (in *installer) stageLaunches(ctx context.Context, w wish) (done []Installe
 		update := w.UpdateOf(w.project.Tree, key)
 		p, pinned := w.Pins[key]
 		one := Installed{Kind: w.Kind, ID: w.ID, Spec: pin.Shown(key), Caches: []Filled{}, Project: w.folder, Server: true}
+		one.InLock = w.Old != nil
 		switch locked := update.Locked; {
 		case in.Update || !pinned:
 			p, _, err = runner.Resolve(ctx, launch.Command)

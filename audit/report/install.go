@@ -63,7 +63,11 @@ func (p Printer) Install(done []install.Installed) {
 
 func (p Printer) toReview(unlocked []install.Installed) {
 	var drift []compare.Drift
+	review := "diff"
 	for _, one := range unlocked {
+		if !one.InLock {
+			review = "audit"
+		}
 		name := Safe(strings.TrimSpace(one.ID + " " + one.Version))
 		switch {
 		case one.Failure != "":
@@ -80,7 +84,7 @@ func (p Printer) toReview(unlocked []install.Installed) {
 		drift = append(drift, compare.Drift{Kind: one.Kind, ID: one.ID, Project: one.Project, Cached: true})
 	}
 	if len(drift) > 0 {
-		p.line("  review:   %s audit", p.Command)
+		p.line("  review:   %s %s", p.Command, review)
 		p.approveHints(drift)
 	}
 }

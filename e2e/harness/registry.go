@@ -30,7 +30,8 @@ type Registry struct {
 	today    time.Time
 }
 
-func newRegistry(t testing.TB) *Registry {
+// NewRegistry starts one, for as long as the test runs.
+func NewRegistry(t testing.TB) *Registry {
 	r := &Registry{t: t, bodies: map[string][]byte{}, versions: map[string]Object{}, dates: map[string]Object{}}
 	r.SetDate(time.Now().AddDate(-1, 0, 0))
 	server := httptest.NewServer(http.HandlerFunc(r.serve))

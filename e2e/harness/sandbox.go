@@ -49,7 +49,7 @@ func New(t testing.TB) *Sandbox {
 	root, err = filepath.EvalSymlinks(root)
 	check(t, err)
 	home := filepath.Join(root, "home")
-	s := &Sandbox{T: t, Root: root, Home: home, Model: newModel(t), Registry: newRegistry(t)}
+	s := &Sandbox{T: t, Root: root, Home: home, Model: newModel(t), Registry: NewRegistry(t)}
 	t.Cleanup(s.endProcesses)
 	s.Env = map[string]string{
 		"PATH": os.Getenv(envPrograms) + string(os.PathListSeparator) + os.Getenv("PATH"),
