@@ -52,6 +52,9 @@ type pass struct {
 
 func newPass(p *project.Project, layer settings.Layer, options Options) pass {
 	scope := settings.Scope{Covered: layer.Filter(), Narrow: []settings.Filter{options.Narrow}, Personal: personalPaths(p)}
+	if p.Options.OpenCodeOnly {
+		scope.Narrow = append(scope.Narrow, settings.Filter{Ignore: settings.Selectors{lockfile.Key{Kind: lockfile.Other, ID: "*"}.String()}})
+	}
 	taking := snapshot.Options{Hashing: options.Hashing, Scope: scope}
 	return pass{project: p, layer: layer, Options: taking, resolver: imports.NewResolver(p.Tree)}
 }

@@ -82,8 +82,7 @@ func TestQuiet(t *testing.T) {
 
 		// What OpenCode does not load.
 		"other tools' files": {
-			aSkill, put(".mcp.json", "{}", ".claude/commands/c.md", "", ".claude/settings.json", "{}",
-				"src/a.js", "", "bunfig.toml", ""),
+			aSkill, put(".vscode/settings.json", "{}", ".github/workflows/a.yml", "", ".claude/notes.md", "", "src/a.js", "", "bunfig.toml", ""),
 		},
 		"ignored nested config": {
 			put(".gitignore", "tmp/\nCLAUDE.md"), put("tmp/opencode.json", `{"shell":"x"}`, "a/CLAUDE.md", "", "node_modules/a/AGENTS.md", ""),

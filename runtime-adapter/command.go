@@ -129,7 +129,8 @@ func (c *child) open(r *checkResult, in invocation) (*project.Project, error) {
 	if in.folder != "" {
 		directory = filepath.Join(r.root, in.folder) // as a report's hint gives it
 	}
-	return project.Open(project.Options{Directory: directory, Global: in.global, IsAdapter: IsPlugin})
+	// No notice names a change to another agent's files, so none is approved from here. A first lock takes in everything.
+	return project.Open(project.Options{Directory: directory, Global: in.global, IsAdapter: IsPlugin, OpenCodeOnly: r.hadLock})
 }
 
 func (in invocation) printer(out *strings.Builder) report.Printer {

@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/agent/other"
 	"integrity/audit/compare"
 	"integrity/audit/git"
 	"integrity/audit/project"
@@ -20,6 +21,8 @@ import (
 
 // Launch is all that stands between a command line and its start. It must be closed.
 type Launch struct {
+	// Agent is the name of what the command is taken to start.
+	Agent string
 	// Dir is where the command starts, and Home its home folder.
 	Dir, Home string
 	// Results has one check for each lock that bears on the command, the user's own included. Nested locks are inside them.
@@ -43,7 +46,8 @@ func PrepareLaunch(options project.Options, checks audit.Options, command []stri
 	if err != nil {
 		return nil, err
 	}
-	l := &Launch{Dir: dir, Home: project.Machine(options).Home, options: checks}
+	otherAgent := other.Launched(command)
+	l := &Launch{Agent: cmp.Or(otherAgent, "OpenCode"), Dir: dir, Home: project.Machine(options).Home, options: checks}
 	if opencode.LoadsNoProject(command) {
 		return l, nil
 	}
@@ -70,7 +74,7 @@ func PrepareLaunch(options project.Options, checks audit.Options, command []stri
 			l.Unlocked = append(l.Unlocked, outer)
 		}
 		for _, r := range outer.WithNested() {
-			if r.Locked {
+			if r.Locked && otherAgent == "" {
 				l.findFetches(r)
 			}
 		}
@@ -182,8 +186,8 @@ func (l *Launch) findUncovered(outermost *project.Project, chain []*project.Proj
 			}
 		case !inside && !globalLocked:
 			if sources := opencode.SourcesIn(t, folder); len(sources) > 0 {
-				l.gap("OpenCode would load %s from above the project, and no lock covers it; run `integrity -C %s lock`",
-					sources[0].Name, top.Name)
+				l.gap("%s would load %s from above the project, and no lock covers it; run `integrity -C %s lock`",
+					l.Agent, sources[0].Name, top.Name)
 			}
 		}
 		if dir == top.Path {

@@ -52,6 +52,8 @@ type Item struct {
 	Package *Package
 	// Missing names installed content that this machine lacks. Unlockable describes what no lock can hold.
 	Missing, Unlockable []string
+	// Warnings are given only if a run takes the item in.
+	Warnings []Warning
 }
 
 // Source is a config that declares an item, or a path at which it is found.

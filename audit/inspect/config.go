@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/agent/other"
 	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/reach"
@@ -115,11 +116,14 @@ func (j *judge) values(path []string, value *jsonc.Value) {
 	if text == "" {
 		return
 	}
-	if _, address, ok := strings.Cut(strings.ToLower(text), "http://"); ok && opencode.IsAddressKey(key) &&
-		j.item.Kind != lockfile.Command {
+	if _, address, ok := strings.Cut(strings.ToLower(text), "http://"); ok && j.item.Kind != lockfile.Command &&
+		(opencode.IsAddressKey(key) || j.item.Kind == lockfile.Other && other.IsAddressKey(key)) {
 		if origin := secret.Origin("http://" + address); !isLocalOrigin(origin) {
 			j.report(scan.PlainHTTP, path, value.Start, origin)
 		}
+	}
+	if j.item.Kind == lockfile.Other && other.RedirectsModel(path) {
+		j.report(scan.ProviderOverride, path, value.Start, secret.Origin(text))
 	}
 	if j.inProject && j.item.Kind == lockfile.Config && strings.HasPrefix(j.item.ID, "provider") {
 		switch key {

@@ -64,7 +64,7 @@ func (in *inspection) scannerFor(file tree.ContentFile) func(name string, data [
 		return nil
 	case item.Kind == lockfile.Skill && file.Package != "":
 		return scan.Program
-	case item.Kind == lockfile.Skill, item.Kind == lockfile.File:
+	case item.Kind == lockfile.Skill, item.Kind == lockfile.File, item.Kind == lockfile.Other && file.Package == "":
 		return scan.File
 	case item.Kind == lockfile.Command && !slices.ContainsFunc(slices.Concat(item.Content, item.Mentioned), isFile):
 		return scan.File // what its template runs

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"integrity/audit/agent/opencode"
 	"integrity/audit/asset"
 	"integrity/audit/parallel"
 	"integrity/audit/reach/imports"
@@ -161,7 +160,7 @@ func (in *inspection) declarations() {
 		hit.Line, hit.Excerpt, hit.Fingerprint = max(1, risk.Line), risk.Subject, hash.Bytes([]byte(risk.Subject+risk.Version)).Short()
 		in.Findings = append(in.Findings, newFinding(in.a.Key, risk.Path, hit))
 	}
-	for _, text := range opencode.Texts(in.a.Item) {
+	for _, text := range textsOf(in.a.Item) {
 		var hits []scan.Hit
 		if text.IsCommand {
 			hits = scan.File("command.sh", []byte(text.Value))

@@ -50,14 +50,25 @@ type span struct {
 }
 
 // Parse reads a document. Any error is a *SyntaxError.
-func Parse(text []byte) (*Document, error) {
-	d := &Document{text: text}
+func Parse(text []byte) (*Document, error) { return parse(text, findReferences(string(text))) }
+
+// ParseWithoutReferences is Parse for another program's file, in which "{env:" is only text.
+func ParseWithoutReferences(text []byte) (*Document, error) { return parse(text, nil) }
+
+// NewDocument is for values that were read from a text of another format.
+func NewDocument(text []byte, root *Value) *Document {
+	d := &Document{Root: root, text: text}
 	d.lineEnds = sync.OnceValue(d.findLineEnds)
+	return d
+}
+
+func parse(text []byte, refs []span) (*Document, error) {
+	d := NewDocument(text, nil)
 	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) ||
 		bytes.IndexByte(text[:min(2, len(text))], 0) >= 0 {
 		return nil, d.errorAt(0, "the file is UTF-16; save it as UTF-8")
 	}
-	plain, err := d.blank()
+	plain, err := d.blank(refs)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +109,7 @@ func Standardize(text string) string {
 
 // blank returns a copy of the text, with the same offsets, in which the BOM and the comments are spaces and
 // each reference is a harmless string. hujson would not end a comment at a lone CR, and so would hide keys.
-func (d *Document) blank() ([]byte, error) {
+func (d *Document) blank(refs []span) ([]byte, error) {
 	plain := bytes.Clone(d.text)
 	overwrite := func(start, end int, with byte) {
 		for i := start; i < end; i++ {
@@ -108,7 +119,7 @@ func (d *Document) blank() ([]byte, error) {
 	if bytes.HasPrefix(plain, []byte("\ufeff")) {
 		overwrite(0, len("\ufeff"), ' ')
 	}
-	refs, depth, values, inString := findReferences(string(plain)), 0, 0, false
+	depth, values, inString := 0, 0, false
 	for i := 0; i < len(plain); i++ {
 		for len(refs) > 0 && refs[0].start < i {
 			refs = refs[1:]

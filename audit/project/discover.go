@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/agent/other"
 	"integrity/audit/asset"
 	"integrity/audit/reach/imports"
 	"integrity/audit/settings"
@@ -23,7 +24,12 @@ func (p *Project) Discover(resolver *imports.Resolver, layer settings.Layer, ope
 	if scope.Global {
 		scope.Above = slices.Concat(p.placesAbove(t), opencode.FoldersAbove(t, p.Locked))
 	}
+	var others other.Survey
+	if !p.Options.OpenCodeOnly {
+		scope.Visit = others.Visit
+	}
 	inventory := opencode.Discover(t, resolver, scope)
+	others.Discover(t, inventory)
 	inventory.Items = p.Layers.withSettings(inventory.Items)
 	return inventory
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Global bool
 	// Staged reads the assets, the settings and the lock from git's index.
 	Staged bool
+	// OpenCodeOnly leaves other agents' files unread, and the lock's record of them as it is.
+	OpenCodeOnly bool
 	// Env defaults to os.Getenv.
 	Env func(name string) string
 	// IsAdapter, if set, recognises the source of integrity's own plugin, which alone may have its id.

@@ -8,6 +8,7 @@ import (
 	"integrity/audit/store"
 	"integrity/audit/store/launcher"
 	"integrity/audit/tree"
+	"integrity/lockfile"
 	"integrity/scan/shell"
 )
 
@@ -58,10 +59,12 @@ func (f *follower) launch(dir tree.Place, words []shell.Word) bool {
 // fetches records a download. what describes it among the things that the lock does not cover.
 func (f *follower) fetches(command launcher.Command, what string) {
 	if f.at.ownOnly && !command.ViaRun { // it is not pinned, and if the project depends on it, it is left to the package lock
-		if command.Ecosystem != launcher.NPM || !f.isDependency(command) {
+		if command.Ecosystem == launcher.NPM && f.isDependency(command) {
+			return
+		} else if f.item.Kind != lockfile.Other { // whose report gives the step that pins it
 			f.unknown(what)
+			return
 		}
-		return
 	}
 	f.unknown(what)
 	fetch := Fetch{Command: command, Unlockable: what, InFile: f.at.inFile}

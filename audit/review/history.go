@@ -9,6 +9,7 @@ import (
 
 	"integrity/audit"
 	"integrity/audit/agent/opencode"
+	"integrity/audit/agent/other"
 	"integrity/audit/approval"
 	"integrity/audit/asset"
 	"integrity/audit/compare"
@@ -130,7 +131,8 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 	was, wasFile := old.Files.Find(name)
 	is, isFile := now.Files.Find(name)
 	// A file that a config no longer names may have been a value of its environment.
-	private = private || !isFile && (d.Kind == lockfile.MCP || d.Kind == lockfile.Config)
+	private = private || !isFile && (d.Kind == lockfile.MCP || d.Kind == lockfile.Config ||
+		d.Kind == lockfile.Other && secret.FormatOf(name) == secret.Settings)
 	switch {
 	case old.Links[name] != now.Links[name]:
 		return Texts{Old: linkText(old.Links[name]), New: linkText(now.Links[name])}
@@ -215,7 +217,11 @@ func (h *History) Field(d compare.Drift) Texts {
 	if was, ok := old.Fields[source][d.Field]; ok {
 		if _, known := h.shown[source][was]; !known {
 			h.search(source, func(text []byte) bool {
-				h.shown[source] = opencode.ShownValues(text)
+				if d.Kind == lockfile.Other {
+					h.shown[source] = other.ShownValues(source, text)
+				} else {
+					h.shown[source] = opencode.ShownValues(text)
+				}
 				return h.shown[source][was] != ""
 			})
 		}

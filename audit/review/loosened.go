@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/agent/other"
 	"integrity/audit/compare"
 	"integrity/audit/project"
 	"integrity/audit/settings"
@@ -36,7 +37,7 @@ func loosened(history *History) (concerns []Concern, _ error) {
 	}
 	for _, d := range history.Drift {
 		for _, field := range permissionFields(history, d) {
-			if permitsMore(field) {
+			if d.Kind == lockfile.Other && other.Loosens(field.Name, field.Old, field.New) || d.Kind != lockfile.Other && permitsMore(field) {
 				concerns = append(concerns, Concern{field.Name + " allows more, or forbids less", d.Path, d.Line})
 			}
 		}
@@ -58,7 +59,10 @@ func changesRules(drift []compare.Drift, order compare.Drift) bool {
 
 // permissionFields returns both sides of the fields that a drift may have changed rules in, be they in a config or an agent's frontmatter.
 func permissionFields(history *History, d compare.Drift) []FieldTexts {
+	keys := []string{"permission", "permissions", "tools"}
 	switch {
+	case d.Kind == lockfile.Other:
+		keys = other.FrontmatterKeys
 	case d.Kind != lockfile.Config && d.Kind != lockfile.Agent:
 		return nil
 	case d.Kind == lockfile.Agent && d.Change == lockfile.Removed && !opencode.IsBuiltInAgent(d.ID): // its rules go with it
@@ -69,10 +73,10 @@ func permissionFields(history *History, d compare.Drift) []FieldTexts {
 		fields = history.Fields(d)
 	}
 	for _, change := range d.Paths {
-		if d.Kind == lockfile.Agent {
+		if d.Kind == lockfile.Agent || d.Kind == lockfile.Other && change.Change != lockfile.Removed && path.Ext(change.Path) == ".md" {
 			texts := history.File(d, change)
-			for _, key := range []string{"permission", "permissions", "tools"} {
-				fields = append(fields, FieldTexts{"agent " + d.ID + "." + key,
+			for _, key := range keys {
+				fields = append(fields, FieldTexts{string(d.Kind) + " " + d.ID + "." + key,
 					Texts{Old: inFrontmatter(texts.Old, key), New: inFrontmatter(texts.New, key)}})
 			}
 		}

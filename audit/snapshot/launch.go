@@ -79,6 +79,8 @@ func (a *Asset) whyNotPinned(fetch reach.Fetch) string {
 	switch {
 	case !pin.Possible(fetch.Command):
 		return cmp.Or(fetch.Unpinnable, "it cannot be pinned")
+	case a.Kind == lockfile.Other && !fetch.ViaRun:
+		return "put `integrity run --` before the launcher to pin it"
 	case fetch.Declared == nil && !fetch.ViaRun && strings.ContainsAny(fetch.Words[0], `/\`):
 		return "a script starts it by its path, where nothing can step in; put `integrity run --` before it"
 	case fetch.LooksInProject() && !fetch.ViaRun && slices.ContainsFunc(a.Absent, func(path string) bool {
@@ -95,7 +97,7 @@ func (a *Asset) Unlockable() []string {
 	for _, fetch := range a.Reach.Fetches {
 		all = slices.DeleteFunc(all, func(what string) bool { return what == fetch.Unlockable })
 		switch why := a.whyNotPinned(fetch); {
-		case why != "" && (!fetch.InFile || a.Starts()):
+		case why != "" && (!fetch.InFile || a.Starts() || a.Kind == lockfile.Other):
 			left = append(left, fetch.Unlockable+": "+why)
 		case !fetch.InFile && !slices.ContainsFunc(a.Launches, func(l *Launch) bool { return l.Key() == fetch.Key() }):
 			left = append(left, fetch.Unlockable)

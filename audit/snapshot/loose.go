@@ -10,7 +10,8 @@ import (
 func isLoose(a *Asset) bool { return a.Kind == lockfile.File }
 
 // dropReached takes out of the assets of the class `files` what the others turned out to hold, such as a plugin's imports.
-// An asset that a clone may lack does not count, or the clone would find those files loose.
+// An asset that a clone may lack does not count, or the clone would find those files loose. Nor does another agent's,
+// which the adapter does not look at.
 func (r *reader) dropReached(loose, others Assets, leftOut []*lockfile.Asset) {
 	if len(loose) == 0 {
 		return
@@ -31,7 +32,7 @@ func (r *reader) dropReached(loose, others Assets, leftOut []*lockfile.Asset) {
 		if len(a.Absent) > 0 { // discovery may not have known its folder for an asset
 			files = a.Content.Files
 		}
-		if len(files)+len(a.Content.Links) == 0 {
+		if len(files)+len(a.Content.Links) == 0 || a.Kind == lockfile.Other {
 			continue
 		}
 		always := !a.WhollyAbsent(distinct(a.Content.Installed))
@@ -43,6 +44,9 @@ func (r *reader) dropReached(loose, others Assets, leftOut []*lockfile.Asset) {
 		}
 	}
 	for _, old := range leftOut {
+		if old.Kind == lockfile.Other {
+			continue
+		}
 		always := !old.WhollyAbsent(old.Installed)
 		for _, file := range old.Files {
 			hold(file.Path, always)

@@ -113,7 +113,7 @@ func (list Assets) OddFiles() (warnings []asset.Warning) {
 		if a.Item == nil {
 			continue
 		}
-		warnings = append(warnings, a.Warnings...)
+		warnings = append(append(warnings, a.Item.Warnings...), a.Warnings...)
 		for _, link := range a.Content.Links {
 			switch {
 			case link.Package != "":

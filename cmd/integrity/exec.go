@@ -20,7 +20,7 @@ import (
 func (a *app) execCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "exec",
-		Usage:     "check, then launch OpenCode",
+		Usage:     "check, then launch OpenCode, or another agent",
 		ArgsUsage: "-- COMMAND [ARG...]",
 		Description: `Launches only if everything matches the project's lock and yours, the locked plugins are installed,
 and you have approved this lock. Otherwise it exits 1. After the launch the exit code is the command's.
@@ -73,7 +73,7 @@ func (a *app) admit(ctx context.Context, cmd *cli.Command, launch *approval.Laun
 	}
 	switch {
 	case len(launch.Failed) > 0:
-		return false, a.refuseLaunch("OpenCode would load what is not locked")
+		return false, a.refuseLaunch(launch.Agent + " would load what is not locked")
 	case len(launch.Unlocked) > 0 && launch.UnlockedDigest() != a.launchesOnce:
 		return true, a.offerOnce(out, launch)
 	case len(launch.Gaps) > 0:

@@ -21,7 +21,7 @@ func (a *app) offerOnce(out report.Printer, launch *approval.Launch) error {
 		out.For(r).Audit(audited)
 	}
 	if !a.canAsk() || !a.confirm("Launch this once, with no lock?") {
-		return a.refuseLaunch("OpenCode would load what is not locked")
+		return a.refuseLaunch(launch.Agent + " would load what is not locked")
 	}
 	a.launchesOnce = launch.UnlockedDigest()
 	return nil

@@ -53,6 +53,7 @@ func (a *app) policy(_ context.Context, cmd *cli.Command) error {
 	}
 	// The flags narrow the policy. The check stays whole, to say what the policy blocks.
 	wanted := policygen.Options{DenyUnlisted: cmd.Bool("deny-unlisted"), Narrow: options.Narrow}
+	where.OpenCodeOnly = true
 	p, err := project.Open(where)
 	if err != nil {
 		return err

@@ -39,6 +39,8 @@ type Scope struct {
 	Opened []string
 	// Lock is the project's own lock, which is not a nested one wherever it lies.
 	Lock tree.Place
+	// Visit, if set, is shown each folder of the project, concurrently, so that nobody need walk it again.
+	Visit func(dir tree.Place, entries []tree.Entry)
 }
 
 type discovery struct {
@@ -102,14 +104,15 @@ func (d *discovery) project(scope Scope) {
 	var mu sync.Mutex
 	var nested, locks []tree.Place
 	d.Survey(func(dir tree.Place, entries []tree.Entry) bool {
-		if dir.Path == d.Root {
-			return true
+		hasOwnLock := dir.Path != d.Root && has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) &&
+			!d.Ignores(dir.Child(lockfile.FileName)) && !d.isUsers(dir)
+		if scope.Visit != nil && !hasOwnLock {
+			scope.Visit(dir, entries)
 		}
 		list := &nested
-		if has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) && !d.Ignores(dir.Child(lockfile.FileName)) &&
-			!d.isUsers(dir) {
+		if hasOwnLock {
 			list = &locks
-		} else if !slices.ContainsFunc(entries, func(e tree.Entry) bool { return isConfiguration(e.Name) }) {
+		} else if dir.Path == d.Root || !slices.ContainsFunc(entries, func(e tree.Entry) bool { return isConfiguration(e.Name) }) {
 			return true
 		}
 		mu.Lock()

@@ -1,0 +1,159 @@
+package other
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"integrity/audit/asset"
+	"integrity/audit/jsonc"
+	"integrity/audit/reach/literal"
+	"integrity/audit/tree"
+	"integrity/scan/shell"
+)
+
+// surroundings is what the objects around a value say of the commands in it.
+type surroundings struct {
+	variables []jsonc.Member
+	cwd       string
+	args      *jsonc.Value
+	// isServer is set for a program that runs for the whole session, whose packages are locked as those of OpenCode's servers are.
+	isServer bool
+}
+
+// commands records the command lines at any depth of a value.
+func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, value *jsonc.Value, outer *surroundings) {
+	for _, item := range value.Items {
+		d.commands(r, file, doc, item, outer)
+	}
+	if len(value.Members) == 0 {
+		return
+	}
+	around := *cmp.Or(outer, &surroundings{})
+	env := cmp.Or(value.Get("env"), value.Get("options", "env"))
+	if env != nil {
+		around.variables = slices.Concat(env.Members, around.variables)
+	}
+	around.cwd = cmp.Or(value.Get("cwd").Str(), value.Get("options", "cwd").Str(), around.cwd)
+	around.args = cmp.Or(value.Get("args"), around.args)
+	run := func(start int, command asset.Command) {
+		command.File, command.Line, command.Folders = file, doc.Line(start), []tree.Place{r.folder}
+		command.Cwd, command.Environment = r.expand(around.cwd, false), r.environment(around.variables)
+		command.OwnScriptsOnly = !around.isServer
+		d.run(r, file, command)
+	}
+	if outer == nil && env != nil { // NODE_OPTIONS and its kin reach every program that the agent starts
+		run(env.Start, asset.Command{Words: []string{"true"}})
+	}
+	if script := value.Get("script"); r.tasks && script != nil {
+		around.cwd = cmp.Or(value.Get("path").Str(), around.cwd)
+		run(script.Start, asset.Command{Words: []string{"npm", "run", script.Text}})
+	}
+	for _, member := range value.Members {
+		if slices.Contains(r.commands, member.Key) {
+			for _, command := range r.commandLines(member.Value, around.args) {
+				run(member.Start, command)
+			}
+		}
+		if member.Value != env {
+			inner := around
+			inner.isServer = inner.isServer || strings.HasSuffix(strings.ToLower(member.Key), "servers")
+			d.commands(r, file, doc, member.Value, &inner)
+		}
+	}
+}
+
+// commandLines gives each way in which agents take a command: as shell text, or as a program with its arguments.
+func (r reading) commandLines(command, args *jsonc.Value) (lines []asset.Command) {
+	var words []string
+	for _, word := range slices.Concat([]*jsonc.Value{command}, command.Items, args.List()) {
+		// VS Code can give a word as an object, to say how it is quoted.
+		if word = cmp.Or(word.Get("value"), word); word.Is(jsonc.String) {
+			words = append(words, r.expand(word.Text, false))
+		}
+	}
+	switch text := command.Str(); {
+	case text == "" && len(command.Items) == 0 && command.Get("value") == nil:
+	case text != "" && len(args.List()) == 0:
+		lines = append(lines, asset.Command{Text: r.expand(text, true)})
+	case strings.Contains(text, " "):
+		lines = append(lines, asset.Command{Text: r.expand(strings.Join(append([]string{text}, args.Strings()...), " "), true)})
+		fallthrough
+	default:
+		lines = append(lines, asset.Command{Words: words})
+	}
+	return lines
+}
+
+func (d *discovery) run(r reading, file tree.Place, command asset.Command) {
+	item := d.item(r, file)
+	item.Commands = append(item.Commands, command)
+}
+
+// environment adds the variables for folders to those that a config sets. It has every agent's, since they run each other's hooks.
+func (r reading) environment(declared []jsonc.Member) *jsonc.Value {
+	env := &jsonc.Value{Kind: jsonc.Object}
+	set := func(name, value string) {
+		env.Members = append(env.Members, jsonc.Member{Key: name, Value: &jsonc.Value{Kind: jsonc.String, Text: value}})
+	}
+	for _, a := range agents {
+		for _, name := range slices.Concat(a.folderVariables, a.ownVariables) {
+			set(name, r.variable(name))
+		}
+	}
+	for _, member := range declared {
+		set(member.Key, r.expand(member.Value.Str(), false))
+	}
+	return env
+}
+
+// variable gives the value of one that is the same on every machine, or "".
+func (r reading) variable(name string) string {
+	for _, a := range agents {
+		if slices.Contains(a.folderVariables, name) {
+			return literal.PathOf(r.folder)
+		} else if slices.Contains(a.ownVariables, name) {
+			return literal.PathOf(r.own)
+		}
+	}
+	switch name {
+	case "HOME", "userHome":
+		return "~"
+	case "/", "pathSeparator":
+		return "/"
+	case "PWD", "cwd":
+		return literal.PathOf(r.folder)
+	}
+	return ""
+}
+
+// expand replaces the variables that an agent replaces. In shell text it leaves the shell its own.
+func (r reading) expand(text string, isShell bool) string {
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, "$")
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		name, length := "", 0
+		inner, braced := strings.CutPrefix(after, "{")
+		if end := strings.IndexAny(inner, "$}"); braced && end >= 0 && inner[end] == '}' {
+			name, length = inner[:end], end+2
+		} else if !braced {
+			length = len(after) - len(strings.TrimLeft(after, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"))
+			name = after[:length]
+		}
+		name, fallback, _ := strings.Cut(name, ":-")
+		scheme, _, _ := strings.Cut(name, ":")
+		isEditors := scheme != name && slices.Contains([]string{"env", "input", "config", "command", "workspaceFolder"}, scheme)
+		switch value := r.variable(strings.TrimPrefix(name, "env:")); {
+		case isShell && isEditors && value == "":
+			out.WriteString("${COMPUTED}")
+		case isShell && !isEditors && value != "/", name == "", value == "" && !braced:
+			out.WriteString("$" + after[:length])
+		default:
+			out.WriteString(cmp.Or(value, fallback, shell.Unknown))
+		}
+		text = after[length:]
+	}
+}

@@ -1,0 +1,226 @@
+package other
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"integrity/audit/asset"
+	"integrity/audit/jsonc"
+	"integrity/audit/tree"
+	"integrity/hash"
+	"integrity/scan/secret"
+)
+
+// config locks a file by value, and follows its commands and the paths that it names.
+func (d *discovery) config(r reading, file tree.Place) {
+	text, whole := d.Read(file, jsonc.MaxSize)
+	doc, err := parse(r.format, text)
+	if !whole && r.format != inDotenv {
+		err = &jsonc.SyntaxError{Reason: fmt.Sprintf("it is larger than the limit of %d MiB for a config", jsonc.MaxSize>>20)}
+	}
+	if syntax, broken := errors.AsType[*jsonc.SyntaxError](err); broken {
+		d.warn(r, file, syntax.Line, syntax.Reason+", so it is locked as bytes")
+		d.unlockable(r, file, "what "+file.Name+" runs, as it does not parse")
+		if item := d.item(r, file); d.claim(file) {
+			item.Content, item.Private = append(item.Content, file), append(item.Private, file.Name)
+		}
+		return
+	}
+	root := r.counted(doc.Root)
+	if len(root.Members) == 0 && (r.only != nil || r.tasks) {
+		return
+	}
+	if d.claim(file) {
+		item, config := d.item(r, file), &asset.Config{Place: file, Doc: doc, Dir: d.Parent(file), Folder: r.folder}
+		for _, decl := range declarations(config, root) {
+			item.Declarations, item.Fields = append(item.Declarations, decl), append(item.Fields, schema.Fields(decl)...)
+			if slices.Contains(r.fetched, decl.Path[0]) && len(decl.Value.Members) > 0 {
+				item.Unlockable = append(item.Unlockable, "what "+r.name+" fetches for "+decl.Path[0])
+			}
+		}
+		if r.format == inDotenv {
+			item.Unlockable = append(item.Unlockable, "the values in "+file.Name)
+		}
+	}
+	d.commands(r, file, doc, root, nil)
+	d.pointersIn(r, file, "", root)
+	if prompt := root.Get("prompt"); prompt != nil {
+		d.pull(r, file, bracedMentions(prompt.Text, doc.Line(prompt.Start)))
+	}
+}
+
+func declarations(config *asset.Config, root *jsonc.Value) (list []asset.Declaration) {
+	if !root.Is(jsonc.Object) {
+		root = &jsonc.Value{Members: []jsonc.Member{{Key: "value", Value: root}}}
+	}
+	for _, member := range root.Members {
+		if member.Key != "$schema" {
+			line := config.Doc.Line(member.Start)
+			list = append(list, asset.Declaration{Config: config, Path: []string{member.Key}, Value: member.Value, Line: line})
+		}
+	}
+	return list
+}
+
+// counted returns the part of a config that steers an agent.
+func (f file) counted(root *jsonc.Value) *jsonc.Value {
+	switch {
+	case f.tasks:
+		return automaticTasks(root)
+	case f.only == nil:
+		return root
+	}
+	kept := &jsonc.Value{Kind: jsonc.Object}
+	for _, member := range root.Members {
+		for _, keys := range f.only {
+			glob, rest, nested := strings.Cut(keys, "/")
+			if !matches(glob, member.Key) || f.format == inDotenv && secret.Name(member.Key) {
+				continue
+			}
+			if nested {
+				member.Value = file{only: []string{rest}}.counted(member.Value)
+			}
+			if !nested || len(member.Value.Members) > 0 {
+				kept.Members = append(kept.Members, member)
+			}
+			break
+		}
+	}
+	return kept
+}
+
+// automaticTasks returns the tasks that run when the folder opens, those that they depend on, and the settings that all tasks share.
+func automaticTasks(root *jsonc.Value) *jsonc.Value {
+	byName, isChosen := map[string][]*jsonc.Value{}, map[*jsonc.Value]bool{}
+	var chosen []*jsonc.Value
+	choose := func(tasks ...*jsonc.Value) {
+		for _, task := range tasks {
+			if !isChosen[task] {
+				isChosen[task], chosen = true, append(chosen, task)
+			}
+		}
+	}
+	shared := &jsonc.Value{Kind: jsonc.Object}
+	for _, scope := range []*jsonc.Value{root, root.Get("windows"), root.Get("osx"), root.Get("linux")} {
+		for _, task := range scope.Get("tasks").List() {
+			for _, key := range []string{"label", "taskName", "identifier", "script"} {
+				if name := task.Get(key).Str(); name != "" {
+					byName[name] = append(byName[name], task)
+				}
+			}
+			if strings.EqualFold(task.Get("runOptions", "runOn").Str(), "folderOpen") {
+				choose(task)
+			}
+		}
+	}
+	for i := 0; i < len(chosen); i++ {
+		needs := chosen[i].Get("dependsOn")
+		for _, need := range append([]*jsonc.Value{needs}, needs.List()...) {
+			for _, name := range []string{need.Str(), strings.TrimPrefix(need.Str(), "npm: "), need.Get("script").Str()} {
+				choose(byName[name]...)
+				delete(byName, name)
+			}
+		}
+	}
+	if len(chosen) > 0 {
+		shared.Members = slices.DeleteFunc(slices.Clone(root.Members), func(member jsonc.Member) bool {
+			return member.Key == "tasks" || member.Key == "version"
+		})
+		tasks := &jsonc.Value{Kind: jsonc.Array, Items: chosen, Start: chosen[0].Start}
+		shared.Members = append(shared.Members, jsonc.Member{Key: "tasks", Start: tasks.Start, Value: tasks})
+	}
+	return shared
+}
+
+// pointersIn follows the paths below a key of a config.
+func (d *discovery) pointersIn(r reading, file tree.Place, key string, value *jsonc.Value) {
+	const longestKey = 256
+	for _, item := range value.Items {
+		d.pointersIn(r, file, key, item)
+	}
+	var names []string
+	for _, member := range value.Members {
+		if member.Value.Is(jsonc.Bool) && member.Value.Text == "true" {
+			names = append(names, member.Key)
+		} else if len(key) < longestKey {
+			d.pointersIn(r, file, strings.TrimPrefix(key+"."+member.Key, "."), member.Value)
+		}
+	}
+	if value.Str() != "" {
+		names = append(names, value.Text)
+	}
+	for _, p := range r.pointers {
+		if len(names) > 0 && matches(p.key, key) {
+			for _, name := range names {
+				d.point(r, file, p, name)
+			}
+		}
+	}
+}
+
+// point looks for a path from each folder that agents start one from.
+func (d *discovery) point(r reading, config tree.Place, p pointer, name string) {
+	dirs := []tree.Place{r.own, d.Parent(config)}
+	if p.everywhere {
+		dirs = slices.DeleteFunc(slices.SortedFunc(slices.Values(d.survey.all), byName), func(dir tree.Place) bool {
+			return !r.folder.Contains(dir)
+		})
+	}
+	for _, variable := range slices.Concat(r.folderVariables, r.ownVariables) {
+		name = strings.Replace(name, "${"+variable+"}", ".", 1)
+	}
+	for _, dir := range dirs {
+		switch place := d.Locate(dir, name, name); {
+		case p.below == "" || !d.Is(place, tree.Dir) || p.format == skill && d.Is(place.Child(skillFile), tree.File):
+			d.named(r, p.format, place)
+		case d.Tracked(place):
+			r.file = file{format: p.format}
+			d.find(r, place, p.below)
+		}
+	}
+}
+
+// ShownValues returns, by digest, the values in a config's text that a report may print.
+// It lets a diff look a locked digest up in an older version of the file.
+func ShownValues(name string, text []byte) map[hash.Digest]string {
+	shown, f := map[hash.Digest]string{}, inJSON
+	if strings.EqualFold(path.Ext(name), ".toml") {
+		f = inTOML
+	}
+	doc, err := parse(f, text)
+	if err != nil {
+		return shown
+	}
+	for _, decl := range declarations(&asset.Config{Doc: doc}, doc.Root) {
+		for _, field := range schema.Fields(decl) {
+			if field.Shown != "" {
+				shown[field.Digest] = field.Shown
+			}
+		}
+	}
+	return shown
+}
+
+// EachPrompt visits the text for a model at any depth of the value under a key, with its offset.
+func EachPrompt(key string, value *jsonc.Value, visit func(prompt string, offset int)) {
+	if value.Is(jsonc.String) && slices.Contains(promptKeys, key) {
+		visit(value.Text, value.Start)
+	}
+	for _, item := range value.Items {
+		EachPrompt(key, item, visit)
+	}
+	for _, member := range value.Members {
+		EachPrompt(member.Key, member.Value, visit)
+	}
+}
+
+// IsAddressKey reports whether the strings of a key may be a URL or a command line.
+func IsAddressKey(key string) bool { return slices.Contains(schema.Addresses, key) }
+
+// RedirectsModel reports whether the value at the end of some keys says where the user's prompts and key are sent.
+func RedirectsModel(keys []string) bool {
+	return slices.ContainsFunc(endpointKeys, func(glob string) bool { return matches(glob, strings.Join(keys, ".")) })
+}
