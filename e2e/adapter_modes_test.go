@@ -130,7 +130,8 @@ func noLock(t *testing.T, p *guarded, mode string) {
 	harness.Until(t, "the change is seen", func() bool { return strings.Contains(p.slash("diff"), "{+DRIFT+}-echo") })
 	next := p.Session()
 	expectSent(t, p.settle(next, "NEW-other"), mode == warn, "DRIFT-echo")
-	if shown := next.Shown(); !strings.Contains(shown, "srv:echo changed since it was first seen") || strings.Contains(shown, "first sight of") {
+	shown := next.Shown()
+	if !strings.Contains(shown, "srv:echo changed since it was first seen") || strings.Contains(shown, "first sight of") {
 		t.Errorf("the next conversation was told: %s", shown)
 	}
 }

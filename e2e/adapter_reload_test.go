@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"integrity/e2e/harness"
@@ -29,6 +30,13 @@ func TestAdapterReloaded(t *testing.T) {
 		return len(now) == 1 && !slices.Equal(now, first)
 	})
 	p.untilSent("GOOD-other", "session_rename")
+	// A later plugin's reload puts V2's own loaders behind the adapter's transforms again.
+	for _, edit := range []string{"", "\n// edited\n"} {
+		p.Write(harness.Files{".opencode/plugins/later.js": strings.Replace(source, "earlier", "later", 1) + edit})
+		for range 10 {
+			p.Session().Turn()
+		}
+	}
 	p.Session().Command("hello", "")
 	p.noDriftSent()
 }

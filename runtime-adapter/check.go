@@ -163,7 +163,8 @@ func (r *checkResult) index(result *audit.Result, broken bool, rules *ruleTexts)
 		if kind, ok := lockfile.KindOf(drift.ID); ok && drift.Kind == lockfile.Config && drift.Change != lockfile.Removed {
 			r.unlocked[kind] = true
 		}
-		if drift.Kind == lockfile.Instruction && r.holdsChange(drift.Kind, result.Reports[result.Assets.Find(drift.Key())].Findings.Unaccepted()) {
+		report := result.Reports[result.Assets.Find(drift.Key())]
+		if drift.Kind == lockfile.Instruction && r.holdsChange(drift.Kind, report.Findings.Unaccepted()) {
 			texts := rules.approved(result, drift)
 			maps.Copy(r.approvedTexts, texts)
 			r.rulesKept[drift.ID] = len(texts) > 0
@@ -218,7 +219,7 @@ func (e *assetState) names() []string {
 
 func (r *checkResult) protect(p *project.Project) {
 	r.protected = append(r.protected, p.LockPlace.Path, filepath.Join(r.dirs.Config, settings.FileName),
-		pluginIn(r.dirs.Config), terminalPluginBy(pluginIn(r.dirs.Config)), filepath.Join(r.dirs.State, "integrity")) // the last has all that the user approved or saw
+		pluginIn(r.dirs.Config), terminalPluginBy(pluginIn(r.dirs.Config)), filepath.Join(r.dirs.State, "integrity")) // with the approvals
 	for _, config := range p.Layers.AdapterConfigs {
 		r.protected = append(r.protected, config.Path)
 	}

@@ -667,6 +667,7 @@ function createLists(ctx, child, own) {
   let queuedSync;
   let queue = Promise.resolve();
   let wantCheck = false;
+  let rebuilt = true;
   const enqueue = (work) => queue = queue.then(work).catch(() => {
   });
   const listCommands = async () => (
@@ -776,6 +777,7 @@ function createLists(ctx, child, own) {
   };
   const transform = (list, edit = editors[list]) => ctx[list].transform((editor) => {
     try {
+      rebuilt = true;
       edit(editor);
       builtFrom[list] = inputs(list);
     } catch {
@@ -794,8 +796,15 @@ function createLists(ctx, child, own) {
       lateTransforms[list] = await transform(list, list === "mcp" ? editAddedServers : void 0);
       await previous?.dispose();
     }
-    if (!reports.skills) await Promise.all([ctx.skill.list(), ctx.mcp.list()]);
+    await readLists();
+    rebuilt = false;
   });
+  const readLists = () => Promise.all(["mcp", "skill", "agent", "command"].map((list) => ctx[list].list()));
+  async function stayLast() {
+    await readLists().catch(() => {
+    });
+    if (rebuilt) await moveLast();
+  }
   async function register() {
     heldCommands = child.state.held.command ?? [];
     await transform("mcp");
@@ -813,7 +822,7 @@ function createLists(ctx, child, own) {
   }
   const hasTools = (server2) => [...tools.values()].some((tool) => tool.servers.includes(server2));
   const isServerTool = (id) => [...tools.values()].some((tool) => tool.id === id);
-  return { register, sync, moveLast, hasTools, isServerTool };
+  return { register, sync, moveLast, stayLast, hasTools, isServerTool };
 }
 
 // js/v2/gate.js
@@ -1033,7 +1042,7 @@ async function setup(ctx) {
   await registerV2Gate(ctx, child, lists.isServerTool);
   const notices = await createV2Notices(ctx, child);
   await ctx.session.hook("prompt", async (event) => {
-    await lists.moveLast();
+    await lists.stayLast();
     await lists.sync({ check: true });
     await notices.onPrompt(event).catch(() => {
     });

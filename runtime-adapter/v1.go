@@ -126,7 +126,8 @@ func (v *v1) config(ctx context.Context, config configRequest) configReply {
 	}
 	if g, _ := v.gateOf(r); g != nil && (r.settings.Allowlist || r.settings.Guard) {
 		for _, agent := range slices.AppendSeq([]string{"build", "plan", "general", "explore"}, maps.Keys(config.Agents)) {
-			reply.Rules[agent] = g.DialogRules(ctx, agent, config.Servers, gjson.ParseBytes(config.Permission), gjson.ParseBytes(config.Agents[agent]))
+			reply.Rules[agent] = g.DialogRules(ctx, agent, config.Servers, gjson.ParseBytes(config.Permission),
+				gjson.ParseBytes(config.Agents[agent]))
 		}
 	}
 	v.rememberHeld()

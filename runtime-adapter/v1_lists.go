@@ -54,7 +54,9 @@ func (v *v1) remote(ctx context.Context, request remoteRequest) struct{} {
 }
 
 func (v *v1) fetchRemote(ctx context.Context, o *origin) {
-	starts := slices.DeleteFunc(slices.Clone(o.asset.Item.Servers), func(s asset.Server) bool { return s.URL == "" || !slices.Contains(s.Hosts, v.host) })
+	starts := slices.DeleteFunc(slices.Clone(o.asset.Item.Servers), func(s asset.Server) bool {
+		return s.URL == "" || !slices.Contains(s.Hosts, v.host)
+	})
 	if len(starts) == 0 {
 		return
 	}

@@ -65,7 +65,7 @@ export async function setup(ctx) {
   await registerV2Gate(ctx, child, lists.isServerTool);
   const notices = await createV2Notices(ctx, child);
   await ctx.session.hook("prompt", async (/** @type {Untyped} */ event) => {
-    await lists.moveLast();
+    await lists.stayLast();
     await lists.sync({ check: true });
     await notices.onPrompt(event).catch(() => {});
   });

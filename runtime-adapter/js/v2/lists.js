@@ -29,6 +29,7 @@ export function createLists(ctx, child, own) {
   /** @type {Promise<void> | undefined} */ let queuedSync;
   let queue = Promise.resolve();
   let wantCheck = false;
+  /** Whether V2 has built a list since our transforms were last moved. */ let rebuilt = true;
 
   /** @param {() => Promise<void>} work */
   const enqueue = (work) => (queue = queue.then(work).catch(() => {}));
@@ -146,6 +147,7 @@ export function createLists(ctx, child, own) {
   const transform = (list, edit = editors[list]) =>
     ctx[list].transform((/** @type {Untyped} */ editor) => {
       try {
+        rebuilt = true;
         edit(editor);
         builtFrom[list] = inputs(list);
       } catch {
@@ -169,9 +171,18 @@ export function createLists(ctx, child, own) {
         lateTransforms[list] = await transform(list, list === "mcp" ? editAddedServers : undefined);
         await previous?.dispose();
       }
-      // V2 builds a list when it is first read, and a turn must not be the one to find out what is in it.
-      if (!reports.skills) await Promise.all([ctx.skill.list(), ctx.mcp.list()]);
+      await readLists();
+      rebuilt = false;
     });
+
+  /** V2 builds a list when it is read, and a turn must not be the one to find out what is in it. */
+  const readLists = () => Promise.all(["mcp", "skill", "agent", "command"].map((list) => ctx[list].list()));
+
+  /** A turn can come ahead of the event that tells of a reload, but not of the rebuilding that follows it. */
+  async function stayLast() {
+    await readLists().catch(() => {});
+    if (rebuilt) await moveLast();
+  }
 
   async function register() {
     heldCommands = child.state.held.command ?? [];
@@ -195,5 +206,5 @@ export function createLists(ctx, child, own) {
   const hasTools = (server) => [...tools.values()].some((tool) => tool.servers.includes(server));
   /** @param {string} id */
   const isServerTool = (id) => [...tools.values()].some((tool) => tool.id === id);
-  return { register, sync, moveLast, hasTools, isServerTool };
+  return { register, sync, moveLast, stayLast, hasTools, isServerTool };
 }
