@@ -31,7 +31,7 @@ func NewHasher() *Hasher { return &Hasher{buf: make([]byte, bufferSize), raw: bl
 
 // Content digests a file that is already in memory, as File would.
 func Content(name string, data []byte) Digest {
-	if bytes.IndexByte(data, '\r') < 0 && !bytes.HasPrefix(data, []byte(bom)) {
+	if bytes.IndexByte(data, '\r') < 0 && !bytes.HasPrefix(data, bom) {
 		return Bytes(data)
 	}
 	h := &Hasher{buf: make([]byte, min(len(data)+len(bom)+1, bufferSize)), raw: blake3.New()}
