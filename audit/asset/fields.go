@@ -177,11 +177,16 @@ func withoutSecrets(f *Field, at position, value *jsonc.Value) any {
 			}
 		}
 	case jsonc.Array:
-		items := make([]any, len(value.Items))
+		items, words := make([]any, len(value.Items)), make([]string, len(value.Items))
 		for i, item := range value.Items {
+			words[i] = item.Str()
 			// In a command line, a flag names the value after it.
-			if i > 0 && item.Is(jsonc.String) && (at.inAddress || at.inHolder) && strings.HasPrefix(value.Items[i-1].Str(), "-") {
-				items[i] = stripArgument(f, value.Items[i-1].Text, item.Text)
+			if !item.Is(jsonc.String) || !at.inAddress && !at.inHolder {
+				items[i] = withoutSecrets(f, at, item)
+			} else if start := secret.PasswordInArgument(words, i); start >= 0 {
+				items[i] = item.Text[:start] + stripArgument(f, "--password", item.Text[start:])
+			} else if i > 0 && strings.HasPrefix(words[i-1], "-") {
+				items[i] = stripArgument(f, words[i-1], item.Text)
 			} else {
 				items[i] = withoutSecrets(f, at, item)
 			}

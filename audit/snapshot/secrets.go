@@ -33,7 +33,7 @@ func (a *Asset) lockedDigest(t *tree.Tree, file tree.ContentFile) hash.Digest {
 	}
 	stripped := secret.StripFile(format, string(text))
 	// A submodule's settings are as public as the project's own.
-	if stripped == string(text) || format == secret.Settings && !tree.IsAnchored(file.Name) && !t.Ignores(t.Named(file.Name)) {
+	if stripped == string(text) || format != secret.Dotenv && !tree.IsAnchored(file.Name) && !t.Ignores(t.Named(file.Name)) {
 		return file.Digest
 	}
 	if hash.Content(file.Path, text) != file.Digest {

@@ -17,22 +17,43 @@ const (
 	Dotenv
 	// Settings is JSON, YAML, TOML, INI or the like.
 	Settings
+	// Local is code or prose that is named for settings or secrets, such as config.py.
+	Local
+	// Netrc is words, of which the one after "password" is one. Pgpass is lines of five fields that end in one.
+	Netrc
+	Pgpass
+	// Password is a file that is named for the one password that it holds.
+	Password
 )
 
 // FormatOf goes by a file's slash-separated name.
 func FormatOf(name string) Format {
 	base := strings.ToLower(path.Base(name))
 	switch ext := path.Ext(base); {
+	case base == ".netrc" || base == "_netrc":
+		return Netrc
+	case base == ".pgpass" || base == "pgpass.conf":
+		return Pgpass
+	case (ext == "" || ext == ".txt" || ext == base) && PasswordName(strings.TrimSuffix(base, ".txt")):
+		return Password
+	case (isProgram(base) || ext == ".md" || ext == ".txt" || ext == "") && namedForSettings(base):
+		return Local
 	case isProgram(base) || slices.Contains([]string{".md", ".example", ".sample", ".template", ".dist"}, ext):
 		return Other
 	case slices.Contains([]string{".json", ".jsonc", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".npmrc",
-		".pypirc", ".netrc"}, ext):
+		".pypirc", ".xml"}, ext):
 		return Settings
 	case strings.HasPrefix(base, ".env") || ext == ".env" || base == ".dev.vars" || base == ".flaskenv" || base == ".secrets":
 		return Dotenv
 	default:
 		return Other
 	}
+}
+
+func namedForSettings(base string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(base, func(r rune) bool { return strings.ContainsRune("._-", r) }), func(word string) bool {
+		return slices.Contains([]string{"config", "settings", "local", "secret", "secrets", "credentials", "creds", "passwords"}, word)
+	})
 }
 
 // File reports whether a file's name says that it is there to hold secrets, so that none of its text may be shown.
@@ -47,8 +68,10 @@ func File(name string) bool {
 	switch FormatOf(name) {
 	case Dotenv:
 		return base != ".envrc" // a shell runs it
+	case Netrc, Pgpass:
+		return true
 	case Settings:
-		return isStore(word) || isStore(first) || slices.Contains([]string{"opencode", "mcp", "env", "npmrc", "netrc", "pypirc"}, first)
+		return isStore(word) || isStore(first) || slices.Contains([]string{"opencode", "mcp", "env", "npmrc", "pypirc"}, first)
 	default:
 		return slices.Contains([]string{".pem", ".key"}, path.Ext(base)) || !isProgram(base) && strings.HasPrefix(base, "opencode.json")
 	}
@@ -59,14 +82,36 @@ func StripFile(format Format, text string) string {
 	switch format {
 	case Dotenv:
 		return stripDotenv(text)
-	case Settings:
+	case Settings, Local:
 		f := finder{text: text}
 		f.embedded()
 		f.labelled()
-		return replace(text, slices.DeleteFunc(f.spans, func(s span) bool { return !s.password }))
+		return replace(text, slices.DeleteFunc(f.spans, func(s span) bool {
+			return !s.password || format == Local && (s.variable || needsReview(text[s.start:s.end]) || isAssignedName(text, s))
+		}))
+	case Netrc, Pgpass, Password:
+		return replace(text, positionalPasswords(format, text))
 	default:
 		return text
 	}
+}
+
+// isAssignedName holds for the bare word in "password = other", which in code is a variable.
+func isAssignedName(text string, s span) bool { return strings.HasSuffix(text[:s.start], "= ") }
+
+// positionalPasswords finds those that only their place in a file marks.
+func positionalPasswords(format Format, text string) (spans []span) {
+	isPassword := format == Password && len(strings.Fields(text)) == 1 && !needsReview(strings.TrimSpace(text))
+	for start := skip(text, 0, isSpace); start < len(text); {
+		end := skip(text, start, func(c byte) bool { return !isSpace(c) })
+		if fields := strings.SplitN(text[start:end], ":", 5); format == Pgpass && len(fields) == 5 {
+			spans = append(spans, span{start: end - len(fields[4]), end: end})
+		} else if isPassword {
+			spans = append(spans, span{start: start, end: end})
+		}
+		isPassword, start = format == Netrc && text[start:end] == "password", skip(text, end, isSpace)
+	}
+	return spans
 }
 
 // stripDotenv writes each entry on a line, in order, without comments and secrets. A line that is no entry stays, as a shell may run it.

@@ -33,6 +33,10 @@ func (f *finder) wholeValue(name string) {
 		skip(inner, 0, isNameByte) == len(inner) && PasswordName(inner) {
 		f.password(len(inner)+1, end, inArgument, true)
 	}
+	if separator := loginSeparator(name); separator != 0 && afterUser(f.text, start, separator) >= 0 {
+		f.password(afterUser(f.text, start, separator), end, inArgument, true)
+		return
+	}
 	switch {
 	case kind == plain || start >= end:
 		return
@@ -70,6 +74,8 @@ func (f *finder) judge(start, end int, kind strength, inert bool) {
 
 // embedded finds the secrets that the text itself names.
 func (f *finder) embedded() {
+	f.programPasswords()
+	f.readTo = 0 // this pass starts over
 	s := f.text
 	for i := 0; i < len(s); {
 		if !isNameByte(s[i]) {
@@ -85,6 +91,8 @@ func (f *finder) embedded() {
 		case strings.HasPrefix(s[i:], "://"):
 			f.userinfo(i + len("://"))
 			f.urlKeys(i + len("://"))
+		case word == "tcp" && at(s, start-1) == '@' && at(s, i) == '(':
+			f.dataSource(start - 1)
 		case word == "Bearer" && at(s, i) == ' ':
 			f.value(skip(s, i, isBlank), ambiguous, false)
 		case (word == "-u" || word == "--user") && at(s, i) == ' ':
@@ -110,6 +118,11 @@ func (f *finder) named(start, end int) {
 		return
 	}
 	next := skip(s, sign+1, isBlank)
+	if separator := loginSeparator(s[start:end]); separator != 0 && strings.IndexByte("=:,", at(s, sign)) >= 0 {
+		f.loginAt(next, separator)
+	} else if separator != 0 {
+		f.loginAt(sign, separator)
+	}
 	switch c := at(s, sign); {
 	case isOperatorOrType(s, start, sign):
 	case c == '=' && sign == end && next == sign+1: // NAME=value

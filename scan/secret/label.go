@@ -81,7 +81,7 @@ func (f *finder) labelledPassword(i int) {
 	case quoted && (assigns && !Name(v) || unusual), !quoted && unusual && link != "(" && !strings.Contains(link, "==") &&
 		!isVariable(s, start, start+len(v)) &&
 		(strings.TrimSpace(link) != "" || !isWord(v) && !locator(v)),
-		!quoted && assigns && skip(v, 0, isDigit) == len(v):
+		!quoted && assigns && skip(v, 0, isDigit) == len(v), link == ">" && strings.HasPrefix(s[end:], "</"):
 		f.spans = append(f.spans, span{start: start, end: start + len(v), password: true, doubtful: true})
 	}
 }

@@ -14,7 +14,8 @@ func List(name, value string) (secrets []string) {
 // ListArgs is [List] for a command line.
 func ListArgs(args []string) (secrets []string) {
 	for i, arg := range args {
-		secrets = append(secrets, List(flagBefore(args, i), arg)...)
+		name, start := nameOfArgument(args, i)
+		secrets = append(secrets, List(name, arg[start:])...)
 	}
 	return secrets
 }

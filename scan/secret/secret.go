@@ -38,9 +38,9 @@ func find(name, value string) []span {
 func StripArgs(args []string) (stripped []string, literal bool) {
 	stripped = slices.Clone(args)
 	for i, arg := range args {
-		var found bool
-		stripped[i], found = Strip(flagBefore(args, i), arg)
-		literal = literal || found
+		name, start := nameOfArgument(args, i)
+		value, found := Strip(name, arg[start:])
+		stripped[i], literal = arg[:start]+value, literal || found
 	}
 	return stripped, literal
 }
@@ -62,12 +62,14 @@ func masked(text string) []span {
 	return slices.DeleteFunc(f.spans, func(s span) bool { return s.variable || needsReview(text[s.start:s.end]) })
 }
 
-// flagBefore returns the flag whose value args[i] may be, or "".
-func flagBefore(args []string, i int) string {
-	if i > 0 && isFlag(args[i-1]) {
-		return args[i-1]
+// nameOfArgument returns the flag whose value args[i] may be, or "", and where in args[i] that value starts.
+func nameOfArgument(args []string, i int) (name string, start int) {
+	if start := PasswordInArgument(args, i); start >= 0 {
+		return "--password", start
+	} else if i > 0 && isFlag(args[i-1]) {
+		return args[i-1], 0
 	}
-	return ""
+	return "", 0
 }
 
 func isFlag(arg string) bool {

@@ -1,0 +1,65 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAPasswordThatOnlyItsProgramNames(t *testing.T) {
+	for _, line := range []string{
+		"curl -s -u me:§ https://h.example", "/usr/bin/curl --user me@h.example:§", "curl -ume:§", "curl -u {env:USER}:§",
+		"mysql -uroot -p§ shop", "sshpass -p § ssh -p 22 h", "redis-cli -h h -a §", "sqlcmd -U sa -P §", "docker login -u me -p §",
+		"env A=1 mongosh -p §", "srv --basic-auth me:§", "srv --basic-auth=me:§", "srv root:§@tcp(h:3306)/shop", "run -e NEO4J_AUTH=neo4j/§",
+	} {
+		for _, password := range []string{"hunter", "john.doe", "!Passw0rd", "123456"} {
+			given, want := strings.ReplaceAll(line, "§", password), strings.ReplaceAll(line, "§", hidden)
+			words, _ := StripArgs(strings.Fields(given))
+			text, _ := Strip("", given)
+			if strings.Join(words, " ") != want || text != want || Mask(given) != want {
+				t.Errorf("%q gives %q as words, %q as text and %q in a report", given, words, text, Mask(given))
+			}
+		}
+	}
+	for _, text := range []string{`["curl", "-u", "me:§"]`, "curl \\\r\n -u 'me:§'", `mysql -p'§'`, `["mysql", "-p§"]`} {
+		if got := Mask(strings.ReplaceAll(text, "§", "hunter")); got != strings.ReplaceAll(text, "§", hidden) {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
+func TestTheSameOptionOfAnotherProgramCounts(t *testing.T) {
+	for _, line := range []string{
+		"docker run -u node:node -p 80:80 image", "mysql -p shop", "srv --driver mysql -port 3306", "srv login -p 8080", "curl -u me:$PASS",
+		"curl -u me https://h.example", "curl -u me:{env:A}", "srv --auth oauth:google", "sshpass -p {file:pw}",
+	} {
+		words, _ := StripArgs(strings.Fields(line))
+		if text, _ := Strip("", line); strings.Join(words, " ") != line || text != line {
+			t.Errorf("%q gives %q as words and %q as text", line, words, text)
+		}
+	}
+	for _, text := range []string{"redis-cli ping; ls -a other", "mongosh\nmkdir -p other", "curl -u me:a;other"} {
+		if got, _ := Strip("", text); !strings.Contains(got, "other") {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
+func TestAnIgnoredFileOfPasswordsConfirmsNoGuess(t *testing.T) {
+	for _, c := range [][2]string{
+		{"secrets.sh", "export DB_PASSWORD=§\nrun it\n"}, {"local_settings.py", "DB_PASSWORD = \"§\"\n"},
+		{"config.local.js", "export default { password: '§' }"}, {"a.xml", "<password>§</password>"}, {"credentials.md", "Password: §\n"},
+		{".netrc", "machine h login me password §\n"}, {".pgpass", "# a\nh:5432:db:me:§\r\n"}, {"db_password.txt", "§\n"},
+	} {
+		if got := StripFile(FormatOf(c[0]), strings.ReplaceAll(c[1], "§", "hunter")); got != strings.ReplaceAll(c[1], "§", hidden) {
+			t.Errorf("%s: got %q", c[0], got)
+		}
+	}
+	for _, c := range [][2]string{
+		{"config.py", "password = other\nconnect(password=args.pw)\npassword = 'run(1)'"}, {"password.txt", "Ask for it.\nThen go on.\n"},
+		{"password", "#!/bin/sh\nrun"},
+	} {
+		if got := StripFile(FormatOf(c[0]), c[1]); got != c[1] {
+			t.Errorf("%s: got %q", c[0], got)
+		}
+	}
+}
