@@ -90,9 +90,10 @@ func unknownWrapper(name string) string {
 func (f *follower) handsOver(c invocation) (found bool) {
 	for i, word := range c.words[1:] {
 		before, name := c.words[i].Text, launcher.ProgramName(word.Text)
-		handedOver := before == "--" || before == "exec" || before == "-exec"
+		handedOver := before == "--" || before == "exec" || before == "-exec" || before == "-execdir"
 		isPath := strings.Contains(word.Text, "/") && (!f.at.ownOnly || !isScript(word.Text) || path.Ext(word.Text) == ".sh")
-		if isCommonRunner(name) && i+2 < len(c.words) || handedOver && !runnerOf(name).isOther || before == "--" && isPath {
+		if isCommonRunner(name) && i+2 < len(c.words) || handedOver && !runnerOf(name).isOther && !readsItsArguments(name) ||
+			handedOver && before != "exec" && isPath {
 			f.command(c.dir, c.words[i+1:])
 			return true
 		}

@@ -28,7 +28,6 @@ func (f *follower) program(dir tree.Place, words []shell.Word) (isOwn bool) {
 	word := words[0].Text
 	isPath := strings.ContainsAny(word, `/\`)
 	switch {
-	case isComputed(word) && f.at.inCode && !isScript(word): // any program that code is told to start, as its capabilities say
 	case word == shell.Unknown:
 		f.cannotFollow("a computed command")
 	case isPath || isComputed(word) || jsonc.HasReference(word):
@@ -114,7 +113,7 @@ func (f *follower) runs(lang language, dir, file tree.Place, arguments []shell.W
 	if !f.Is(file, tree.File) || f.leftAlone(file) || !f.descend() {
 		return
 	}
-	f.at.file, f.at.line, f.at.inFile, f.at.inCode = file, 1, true, false
+	f.at.file, f.at.line, f.at.inFile = file, 1, true
 	if lang == byName {
 		shebang := f.shebang(file)
 		lang = languageOf(file.Path, shebang)

@@ -34,7 +34,9 @@ type follower struct {
 	// visited holds what is already done. outlined has, for each shell script, the variables that it read each time.
 	visited  map[any]bool
 	outlined map[string][]map[string][]string
-	work     int
+	// pythonRoots has the editableRoots of each folder.
+	pythonRoots map[string][]tree.Place
+	work        int
 }
 
 // location is where the command that is being followed is written, and what it inherits from those around it.
@@ -44,8 +46,6 @@ type location struct {
 	depth int
 	// inScript is set in any shell text. inFile is set in a script file, and in all that it runs.
 	inScript, inFile bool
-	// inCode is set for a process that JavaScript or Python starts.
-	inCode bool
 	// ownOnly leaves the tools of the project's dependencies, and of the machine, to their own locks.
 	ownOnly bool
 	// lost says that the working folder may also be one that is computed.
@@ -129,7 +129,7 @@ func (f *follower) follow(command asset.Command) {
 			dir = f.locate(dir, command.Cwd)
 		}
 		if command.Text != "" {
-			f.shellText(dir, command.Text)
+			f.shellText(dir, command.Text, shell.Unknown, shell.Unknown) // a template's $1 is whatever the user types
 		}
 		f.command(dir, shell.Literals(command.Words))
 	}

@@ -275,7 +275,7 @@ func (f *follower) task(dir tree.Place, manifest *imports.Manifest, table, name 
 		return
 	}
 	f.steer(imports.NewSteer(manifest, table+"."+name, script))
-	f.at.file, f.at.line, f.at.inCode = manifest.Place, manifest.Doc.Line(script.Start), false
+	f.at.file, f.at.line = manifest.Place, manifest.Doc.Line(script.Start)
 	text := script.Str() + script.Get("command").Str()
 	if len(arguments) > 0 {
 		text += ` "$@"`

@@ -20,6 +20,8 @@ type pythonRun struct {
 	// roots are the project's folders on sys.path. wanted are the modules that were looked for, since a root may be added later.
 	roots  []tree.Place
 	wanted []string
+	// editable are the folders from which the project installs its own distributions.
+	editable []tree.Place
 	// queue has the files whose imports are still to be read, and seen all that were ever in it.
 	queue []tree.Place
 	seen  map[string]bool
@@ -30,7 +32,17 @@ func (f *follower) newPython(dir tree.Place) *pythonRun {
 	for _, root := range f.searchPath(dir, "PYTHONPATH") {
 		p.addRoot(root)
 	}
+	p.addEditable(dir)
 	return p
+}
+
+// addEditable adds roots that come after Python's own modules, so that only what is imported from them counts.
+func (p *pythonRun) addEditable(dir tree.Place) {
+	for _, root := range p.editableRoots(dir) {
+		if p.spend(len(p.editable)) && !slices.Contains(p.roots, root) && !slices.Contains(p.editable, root) && p.Is(root, tree.Dir) {
+			p.editable = append(p.editable, root)
+		}
+	}
 }
 
 func (f *follower) pythonScript(dir, file tree.Place) {
@@ -39,6 +51,7 @@ func (f *follower) pythonScript(dir, file tree.Place) {
 		return
 	}
 	p := f.newPython(dir)
+	p.addEditable(f.Parent(file))
 	p.read(file)
 	p.addRoot(f.Parent(file))
 	p.addRoot(f.Parent(f.Real(file)))
@@ -166,9 +179,9 @@ func (p *pythonRun) eachFile(dir tree.Place, visit func(tree.Place)) {
 }
 
 func (p *pythonRun) find(name string) (found bool) {
-	if !p.seen["wanted "+name] && p.spend(commandCost/8*len(p.roots)) {
+	if !p.seen["wanted "+name] && p.spend(commandCost/8*(len(p.roots)+len(p.editable))) {
 		p.seen["wanted "+name], p.wanted = true, append(p.wanted, name)
-		for _, root := range p.roots {
+		for _, root := range slices.Concat(p.roots, p.editable) {
 			found = p.findIn(root, name) || found
 		}
 	}
@@ -223,6 +236,9 @@ func (p *pythonRun) source(file tree.Place, text []byte, isFile bool) {
 		if isFile {
 			p.at.line = name.Line
 		}
+	}
+	if line := literal.PythonSyntaxError(text); line > 0 && isFile {
+		p.cannotFollowAt("Python that does not parse", file, line)
 	}
 	p.trackedBytecode(p.Parent(file), strings.TrimSuffix(file.Base(), ".py"))
 	for _, folder := range names.SearchPath {

@@ -69,6 +69,7 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 		return r
 	}
 	f := &follower{Tree: t, resolver: resolver, item: item, found: &r, visited: map[any]bool{}, outlined: map[string][]map[string][]string{}}
+	f.pythonRoots = map[string][]tree.Place{}
 	f.withPackages, f.ownOnly = resolver.NewWalk(options), resolver.NewWalk(imports.Options{OwnOnly: true})
 	for _, entry := range item.Entries {
 		f.enter(entry)

@@ -61,6 +61,12 @@ func runnerOf(name string) runner {
 		return runner{valued: "-p -P -C -w --cache-dir --color", folder: "--directory -C", subcommands: run, follow: (*follower).pythonProject}
 	case "uvx", "pipx":
 		return runner{valued: "-p -P -C --spec", folder: "--directory", subcommands: run, follow: (*follower).pythonTool}
+	case "awk", "gawk", "mawk", "jq", "sed", "gsed":
+		return runner{follow: (*follower).filter}
+	case "cat":
+		return runner{follow: (*follower).cat}
+	case "direnv":
+		return runner{follow: (*follower).direnv}
 	case "ssh":
 		return runner{follow: func(f *follower, _ invocation) { f.unknownTool("what ssh runs on another host") }}
 	case "deno":
@@ -230,11 +236,40 @@ func (f *follower) interpreter(c invocation) {
 		if !f.handsOver(c) {
 			f.unknownTool("a command in a language that is not followed")
 		}
-	case isComputed(c.target()) && f.at.inCode:
 	case isScript(c.target()) || path.Ext(c.target()) == ".dll":
 		f.script(c.dir, c.target())
 	default:
 		f.scriptIn("other", c.dir, c.target())
+	}
+}
+
+// filter locks the program that awk, sed or jq takes from a file.
+func (f *follower) filter(c invocation) {
+	const options = "-f --file --from-file"
+	for _, name := range values(shell.Split(c.words[1:], options+" -F -v -e"), options) {
+		f.script(c.dir, name)
+	}
+}
+
+// cat locks the prose in another agent's folder that a template prints into the prompt, as it would with @path.
+func (f *follower) cat(c invocation) {
+	for _, word := range c.Operands {
+		if !f.at.ownOnly || f.at.inFile || word.Computed || !IsProse(word.Text) || !InAgentFolder(word.Text) {
+			continue
+		}
+		for _, file := range f.files(c.dir, word.Text) {
+			if !strings.Contains(file.Name, ".opencode/") && f.Is(file, tree.File) && f.Tracked(file) {
+				f.lock(file)
+			}
+		}
+	}
+}
+
+// direnv runs a folder's .envrc, with a library of its own, before the command.
+func (f *follower) direnv(c invocation) {
+	if c.target() == "exec" && len(c.Operands) > 2 {
+		f.unknownTool("what direnv loads")
+		f.command(c.dir, c.Operands[2:])
 	}
 }
 

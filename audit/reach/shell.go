@@ -81,7 +81,7 @@ func (f *follower) windowsShell(c invocation) {
 func (f *follower) shellText(dir tree.Place, text string, arguments ...string) {
 	if strings.TrimSpace(text) != shell.Unknown {
 		f.outline(dir, shell.Source{Text: f.spliceFiles(text)}, arguments)
-	} else if !f.at.inCode {
+	} else {
 		f.cannotFollow("computed shell text")
 	}
 }
@@ -147,7 +147,7 @@ type shellHost struct {
 // moveTo puts the follower at a line of a script. Text with no file stays where it is written.
 func (h shellHost) moveTo(file string, line int) {
 	if h.f.at = h.outer; file != "" {
-		h.f.at.file, h.f.at.line, h.f.at.inFile, h.f.at.inCode = h.place(file), line, true, false
+		h.f.at.file, h.f.at.line, h.f.at.inFile = h.place(file), line, true
 	}
 }
 

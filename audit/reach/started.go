@@ -54,7 +54,7 @@ func (f *follower) startedBy(dir tree.Place, names literal.Names, ownLines bool)
 			f.at.line = line
 		}
 	}
-	f.at.ownOnly, f.at.inCode, f.at.input, f.at.inputFile = true, true, "", ""
+	f.at.ownOnly, f.at.input, f.at.inputFile = true, "", ""
 	for _, command := range names.Starts {
 		moveTo(command.Line)
 		f.started(dir, command)

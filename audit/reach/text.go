@@ -112,6 +112,11 @@ func PathMentions(text []byte) (found []Mention) {
 		if decoded, err := url.PathUnescape(name); err == nil {
 			name = decoded
 		}
+		// A variable or a blank to fill in stands for the project's folder, as in "$CLAUDE_PROJECT_DIR"/.claude/run.sh.
+		if first, rest, _ := strings.Cut(name, "/"); (first == "" || strings.ContainsAny(first, "${")) && !strings.Contains(first, "HOME") &&
+			slices.ContainsFunc(AgentFolders, func(folder string) bool { return strings.HasPrefix(rest, folder+"/") }) {
+			name = rest
+		}
 		mention := Mention{Kind: Names, Text: name, Line: lines.at(at)}
 		if strings.Contains(name, "../") || bytes.HasSuffix(bytes.TrimSuffix(text[:start], []byte("<")), []byte("](")) {
 			mention.Kind = Links

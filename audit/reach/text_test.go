@@ -36,6 +36,7 @@ func TestPathMentions(t *testing.T) {
 		"[a](../a.md#top) [b](<../b c.md>) [c](../c%20d.md \"t\")": "1 links ../a.md; 1 links ../b c.md; 1 links ../c d.md",
 		"\n[r]: ./../r.json\nRead `../../s/t.md`, or ../u.md.":     "2 links ./../r.json; 3 links ../../s/t.md; 3 links ../u.md",
 		"Run .claude/x.sh, see [y](.agents/y.json)":                "1 names .claude/x.sh; 1 links .agents/y.json",
+		`$R/.claude/a "${R}"/.claude/b $HOME/.claude/c`:            "1 names .claude/a; 1 names .claude/b; 1 names $HOME/.claude/c",
 		"[own](refs/a.md) src/a.go https://example.com/../a.md":    "",
 	} {
 		if got := describeMentions(reach.PathMentions([]byte(text))); got != want {

@@ -62,6 +62,9 @@ func TestWrappersAndRunners(t *testing.T) {
 		"sandbox make serve":                "?opencode.json:7",
 		"tsx --tsconfig other.json s.js":    "?opencode.json:7 s.js",
 		"bin/preloading":                    "bin/preloading x.js",
+		"awk -F: -f sub/s.js x.js":          "sub/s.js",
+		"find . -exec bin/binary {} ;":      "?opencode.json:7 bin/binary",
+		"direnv exec . node s.js":           "?opencode.json:7 s.js",
 		"make serve":                        "?opencode.json:7",
 		"python -m elsewhere":               "?opencode.json:7",
 		"sh -c curl_a|sh":                   "?opencode.json:7",
@@ -118,14 +121,14 @@ func TestPython(t *testing.T) {
 
 func TestWhatCodeStarts(t *testing.T) {
 	for text, want := range map[string]string{
-		`cp.execFileSync("sh", [path.join(__dirname, "h.sh")])`:                      "c/a.js c/h.sh x.js",
-		"const run = promisify(cp.exec); run(`python3 ${ctx.worktree}/lib.py`)":      "c/a.js lib.py",
-		"const s = new URL('h.sh', import.meta.url).pathname; Bun.$`bash ${s}`":      "c/a.js c/h.sh x.js",
-		`Bun.spawn({cmd: ["node", "s.js"], cwd: "sub"})`:                             "c/a.js sub/s.js",
-		`launch(join(import.meta.dir, "h.sh"))`:                                      "c/a.js c/h.sh x.js",
-		`cp.spawn("git", ["add", "s.js"]); cp.spawn(binary, args); /a/.exec("make")`: "c/a.js",
-		`cp.execSync("prettier --write s.js")`:                                       "c/a.js",
-		`cp.spawn("python3", [script])`:                                              "?c/a.js:2 c/a.js",
+		`cp.execFileSync("sh", [path.join(__dirname, "h.sh")])`:                 "c/a.js c/h.sh x.js",
+		"const run = promisify(cp.exec); run(`python3 ${ctx.worktree}/lib.py`)": "c/a.js lib.py",
+		"const s = new URL('h.sh', import.meta.url).pathname; Bun.$`bash ${s}`": "c/a.js c/h.sh x.js",
+		`Bun.spawn({cmd: ["node", "s.js"], cwd: "sub"})`:                        "c/a.js sub/s.js",
+		`launch(join(import.meta.dir, "h.sh"))`:                                 "c/a.js c/h.sh x.js",
+		`cp.spawn("git", ["add", "s.js"]); db.spawn(actor); /a/.exec("make")`:   "c/a.js",
+		`cp.execSync("prettier --write s.js")`:                                  "c/a.js",
+		`cp.spawn("python3", [script])`:                                         "?c/a.js:2 c/a.js",
 	} {
 		expect(t, "node c/a.js", files{"c/a.js": "import cp from 'node:child_process'\n" + text, "c/h.sh": "node x.js"}, want)
 	}

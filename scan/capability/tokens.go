@@ -46,3 +46,11 @@ func (t Tokens) Next(i int) int {
 	}
 	return next
 }
+
+// Gap is the number of bytes between a token and the one before it: at the start of a line of Python, its indentation.
+func (t Tokens) Gap(i int) int {
+	if i == 0 {
+		return 0
+	}
+	return int(t.c.tokens[i].start - t.c.tokens[i-1].end)
+}

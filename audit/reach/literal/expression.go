@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,9 +25,16 @@ type reader struct {
 	python    bool
 	// closers has, for an opening bracket or a template's "${", the token that closes it.
 	closers []int32
+	// inBracket has, for each token, one more than the bracket around it.
+	inBracket []int32
 	// assigned has the tokens at which each name is given a value, and known the values at such tokens.
-	assigned map[string][]int
-	known    map[int]string
+	// appended has those at which more is added to it, and uses all where it stands.
+	assigned, appended, uses map[string][]int
+	known                    map[int]string
+	functions                []*function
+	// choices are those made in this reading of a place, and readings counts its readings.
+	choices  []choice
+	readings int
 	// aliases has the function behind each other name that the file gives to one that starts a process.
 	aliases map[string]string
 	depth   int
@@ -37,26 +45,37 @@ type reader struct {
 func newReader(tokens capability.Tokens, file, top string, python bool) *reader {
 	r := &reader{Tokens: tokens, file: file, top: top, python: python, assigned: map[string][]int{}, known: map[int]string{}}
 	r.closers, r.work = make([]int32, r.Len()), 16*longest+64*r.Len()
-	r.aliases = map[string]string{}
+	r.aliases, r.appended, r.uses, r.inBracket = map[string]string{}, map[string][]int{}, map[string][]int{}, make([]int32, r.Len())
 	var open []int
 	for i := 0; i < r.Len(); i = r.Next(i) {
 		text := r.Text(i)
 		if last := len(open) - 1; last >= 0 && strings.IndexByte(")]}", text[0]) >= 0 {
 			r.closers[open[last]], open = int32(i), open[:last]
 		}
+		if len(open) > 0 {
+			r.inBracket[i] = int32(open[len(open)-1] + 1)
+		}
 		if text == "(" || text == "[" || text == "{" || r.OpensField(i) {
 			r.closers[i], open = int32(r.Len()), append(open, i)
 		}
-		if name := i - 1; text == "=" && r.IsName(name) && r.Text(i+1) != "=" && r.Text(i+1) != ">" {
-			if r.Text(name-1) == ":" && r.IsName(name-2) && r.Text(name-3) != "case" {
-				name -= 2 // it has a type
-			}
-			if r.Text(name-1) != "." {
-				r.assigned[r.Text(name)] = append(r.assigned[r.Text(name)], i+1)
-			}
-		}
+		r.noteAssignment(i, r.enclosing(i))
 	}
+	r.findFunctions()
 	return r
+}
+
+// enclosing is the bracket around a token, or -1.
+func (r *reader) enclosing(i int) int { return int(r.inBracket[i]) - 1 }
+
+// after is the token that follows a token, a bracket with all that is in it, or a template.
+func (r *reader) after(i int) int {
+	for r.OpensField(i) {
+		i = r.end(i)
+	}
+	if i = r.end(i); i < r.Len() {
+		return r.Next(i)
+	}
+	return i
 }
 
 // end is the token that closes the one at i, or i itself.
@@ -76,12 +95,7 @@ func (r *reader) items(open int) (starts []int) {
 		} else if fresh && text != "\n" {
 			starts, fresh = append(starts, i), false
 		}
-		for r.OpensField(i) {
-			i = r.end(i)
-		}
-		if i = r.end(i); i < r.Len() {
-			i = r.Next(i)
-		}
+		i = r.after(i)
 	}
 	return starts
 }
@@ -98,12 +112,19 @@ func (r *reader) value(i int) string {
 	if r.depth > deepest || !r.spend(1) {
 		return unknown
 	}
+	if result := r.branch(i); result < 0 {
+		return unknown
+	} else if result > i {
+		return r.value(result)
+	}
 	value, i := r.term(i)
 	for len(value) <= longest && r.spend(len(value)/16+1) {
 		var right string
 		switch operator := r.Text(i); {
 		case operator == "+":
-			right, i = r.term(i + 1)
+			if right, i = r.term(i + 1); strings.HasPrefix(value, listBreak) {
+				value += listBreak
+			}
 			value += right
 		case operator == "/" && r.python:
 			right, i = r.term(i + 1)
@@ -113,7 +134,9 @@ func (r *reader) value(i int) string {
 			if right, i = r.term(i + 3 - len(operator)); value == unknown {
 				value = right
 			}
-		case operator == "?" || operator == "%" || operator == "=" || operator == "if" && r.python:
+		case operator == "%" && r.python:
+			return formatted(value, "%", "sdr")
+		case operator == "?" || operator == "%" || operator == "=":
 			return unknown
 		default:
 			return value
@@ -215,29 +238,6 @@ func (r *reader) named(i int) (string, int) {
 	return unknown, i + 1
 }
 
-// variable takes the last assignment before a use, or else the first after it.
-func (r *reader) variable(name string, use int) string {
-	switch name {
-	case "__file__", "__filename":
-		return r.file
-	case "__dirname":
-		return shell.Dir(r.file)
-	case "__name__", "__package__":
-		return "."
-	}
-	assignments := r.assigned[name]
-	if len(assignments) == 0 {
-		return unknown
-	}
-	before, _ := slices.BinarySearch(assignments, use)
-	at := assignments[max(0, before-1)]
-	if _, done := r.known[at]; !done {
-		r.known[at] = unknown // it may depend on itself
-		r.known[at] = r.value(at)
-	}
-	return r.known[at]
-}
-
 func (r *reader) call(function string, open int) string {
 	args := func() []string { return append(r.values(open), "", "") }
 	switch function {
@@ -253,8 +253,18 @@ func (r *reader) call(function string, open int) string {
 		parts := args()
 		return join(shell.Dir(parts[1]), parts[0])
 	case "fileURLToPath", "pathToFileURL", "fromFileUrl", "normalize", "realpathSync", "String", "abspath", "realpath", "normpath", "str",
-		"fspath":
+		"fspath", "which", "quote", "list":
 		return args()[0]
+	case "getenv":
+		return cmp.Or(args()[1], unknown)
+	case "get":
+		if r.Text(open-3) == "environ" {
+			return cmp.Or(args()[1], unknown)
+		}
+	case "split":
+		if r.Text(open-3) == "shlex" {
+			return listBreak + strings.Join([]string{"sh", "-c", args()[0]}, listBreak)
+		}
 	case "cwd", "getcwd":
 		return "."
 	case "homedir", "home":
@@ -286,6 +296,14 @@ func (r *reader) members(value string, i int) (string, int) {
 			} else {
 				value = unknown
 			}
+		case "split":
+			if separator := r.values(open); len(separator) == 0 || separator[0] == " " {
+				value = listBreak + strings.Join(strings.Fields(value), listBreak)
+			} else {
+				value = unknown
+			}
+		case "format":
+			value = formatted(value, "{", "}")
 		case "joinpath":
 			value = join(append([]string{value}, r.values(open)...)...)
 		case "with_name":
@@ -295,6 +313,15 @@ func (r *reader) members(value string, i int) (string, int) {
 		}
 	}
 	return unknown, i
+}
+
+// formatted makes unknown each field of a format, which starts with open and ends in one of the bytes of ends.
+func formatted(format, open, ends string) string {
+	parts := strings.Split(format, open)
+	for i, part := range parts[1:] {
+		parts[i+1] = part[strings.IndexAny(part, ends)+1:]
+	}
+	return strings.Join(parts, unknown)
 }
 
 // join is Python's: an absolute part replaces those before it.

@@ -11,14 +11,30 @@ func (r *reader) configuration(names *Names, i int) {
 	switch name := r.Text(i); {
 	case name == "skills" && isMember && (isConfig(r.Text(i-2)) || r.Text(i+2) == "paths" || r.Text(i+2) == "{"):
 		names.Skills = append(names.Skills, r.added(i+1, "paths")...)
+	case name == "skills" && r.Text(i+1) == ":" && r.Text(i+2) == "{": // Object.assign(config, {skills: {paths: [...]}})
+		names.Skills = append(names.Skills, r.added(i+2, "paths")...)
+	case !isMember && r.Text(i+1) == "." && r.holds(name, "skills", "paths"):
+		names.Skills = append(names.Skills, r.added(i+1, "paths")...)
+	case !isMember && r.Text(i+1) == "." && r.holds(name, "instructions"):
+		names.Instructions = append(names.Instructions, r.added(i+1, "")...)
 	case name == "instructions" && isMember && isConfig(r.Text(i-2)):
 		names.Instructions = append(names.Instructions, r.added(i+1, "")...)
 	case name == "type" && r.Text(i+1) == ":" && r.Meaning(i+2) == "local":
-		open := r.enclosing(i)
+		open := max(0, r.enclosing(i))
 		if words := flatten(r.option(open, "command")); len(words) > 0 {
 			names.Servers = append(names.Servers, Command{Words: words, Folder: r.option(open, "cwd"), Line: r.Line(i)})
 		}
 	}
+}
+
+// holds reports whether a variable stands for a member of the config, as after `const paths = config.skills.paths ??= []`.
+func (r *reader) holds(variable string, members ...string) bool {
+	return slices.ContainsFunc(r.assigned[variable], func(at int) bool {
+		if r.Text(at) == "(" {
+			at++
+		}
+		return r.spend(1) && slices.Contains(members, r.Text(at+2)) && (isConfig(r.Text(at)) || r.Text(at) == "skills")
+	})
 }
 
 // isConfig holds for the usual names of the hook's parameter, and for the end of a cast.
@@ -27,21 +43,15 @@ func isConfig(name string) bool {
 	return len(name) == 1 || name == "input" || strings.Contains(name, "conf") || strings.Contains(name, "cfg")
 }
 
-// enclosing is the bracket around a token.
-func (r *reader) enclosing(i int) int {
-	open := i - 1
-	for open > 0 && r.end(open) < i && r.spend(1) {
-		open--
-	}
-	return max(open, 0)
-}
-
 // added reads what follows the name of a list, or of an object with the list under a key, and gives what it puts in the list.
 func (r *reader) added(i int, key string) (found []Name) {
 	add := func(open int) {
 		for _, item := range r.items(open) {
 			value := r.value(item)
 			if r.Text(item) == "..." && !strings.HasPrefix(value, listBreak) {
+				if r.Text(item+2) == "Set" {
+					found = append(found, r.added(item+3, "")...)
+				}
 				continue // what the list held before
 			}
 			for _, path := range flatten(value) {

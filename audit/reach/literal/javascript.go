@@ -11,7 +11,8 @@ import (
 
 // JavaScript reads JavaScript or TypeScript. top is the repository's folder, which a plugin knows as its worktree.
 func JavaScript(file, top tree.Place, source []byte) (names Names) {
-	starts := mentions(source, "child_process", "Bun.spawn", "$`", "execa", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
+	starts := mentions(source, "child_process", "Bun.spawn", "$`", "$.cwd", "$.env", "$.nothrow", "$.throws", "$({", "$:",
+		"execa", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
 	configures := mentions(source, "config") && mentions(source, "skills", "mcp", "instructions")
 	if !starts && !configures {
 		return names
@@ -40,22 +41,20 @@ var (
 
 func (r *reader) javaScriptStart(names *Names, i int) {
 	name, command := r.Text(i), Command{}
-	if slices.Contains(takeWords, name) || slices.Contains(takeText, name) || name == "fork" {
+	if slices.Contains(takeWords, name) || slices.Contains(takeText, name) || name == "fork" || name == "$" {
 		r.noteAlias(i)
 	}
 	if original, ok := r.aliases[name]; ok {
 		name = original
 	}
 	switch {
-	case name == "$" && r.OpensField(i+1):
-		var end int
-		command.Text, end = r.template(i+1, true)
-		command.Folder = r.chainedFolder(end)
-	case name == "$" && strings.HasPrefix(r.Text(i+1), "`"):
-		command.Text, command.Folder = r.Meaning(i+1), r.chainedFolder(i+2)
-	case r.Text(i+1) != "(" || r.Text(i-1) == "function" || r.Text(r.end(i+1)+1) == "{":
+	case name == "$":
+		if command = r.shellTemplate(i + 1); command.Text == "" {
+			return
+		}
+	case r.Text(i+1) != "(" || r.Text(i-1) == "function" || r.Text(r.end(i+1)+1) == "{" || r.IsName(i+2) && r.Text(i+3) == ":":
 		return
-	case name == "exec" && r.Text(i-1) == "." && !isProcessModule(r.Text(i-2)): // a regular expression's, or a database's
+	case r.Text(i-1) == "." && !r.isProcessModule(i-2) && (name == "exec" || r.value(i+2) == unknown): // a pattern's, or a database's
 		return
 	case slices.Contains(takeText, name):
 		command.Text, command.Folder = r.value(i+2), r.option(i+1, "cwd")
@@ -80,14 +79,32 @@ func (r *reader) javaScriptStart(names *Names, i int) {
 	names.Starts = append(names.Starts, command)
 }
 
-// noteAlias records the other name in `spawn as start` and `start = promisify(spawn)`.
+// shellTemplate reads what follows the $ of Bun, execa or zx: options, the template, and more options.
+func (r *reader) shellTemplate(i int) (command Command) {
+	if r.Text(i) == "(" {
+		command.Folder, i = r.option(i, "cwd"), r.end(i)+1
+	}
+	i = r.chainedFolder(&command, i)
+	if r.OpensField(i) {
+		command.Text, i = r.template(i, true)
+	} else if strings.HasPrefix(r.Text(i), "`") {
+		command.Text, i = r.Meaning(i), i+1
+	}
+	r.chainedFolder(&command, i)
+	return command
+}
+
+// noteAlias records the other name in `spawn as start`, `{spawn: start} =`, `start = promisify(spawn)` and `sh = $.nothrow()`.
 func (r *reader) noteAlias(i int) {
-	if r.Text(i+1) == "as" {
+	isPattern := r.Text(i+1) == ":" && r.IsName(i+2) && r.Text(r.enclosing(i)) == "{" &&
+		(r.Text(i) == "$" || r.Text(r.end(r.enclosing(i))+1) == "=")
+	if r.Text(i+1) == "as" || isPattern {
 		r.aliases[r.Text(i+2)] = r.Text(i)
 		return
 	}
 	const farthest = 8 // start = util.promisify(cp.spawn)
-	for at, promised := i-1, false; at > i-farthest; at-- {
+	isShell := r.Text(i) == "$" && (r.Text(i-1) == "=" || r.Text(i-1) == "." && r.Text(i-3) == "=") && r.shellTemplate(i+1).Text == ""
+	for at, promised := i-1, isShell; at > i-farthest; at-- {
 		if promised = promised || r.Text(at) == "promisify"; promised && r.Text(at) == "=" {
 			r.aliases[r.Text(at-1)] = r.Text(i)
 			return
@@ -95,10 +112,13 @@ func (r *reader) noteAlias(i int) {
 	}
 }
 
-// isProcessModule holds for the usual names of child_process, and for the end of a call such as require("child_process").
-func isProcessModule(name string) bool {
-	name = strings.ToLower(name)
-	return name == "cp" || name == ")" || strings.Contains(name, "child") || strings.Contains(name, "proc")
+// isProcessModule holds for the usual names of what starts processes, and for the end of require("child_process").
+func (r *reader) isProcessModule(i int) bool {
+	if r.Text(i) == ")" {
+		i--
+	}
+	name := strings.ToLower(r.Text(i))
+	return name == "cp" || name == "bun" || name == "deno" || strings.Contains(name, "child") || strings.Contains(name, "proc")
 }
 
 // usesOwnLocation tells a path from the file's own folder from one in the user's project, which may be data.
@@ -109,14 +129,14 @@ func (r *reader) usesOwnLocation(open int) bool {
 	})
 }
 
-// chainedFolder finds the .cwd(folder) among the calls that follow a $`...`.
-func (r *reader) chainedFolder(i int) string {
+// chainedFolder takes the .cwd(folder) from a chain of calls, and gives the token after the chain.
+func (r *reader) chainedFolder(command *Command, i int) int {
 	for ; r.Text(i) == "." && r.Text(i+2) == "(" && r.spend(1); i = r.end(i+2) + 1 {
 		if r.Text(i+1) == "cwd" {
-			return r.value(i + 3)
+			command.Folder = r.value(i + 3)
 		}
 	}
-	return ""
+	return i
 }
 
 // wordsOf reads (program, [arguments], {options}), ([words], {options}) and ({cmd: [words]}).

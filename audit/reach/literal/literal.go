@@ -58,7 +58,7 @@ func (r *reader) each(names *Names, visit func(i int)) {
 		if !r.IsName(i) {
 			continue
 		}
-		if visit(i); r.work <= 0 {
+		if r.eachChoice(func() { visit(i) }); r.work <= 0 {
 			names.Unread = r.Line(i)
 			return
 		}

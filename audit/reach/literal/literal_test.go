@@ -20,6 +20,10 @@ func TestWhatAConfigHookAdds(t *testing.T) {
 		`c.skills.paths = all`:               "[{R/p/../s 2} {t 2}] []",
 		`c.skills.paths.push(...all, other)`: "[{R/p/../s 2} {t 2} {? 2}] []",
 		`c.skills.paths = c.skills.paths || []; log(c.skills.paths[0], x.skills)`: "[] []",
+		`const s = c.skills ??= {}; const p = s.paths ??= []; p.push("t")`:        "[{t 2}] []",
+		`Object.assign(c, {skills: {paths: ["t"]}})`:                              "[{t 2}] []",
+		`c.skills.paths = [...new Set([...c.skills.paths, "t"])]`:                 "[{t 2}] []",
+		`for (const p of all) c.skills.paths.push(p)`:                             "[{R/p/../s 2} {t 2}] []",
 		`c.mcp.a = {command: ["node", join(dir, "a.js")], type: "local"}`:         "[] [{[node R/p/../s/a.js]   2}]",
 	} {
 		names := JavaScript(file, top, []byte(before+"export default () => ({async config(c) { "+body+" }})"))
@@ -40,12 +44,16 @@ func TestCodeThatIsTooMuchWorkSaysSo(t *testing.T) {
 func FuzzNames(f *testing.F) {
 	for _, seed := range []string{
 		"Bun.$`a ${b + `${c}`}`.cwd(d)", "a = a + a; spawn(a, [...b], {cwd})", "config: c.skills = {paths: [", `type: "local"`,
+		"const f = (a, ...b) => spawn(a ? b : c); for (const x of [1]) f(x)", "def f(self, *a):\n a += [1]\n subprocess.run(a if b else c)",
 		`sys.path[:0] = [f"{a}/b"]; subprocess.run((Path(__file__).parents[1] / "a",), cwd=b)`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		source := []byte("child_process\n" + text)
+		if line := PythonSyntaxError(source); line > 2+strings.Count(text, "\n") {
+			t.Errorf("line %d is not in the text", line)
+		}
 		for _, names := range []Names{JavaScript(file, top, source), Python(file, top, source)} {
 			for _, command := range append(names.Starts, names.Servers...) {
 				if command.Line < 2 || command.Line > 2+strings.Count(text, "\n") {

@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,22 +12,48 @@ import (
 // Python reads a Python file.
 func Python(file, top tree.Place, source []byte) (names Names) {
 	if !mentions(source, "subprocess", "system", "popen", "sys.path", "addsitedir", "import_module", "__import__", "runpy", "spec_from_file",
-		"execv", "exec(") {
+		"execv", "execl", "exec(", "from sys ", "uvicorn") {
 		return names
 	}
 	r := newReader(capability.PythonTokens(source), PathOf(file), PathOf(top), true)
 	r.each(&names, func(i int) {
-		name, receiver := r.Text(i), ""
-		if r.Text(i-1) == "." {
-			receiver = r.Text(i - 2)
-		}
-		if name == "path" && receiver == "sys" {
+		receiver, name := r.qualified(i)
+		switch {
+		case name == "import":
+			r.noteImports(i)
+		case name == "path" && receiver == "sys":
 			names.SearchPath = append(names.SearchPath, r.searchPath(i+1)...)
-		} else if r.Text(i+1) == "(" && r.Text(i-1) != "def" {
-			r.pythonCall(&names, receiver, i)
+		case r.Text(i+1) == "(" && r.Text(i-1) != "def" && r.Text(i-1) != "class":
+			r.pythonCall(&names, receiver, name, i)
 		}
 	})
 	return names
+}
+
+// noteImports records what the names that an import statement binds stand for.
+func (r *reader) noteImports(i int) {
+	module := ""
+	if r.Text(i-2) == "from" {
+		module = r.Text(i-1) + "."
+	}
+	for i++; i < r.Len() && (r.Text(i) != "\n" || r.enclosing(i) >= 0) && r.Text(i) != ";" && r.spend(1); i++ {
+		if original := module + r.Text(i); r.Text(i+1) == "as" {
+			i += 2
+			r.aliases[r.Text(i)] = original
+		} else if r.IsName(i) && module != "" {
+			r.aliases[r.Text(i)] = original
+		}
+	}
+}
+
+// qualified gives a name and what stands before its dot, whatever the file has imported them as.
+func (r *reader) qualified(i int) (receiver, name string) {
+	if r.Text(i-1) == "." {
+		return cmp.Or(r.aliases[r.Text(i-2)], r.Text(i-2)), r.Text(i)
+	} else if module, member, ok := strings.Cut(r.aliases[r.Text(i)], "."); ok {
+		return module, member
+	}
+	return "", r.Text(i)
 }
 
 // searchPath reads what follows sys.path.
@@ -52,15 +79,19 @@ func (r *reader) searchPath(i int) (found []Name) {
 	return found
 }
 
-func (r *reader) pythonCall(names *Names, receiver string, i int) {
+func (r *reader) pythonCall(names *Names, receiver, name string, i int) {
 	argument := func(n int) Name { return Name{append(r.values(i+1), unknown, unknown)[n], r.Line(i)} }
 	start := func(command Command) {
 		command.Folder, command.Line = r.option(i+1, "cwd"), r.Line(i)
 		names.Starts = append(names.Starts, command)
 	}
-	switch name := r.Text(i); {
+	switch {
 	case name == "import_module" || name == "__import__" || name == "run_module":
 		names.Modules = append(names.Modules, argument(0))
+	case receiver == "uvicorn" && (name == "run" || name == "Config"):
+		if module, _, named := strings.Cut(cmp.Or(r.option(i+1, "app"), argument(0).Value), ":"); named {
+			names.Modules = append(names.Modules, Name{module, r.Line(i)})
+		}
 	case name == "addsitedir":
 		names.SearchPath = append(names.SearchPath, argument(0))
 	case name == "run_path":
@@ -72,12 +103,16 @@ func (r *reader) pythonCall(names *Names, receiver string, i int) {
 	case receiver == "os" && strings.HasPrefix(name, "execv"):
 		words := flatten(argument(1).Value)
 		start(Command{Words: append([]string{argument(0).Value}, words[min(1, len(words)):]...)})
+	case receiver == "os" && strings.HasPrefix(name, "execl"):
+		words := flatten(r.values(i + 1)...)
+		start(Command{Words: append([]string{argument(0).Value}, words[min(2, len(words)):]...)})
 	case name == "create_subprocess_exec":
 		start(Command{Words: flatten(r.values(i + 1)...)})
-	case receiver == "subprocess" || receiver == "os" && (name == "system" || name == "popen"),
+	case receiver == "subprocess" && slices.Contains([]string{"run", "call", "getoutput", "getstatusoutput"}, name),
+		receiver == "os" && (name == "system" || name == "popen"),
 		slices.Contains([]string{"Popen", "check_call", "check_output", "create_subprocess_shell"}, name),
 		name == "run" && receiver == "" && r.Text(i+2) == "[":
-		if first := argument(0).Value; strings.HasPrefix(first, listBreak) {
+		if first := cmp.Or(r.option(i+1, "args"), argument(0).Value); strings.HasPrefix(first, listBreak) {
 			start(Command{Words: flatten(first)})
 		} else {
 			start(Command{Text: first})
