@@ -56,6 +56,8 @@ func TestGuardJudgesWhatIsDeleted(t *testing.T) {
 			cd && rm *
 			d=~/Documents; rm -r "$d"
 			for d in /home/sam; do rm -r $d; done
+			for f in ~/Documents/*; do rm "$f"; done
+			find ~ -exec sh -c 'rm "$1"' _ {} \;
 			find ~ -type f | xargs -I{} rm {}
 			ls ~/Documents/* | xargs rm
 			rsync -a --delete-after src/ ~/Documents

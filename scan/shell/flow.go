@@ -32,8 +32,10 @@ type flow struct {
 	moves   int
 	// bindings are the variables whose value is certain for as long as their branch lasts.
 	bindings map[string]*binding
+	// likely holds the word that each variable was last seen to get, certain or not.
+	likely map[string]Word
 	// unstable are the variables that a function or a trap sets, at a time that the text does not tell.
-	unstable map[string]string
+	unstable map[string]bool
 }
 
 type binding struct {
@@ -176,12 +178,10 @@ func exits(stmt *syntax.Stmt) bool {
 // bind notes a plain assignment.
 func (w *walker) bind(name string, value Word, in scope) {
 	if w.unbind(name); in.deferred {
-		remember(&w.unstable, name, "")
+		remember(&w.unstable, name, true)
 	}
-	if w.bindings == nil {
-		w.bindings = map[string]*binding{}
-	}
-	w.bindings[name] = &binding{value: value, branch: in.branch, process: in.process}
+	remember(&w.likely, name, value)
+	remember(&w.bindings, name, &binding{value: value, branch: in.branch, process: in.process})
 }
 
 func (w *walker) unbind(name string) {
@@ -210,7 +210,7 @@ func (w *walker) bound(part syntax.WordPart, in scope) *binding {
 			return nil
 		}
 		// A function's own assignment holds within it.
-		if _, unstable := w.unstable[part.Param.Value]; !unstable || in.deferred && b.branch == in.branch {
+		if !w.unstable[part.Param.Value] || in.deferred && b.branch == in.branch {
 			return b
 		}
 	}

@@ -64,11 +64,11 @@ func (w *walker) descend(in *scope) bool {
 	return !w.overLimit
 }
 
-func remember[K comparable](known *map[K]string, key K, text string) {
+func remember[K comparable, V any](known *map[K]V, key K, value V) {
 	if *known == nil {
-		*known = map[K]string{}
+		*known = map[K]V{}
 	}
-	(*known)[key] = text
+	(*known)[key] = value
 }
 
 // stmts, like the other methods that give a string, gives the known output.
@@ -205,7 +205,8 @@ func (w *walker) compound(cmd syntax.Command, in scope) {
 				w.opaque("it sets a variable")
 			}
 			if len(loop.Items) > 0 {
-				remember(&w.vars, name, w.word(loop.Items[0], in).Text)
+				remember(&w.likely, name, w.word(loop.Items[0], in))
+				remember(&w.vars, name, w.likely[name].Text)
 			}
 		}
 	case *syntax.CaseClause:

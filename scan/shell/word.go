@@ -133,7 +133,7 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 		return
 	}
 	if value, ok := s.value(part); ok && s.spend(len(value)) {
-		s.inherit(s.bound(part, s.in), quoted)
+		s.inherit(part, value, quoted)
 		if s.fill && (!quoted || strings.Contains(source, "@")) {
 			value = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak).Replace(value)
 			s.word.Glob = s.word.Glob || strings.ContainsAny(value, "*?[")
@@ -152,13 +152,18 @@ func (s *expander) expansion(part syntax.WordPart, quoted bool) {
 	s.text.WriteString(source)
 }
 
-// inherit makes the word what the value that is about to be put in was. b is nil for a value that is only likely.
-func (s *expander) inherit(b *binding, quoted bool) {
+// inherit makes the word what the value that is about to be put in was.
+func (s *expander) inherit(part syntax.WordPart, text string, quoted bool) {
+	first, b := s.text.Len() == 0, s.bound(part, s.in)
 	if b == nil {
 		s.guessed = true
+		if param, ok := part.(*syntax.ParamExp); ok && param.Param != nil && first && s.likely[param.Param.Value].Text == text {
+			likely := s.likely[param.Param.Value]
+			s.word.Base, s.baseEnd, s.word.Glob = likely.Base, len(text)-len(likely.Rest), likely.Glob
+		}
 		return
 	}
-	first, value := s.text.Len() == 0, b.value
+	value := b.value
 	s.used = append(s.used, b)
 	s.guessed = s.guessed || !quoted && strings.ContainsAny(value.Text, " \t\n") && (value.Computed || value.Base != "") ||
 		s.vars["IFS"] != ""

@@ -208,7 +208,7 @@ func source(c *shell.Command) *shell.Command {
 
 // findBehind gives the find whose matches a word stands for, or nil.
 func findBehind(c *shell.Command, word shell.Word) *shell.Command {
-	if find := wrapperNamed(c, "find"); find != nil && word.Computed && strings.HasSuffix(word.Text, "/{}") {
+	if find := wrapperNamed(c, "find"); find != nil && strings.HasSuffix(word.Text, "/{}") {
 		return find
 	}
 	if from := source(c); from != nil && from.Name == "find" && fedByXargs(c, word) &&

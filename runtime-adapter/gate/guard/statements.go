@@ -19,7 +19,9 @@ func statements(language string, args []string, input string) (all [][]argument)
 		} else if len(text) > 2 && text[0] == '-' && text[1] != '-' {
 			text = text[2:]
 		}
-		all = append(all, split(text, language)...)
+		if strings.ContainsAny(text, " \t\n(*") { // Anything else is a name, such as truncate.sql.
+			all = append(all, split(text, language)...)
+		}
 	}
 	return append(all, split(input, language)...)
 }
