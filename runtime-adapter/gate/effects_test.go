@@ -176,8 +176,10 @@ func TestGuardJudgesWhatGitLoses(t *testing.T) {
 		".git/refs/remotes/origin/HEAD": "ref: refs/remotes/origin/stable\n",
 	})
 	for want, lines := range map[string]string{
-		"core.git:checkout-force":     "git checkout -f\ngit checkout --force main\ngit checkout -fb a\ngit switch -f a\ngit switch --discard-changes a",
-		"core.git:checkout-discard":   "git checkout README.md\ngit checkout src\ngit checkout '*.go'\ncd src; git checkout deep\ngit -C src checkout deep",
+		"core.git:checkout-force": "git checkout -f\ngit checkout --force main\ngit checkout -fb a\ngit switch -f a\ngit " +
+			"switch --discard-changes a",
+		"core.git:checkout-discard": "git checkout README.md\ngit checkout src\ngit checkout '*.go'\ncd src; " +
+			"git checkout deep\ngit -C src checkout deep",
 		"core.git:rm-force":           "git rm -rf src",
 		"core.git:overwrite-worktree": "git read-tree -u --reset HEAD\ngit checkout-index -af\ngit diff | git apply -R",
 		"core.git:worktree-force":     "git worktree remove -f ../a\ngit submodule deinit --force a",
@@ -265,7 +267,8 @@ func TestDenyRulesWithoutTheAllowlist(t *testing.T) {
 		cp .env /tmp/a
 		git show HEAD:docs/a.md
 		python -c 'print(open(".env").read())'`)
-	expect(t, g, "shell", "gate:left-alone", "make > log\ncat /etc/hosts\nls .env docs\necho .env\ngrep .env README.md\ncp example .env\nrm -rf a")
+	expect(t, g, "shell", "gate:left-alone", "make > log\ncat /etc/hosts\nls .env docs\necho .env\ngrep .env README.md\ncp "+
+		"example .env\nrm -rf a")
 	expect(t, g, "edit", "deny", "src/a")
 	expect(t, g, "edit", "gate:left-alone", "README.md\n/etc/hosts")
 	expect(t, g, "mcp", "deny", "db")

@@ -110,38 +110,12 @@ func (l *locator) checkRemove(c *shell.Command) *Rule {
 	}
 	args := shell.Split(c.Args(), valued)
 	recursive := args.Has("-r -R --recursive") || c.Name == "rimraf"
-	var deletions []deletion
-	finds := false
-	for _, word := range args.Operands {
-		if find := findBehind(c, word); find != nil {
-			deletions, finds = append(deletions, found(find)...), true
-			continue
-		}
-		d := deletion{word, c.Folders, oneFile}
-		if fedByXargs(c, word) {
-			d.word, d.extent = shell.Word{Text: "*", Glob: true, Substituted: true}, manyFiles
-			if lister := source(c); lister != nil && (lister.Name == "ls" || lister.Name == "fd" || lister.Name == "grep") {
-				deletions = append(deletions, listed(lister)...)
-			} else if lister != nil && lister.Name == "echo" && !recursive {
-				continue // Its words are among the operands.
-			}
-		}
-		if recursive {
-			d.extent = wholeTree
-		} else if word.Glob {
-			d.extent = manyFiles
-		}
-		deletions = append(deletions, d)
-	}
-	broken, scratch := l.judgeAll(deletions)
+	broken, scratch := l.judgeOperands(c, args.Operands, recursive)
 	// The rm in an unknown program's arguments may be its own subcommand, as in pnpm rm -r.
 	if c.Origin == shell.Guessed && args.Has("--dry-run --dryrun") {
 		return nil
 	} else if c.Origin == shell.Guessed && broken != nil && broken.Asks {
 		broken = nil
-	}
-	if finds {
-		broken = advising(broken, findPrint)
 	}
 	if scratch || !recursive || c.Name != "rm" && c.Name != "grm" {
 		return broken
@@ -153,6 +127,46 @@ func (l *locator) checkRemove(c *shell.Command) *Rule {
 		return &removeRootHome
 	}
 	return graver(forced, broken)
+}
+
+func (l *locator) judgeOperands(c *shell.Command, operands []shell.Word, recursive bool) (broken *Rule, scratch bool) {
+	scratch = len(operands) > 0
+	fed := false
+	for _, word := range operands {
+		if fedByXargs(c, word) && fed {
+			continue
+		}
+		fed = fed || fedByXargs(c, word)
+		var rule *Rule
+		var harmless bool
+		if find := findBehind(c, word); find != nil {
+			rule, harmless = l.judgeMatches(find)
+		} else {
+			rule, harmless = l.judgeAll(removed(c, word, recursive))
+		}
+		broken, scratch = graver(broken, rule), scratch && harmless
+	}
+	return broken, scratch
+}
+
+// removed gives what one operand has rm delete.
+func removed(c *shell.Command, word shell.Word, recursive bool) []deletion {
+	var deletions []deletion
+	if fedByXargs(c, word) {
+		word = shell.Word{Text: "*", Glob: true, Substituted: true}
+		if lister := source(c); lister != nil && slices.Contains([]string{"ls", "fd", "grep"}, lister.Name) {
+			deletions = listed(lister)
+		} else if lister != nil && lister.Name == "echo" && !recursive {
+			return nil // Its words are among the operands.
+		}
+	}
+	d := deletion{word, c.Folders, oneFile}
+	if recursive {
+		d.extent = wholeTree
+	} else if word.Glob {
+		d.extent = manyFiles
+	}
+	return append(deletions, d)
 }
 
 // forcedRule names a recursive rm that is forced by its spelling, as dcg does.
@@ -183,147 +197,4 @@ func isRootOrHome(word shell.Word) bool {
 func isRecursiveForceCluster(word shell.Word) bool {
 	text := word.Text
 	return len(text) > 2 && text[0] == '-' && text[1] != '-' && strings.ContainsAny(text, "rR") && strings.Contains(text, "f")
-}
-
-func wrapperNamed(c *shell.Command, names ...string) *shell.Command {
-	for c = c.Wrapper; c != nil && !slices.Contains(names, c.Name); c = c.Wrapper {
-	}
-	return c
-}
-
-// fedByXargs reports whether a word stands for the lines of the command's input.
-func fedByXargs(c *shell.Command, word shell.Word) bool {
-	return word.Substituted && (word.Text == "$@" || !strings.ContainsAny(word.Text, "/$`")) &&
-		wrapperNamed(c, "xargs", "gxargs", "parallel") != nil
-}
-
-// source gives the command whose lines reach c, past those that only pick among them.
-func source(c *shell.Command) *shell.Command {
-	from := c.Upstream
-	for from != nil && from.Upstream != nil && slices.Contains([]string{"grep", "egrep", "sort", "uniq", "head", "tail"}, from.Name) {
-		from = from.Upstream
-	}
-	return from
-}
-
-// findBehind gives the find whose matches a word stands for, or nil.
-func findBehind(c *shell.Command, word shell.Word) *shell.Command {
-	if find := wrapperNamed(c, "find"); find != nil && strings.HasSuffix(word.Text, "/{}") {
-		return find
-	}
-	if from := source(c); from != nil && from.Name == "find" && fedByXargs(c, word) &&
-		!slices.ContainsFunc(from.Args(), func(arg shell.Word) bool { return arg.Text == "-printf" }) {
-		return from
-	}
-	return nil
-}
-
-// listed gives the folders whose files a program such as ls or grep -l names.
-func listed(lister *shell.Command) (deletions []deletion) {
-	operands := shell.Split(lister.Args(), "").Operands
-	if lister.Name != "ls" {
-		operands = operands[min(1, len(operands)):]
-	}
-	for _, word := range operands {
-		deletions = append(deletions, deletion{word, lister.Folders, manyFiles})
-	}
-	return deletions
-}
-
-// found gives what is lost if all that a find matches is deleted.
-func found(find *shell.Command) (deletions []deletion) {
-	roots, expression := shell.FindRoots(find.Args())
-	reach, spares, namesGit := allBelow, false, false
-	for i, word := range expression {
-		switch word.Text {
-		case "!", "-not", "-prune":
-			spares = true
-		case "-name", "-iname", "-path", "-ipath":
-			pattern := shell.Join(expression[i+1 : min(i+2, len(expression))])
-			if namesGit = namesGit || path.Base(pattern) == ".git" || strings.HasSuffix(pattern, "/.git/*"); pattern != "*" {
-				reach = someBelow
-			}
-		case "-regex", "-iregex", "-empty", "-size", "-newer", "-mtime", "-mmin", "-maxdepth", "-xtype", "-lname":
-			reach = someBelow
-		}
-	}
-	for _, root := range roots {
-		if deletions = append(deletions, deletion{root, find.Folders, reach}); namesGit && !spares {
-			deletions = append(deletions, deletion{inside(root, ".git"), find.Folders, wholeTree})
-		}
-	}
-	return deletions
-}
-
-// inside names an entry of a folder.
-func inside(folder shell.Word, name string) shell.Word {
-	folder.Text, folder.Rest = folder.Text+"/"+name, folder.Rest+"/"+name
-	return folder
-}
-
-func (l *locator) checkFind(c *shell.Command) *Rule {
-	_, expression := shell.FindRoots(c.Args())
-	for i := 0; i < len(expression); i++ {
-		switch text := expression[i].Text; {
-		case slices.Contains([]string{"-name", "-iname", "-path", "-ipath", "-regex", "-iregex", "-printf"}, text):
-			i++
-		case text == "-delete":
-			_, scratch := l.judgeAll(found(c))
-			return when(!scratch, &findDelete)
-		}
-	}
-	return l.checkListedRemoval(c)
-}
-
-// checkListedRemoval judges a find whose output a loop or a substitution hands to rm, as in rm $(find /etc).
-func (l *locator) checkListedRemoval(find *shell.Command) *Rule {
-	const nearby = 8
-	if l.positions == nil {
-		l.positions = map[*shell.Command]int{}
-		for i, c := range l.script.Commands {
-			l.positions[c] = i
-		}
-	}
-	after := l.script.Commands[l.positions[find]:]
-	for _, c := range after[:min(nearby, len(after))] {
-		if c.Name == "rm" && slices.ContainsFunc(c.Args(), func(word shell.Word) bool {
-			return word.Computed && (source(c) == find || strings.HasPrefix(strings.TrimLeft(word.Text, "$(`"), "find "))
-		}) {
-			broken, _ := l.judgeAll(found(find))
-			return advising(broken, findPrint)
-		}
-	}
-	return nil
-}
-
-const rsyncValued = "-e -f -T -B -M --rsh --filter --exclude --include --exclude-from --include-from --files-from --rsync-path --port " +
-	"--chmod --chown --link-dest --backup-dir --log-file --bwlimit --timeout --temp-dir --password-file --max-delete"
-
-func (l *locator) checkRsync(c *shell.Command) *Rule {
-	args := shell.Split(c.Args(), rsyncValued)
-	if len(args.Operands) < 2 || args.Has("-n --dry-run --list-only") {
-		return nil
-	}
-	if !slices.ContainsFunc(args.Options, func(o shell.Option) bool { return strings.HasPrefix(o.Name, "--del") && o.Name != "--delay-updates" }) {
-		return l.checkCopy(c, args)
-	}
-	const safer = "the same rsync with --dry-run, or without --delete"
-	sources, target := args.Operands[:len(args.Operands)-1], args.Operands[len(args.Operands)-1]
-	if host, rest, remote := strings.Cut(target.Text, ":"); remote && len(host) > 1 && !strings.ContainsAny(host, "/{") {
-		return advising(when(!below(path.Clean(rest), "/tmp"), &deleteOutside), safer)
-	}
-	reach := allBelow
-	if slices.ContainsFunc(args.Values("--exclude -f --filter"), func(word shell.Word) bool { return strings.Contains(word.Text, ".git") }) {
-		reach = someBelow
-	}
-	var deletions []deletion
-	for _, from := range sources {
-		mirror := target
-		if !strings.HasSuffix(from.Text, "/") { // Without a slash, the folder itself is copied into the target.
-			mirror = inside(target, path.Base(from.Text))
-		}
-		deletions = append(deletions, deletion{mirror, c.Folders, reach})
-	}
-	broken, _ := l.judgeAll(deletions)
-	return advising(broken, safer)
 }

@@ -107,7 +107,8 @@ func checkHistory(git shell.Git) *Rule {
 		return when(args.Has("-D") || args.Has("-d --delete") && args.Has("-f --force"), &branchForce)
 	case "update-ref":
 		args := shell.Split(git.Args, "-m")
-		return when(args.Has("-d") && (strings.HasPrefix(verb(args), "refs/heads/") || slices.Contains([]string{"HEAD", "refs/stash"}, verb(args))),
+		return when(args.Has("-d") && (strings.HasPrefix(verb(args), "refs/heads/") ||
+			slices.Contains([]string{"HEAD", "refs/stash"}, verb(args))),
 			&deleteRef)
 	case "reflog":
 		args := shell.Split(git.Args, "")
@@ -148,7 +149,8 @@ func (l *locator) checkCheckout(folders []*shell.Folder, args shell.Arguments) *
 // isPathspec reports whether git checkout takes its only operand for paths: no ref can have that name, or a file has it and no ref does.
 func (l *locator) isPathspec(folders []*shell.Folder, word shell.Word) bool {
 	name := word.Text
-	if word.Base != "" || strings.IndexAny(name, "./") == 0 && !strings.HasPrefix(name, "...") || name == ":/" || strings.HasSuffix(name, "/") ||
+	if word.Base != "" || strings.IndexAny(name, "./") == 0 && !strings.HasPrefix(name, "...") ||
+		name == ":/" || strings.HasSuffix(name, "/") ||
 		!word.Computed && strings.ContainsAny(name, "*?[") {
 		return true
 	}

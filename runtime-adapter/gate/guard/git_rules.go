@@ -1,7 +1,8 @@
 package guard
 
 var (
-	resetHard  = Rule{ID: "core.git:reset-hard", Reason: "git reset --hard discards uncommitted changes", Safer: "git stash, then git reset --keep"}
+	resetHard = Rule{ID: "core.git:reset-hard", Reason: "git reset --hard discards uncommitted changes",
+		Safer: "git stash, then git reset --keep"}
 	resetMerge = Rule{ID: "core.git:reset-merge", Reason: "git reset --merge can discard uncommitted changes",
 		Safer: "git stash first, or git merge --abort"}
 	checkoutPaths = Rule{ID: "core.git:checkout-discard", Reason: "git checkout of paths discards their uncommitted changes",
@@ -14,11 +15,14 @@ var (
 		Safer: "git restore --staged PATH"}
 	cleanForce = Rule{ID: "core.git:clean-force", Reason: "git clean -f deletes untracked files for good",
 		Safer: "git clean -n, or git stash --include-untracked"}
-	pushForceLong  = Rule{ID: "core.git:push-force-long", Reason: "a forced push can destroy commits on the remote", Safer: "git push --force-with-lease"}
-	pushForceShort = Rule{ID: "core.git:push-force-short", Reason: "a forced push can destroy commits on the remote", Safer: "git push --force-with-lease"}
-	branchForce    = Rule{ID: "core.git:branch-force-delete", Reason: "deleting a branch by force can lose unmerged commits",
+	pushForceLong = Rule{ID: "core.git:push-force-long", Reason: "a forced push can destroy commits on the remote",
+		Safer: "git push --force-with-lease"}
+	pushForceShort = Rule{ID: "core.git:push-force-short", Reason: "a forced push can destroy commits on the remote",
+		Safer: "git push --force-with-lease"}
+	branchForce = Rule{ID: "core.git:branch-force-delete", Reason: "deleting a branch by force can lose unmerged commits",
 		Safer: "git branch -d NAME"}
-	stashDrop  = Rule{ID: "core.git:stash-drop", Reason: "git stash drop deletes stashed changes", Safer: "git stash show -p, or git stash pop"}
+	stashDrop = Rule{ID: "core.git:stash-drop", Reason: "git stash drop deletes stashed changes",
+		Safer: "git stash show -p, or git stash pop"}
 	stashClear = Rule{ID: "core.git:stash-clear", Reason: "git stash clear deletes every stash", Safer: "git stash list"}
 
 	checkoutForce = Rule{ID: "core.git:checkout-force", Reason: "a forced checkout or switch discards uncommitted changes",

@@ -27,7 +27,8 @@ func Check(script *shell.Script, site Site, excepted func(*shell.Command) bool) 
 	var gravest *Rule
 	for _, c := range script.Commands {
 		if !skipped(c, excepted) {
-			if gravest = graver(gravest, graver(l.checkCommand(c), checkServices(c))); gravest != nil && !gravest.Asks {
+			gravest = graver(gravest, graver(l.checkCommand(c), l.checkServices(c)))
+			if gravest != nil && !gravest.Asks {
 				return gravest
 			}
 		}

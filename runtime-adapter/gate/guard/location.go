@@ -42,10 +42,13 @@ type locator struct {
 	made map[string]bool
 	// positions are those of the commands in the script, once they are needed.
 	positions map[*shell.Command]int
+	// matches holds the judgement of each find, and inputs the text last judged in each language.
+	matches map[*shell.Command]judgement
+	inputs  map[string]string
 }
 
 func newLocator(script *shell.Script, site Site) *locator {
-	return &locator{Site: site, script: script}
+	return &locator{Site: site, script: script, inputs: map[string]string{}}
 }
 
 func (l *locator) real(name string) string {

@@ -9,8 +9,9 @@ import (
 )
 
 var (
-	overwriteSystem = Rule{ID: "core.filesystem:overwrite-system", Reason: "it overwrites one of the system's files or the user's keys or settings",
-		Safer: "write the new text to a file in the project, for the user to put in place"}
+	overwriteSystem = Rule{ID: "core.filesystem:overwrite-system",
+		Reason: "it overwrites one of the system's files or the user's keys or settings",
+		Safer:  "write the new text to a file in the project, for the user to put in place"}
 	moveSystem = Rule{ID: "core.filesystem:move-system", Reason: "it takes the system's files, a home or the user's keys from their place",
 		Safer: "cp -a, which leaves the original"}
 )
@@ -63,8 +64,8 @@ func (l *locator) checkOverwrite(c *shell.Command) *Rule {
 		var broken *Rule
 		for _, word := range shell.Split(c.Args(), "-s -r --size --reference").Operands {
 			if find := findBehind(c, word); find != nil {
-				rule, _ := l.judgeAll(found(find))
-				broken = graver(broken, advising(rule, findPrint))
+				rule, _ := l.judgeMatches(find)
+				broken = graver(broken, rule)
 			}
 			broken = graver(broken, l.overwrites(c.Folders, word))
 		}

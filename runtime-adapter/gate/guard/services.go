@@ -81,8 +81,8 @@ const maxTails = 8
 
 // checkServices applies the table to a command, and to one in its arguments: no list of runners such as npx,
 // bundle exec and docker compose exec is complete.
-func checkServices(c *shell.Command) *Rule {
-	broken := checkService(c.Name, c.Args(), c)
+func (l *locator) checkServices(c *shell.Command) *Rule {
+	broken := l.checkService(c.Name, c.Args(), c)
 	if shell.TakesNoCommand(c.Name) || shell.IsShell(c.Name) || c.Wraps() && len(sections()[c.Name]) == 0 ||
 		slices.Contains([]string{"echo", "printf", "cat", "tee", "git", "find", "command"}, c.Name) {
 		return broken
@@ -90,7 +90,7 @@ func checkServices(c *shell.Command) *Rule {
 	tails := 0
 	for i, arg := range c.Args() {
 		if name := serviceName(shell.ProgramName(arg.Text)); len(sections()[name]) > 0 && tails < maxTails {
-			broken, tails = graver(broken, checkService(name, c.Args()[i+1:], c)), tails+1
+			broken, tails = graver(broken, l.checkService(name, c.Args()[i+1:], c)), tails+1
 		}
 	}
 	return broken
@@ -102,7 +102,7 @@ func serviceName(program string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".sh"), ".bat")
 }
 
-func checkService(program string, words []shell.Word, c *shell.Command) (broken *Rule) {
+func (l *locator) checkService(program string, words []shell.Word, c *shell.Command) (broken *Rule) {
 	own := sections()[serviceName(program)]
 	if len(own) == 0 {
 		return nil
@@ -118,10 +118,21 @@ func checkService(program string, words []shell.Word, c *shell.Command) (broken 
 		if broken = graver(broken, rule); rows.language == "" {
 			continue
 		}
-		for _, statement := range statements(rows.language, texts, inputOf(c)) {
-			rule, _ := sections()["("+rows.language+")"][0].read().match(statement)
-			broken = graver(broken, rule)
+		broken = graver(broken, checkStatements(statementsIn(texts, rows.language), rows.language))
+		// Any number of commands may share one input, which has to be read only once.
+		if input := inputOf(c); l.inputs[rows.language] != input {
+			l.inputs[rows.language] = input
+			broken = graver(broken, checkStatements(split(input, rows.language), rows.language))
 		}
+	}
+	return broken
+}
+
+func checkStatements(statements [][]argument, language string) (broken *Rule) {
+	rows := sections()["("+language+")"][0].read()
+	for _, statement := range statements {
+		rule, _ := rows.match(statement)
+		broken = graver(broken, rule)
 	}
 	return broken
 }

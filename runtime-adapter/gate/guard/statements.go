@@ -2,33 +2,37 @@ package guard
 
 import "strings"
 
-// statements gives the statements of a language that a client is given, in any argument or on its input.
-func statements(language string, args []string, input string) (all [][]argument) {
+// statementsIn gives the statements of a language that a client is given in any of its arguments.
+func statementsIn(args []string, language string) (all [][]argument) {
 	if language == "redis" {
-		for line := range strings.Lines(input) {
-			all = append(all, readArguments(strings.Fields(line)))
-		}
-		if len(args) > 0 {
-			all = append(all, readArguments(args))
-		}
-		return all
+		return [][]argument{readArguments(args)}
 	}
 	for _, text := range args {
 		if name, value, _ := strings.Cut(text, "="); strings.HasPrefix(name, "--") && !strings.ContainsAny(name, " \n") {
 			text = value
 		} else if len(text) > 2 && text[0] == '-' && text[1] != '-' {
+			// The option that takes a statement may end a cluster, as in mysql -Ne"...".
+			if at := strings.IndexAny(text[:min(len(text), len("-abce"))], "ec"); at > 1 {
+				all = append(all, split(text[at+1:], language)...)
+			}
 			text = text[2:]
 		}
 		if strings.ContainsAny(text, " \t\n(*") { // Anything else is a name, such as truncate.sql.
 			all = append(all, split(text, language)...)
 		}
 	}
-	return append(all, split(input, language)...)
+	return all
 }
 
-// split parts SQL or JavaScript into statements, and those into words and marks. Comments are dropped, and a quoted
+// split parts a text into statements, and those into words and marks. Comments are dropped, and a quoted
 // text is the one word "'".
 func split(text, language string) (all [][]argument) {
+	if language == "redis" {
+		for line := range strings.Lines(text) {
+			all = append(all, readArguments(strings.Fields(line)))
+		}
+		return all
+	}
 	var statement []argument
 	end := func() {
 		if len(statement) > 0 {
