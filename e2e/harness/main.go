@@ -83,6 +83,7 @@ func buildAndRun(packages string, programs []string) (int, error) {
 	}
 	tests := exec.Command(self, os.Args[1:]...)
 	tests.Env = append(os.Environ(), envPackages+"="+packages, envPrograms+"="+dir, envModule+"="+strings.TrimSpace(string(module)))
+	tests.Env = append(tests.Env, envOthers+"="+installOthers())
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	tests.SysProcAttr = isolated()
 	var exit *exec.ExitError

@@ -45,15 +45,24 @@ func Everything(transport string) []string {
 		transport}
 }
 
-// installPackages fills a folder in the user's cache once. The folder appears
-// by a rename, so a run that races another sees all of it or none.
 func installPackages() (string, error) {
+	return install("OpenCode",
+		"opencode-ai@"+V1Release, "@opencode/cli@"+V2Release, "@modelcontextprotocol/server-everything@"+everythingRelease)
+}
+
+// install fills a folder in the user's cache once. The folder appears
+// by a rename, so a run that races another sees all of it or none.
+func install(what string, specs ...string) (string, error) {
+	var releases []string
+	for _, spec := range specs {
+		releases = append(releases, spec[strings.LastIndexByte(spec, '@')+1:])
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
 	parent := filepath.Join(cache, "integrity-e2e")
-	dir := filepath.Join(parent, V1Release+"_"+V2Release+"_"+everythingRelease)
+	dir := filepath.Join(parent, strings.Join(releases, "_"))
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
@@ -65,11 +74,11 @@ func installPackages() (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
-	fmt.Fprintln(os.Stderr, "harness: installing OpenCode into", dir)
-	out, err := exec.Command("npm", "install", "--prefix", staging, "--ignore-scripts", "--no-audit", "--no-fund",
-		"opencode-ai@"+V1Release, "@opencode/cli@"+V2Release, "@modelcontextprotocol/server-everything@"+everythingRelease).CombinedOutput()
+	fmt.Fprintln(os.Stderr, "harness: installing", what, "into", dir)
+	args := append([]string{"install", "--prefix", staging, "--ignore-scripts", "--no-audit", "--no-fund"}, specs...)
+	out, err := exec.Command("npm", args...).CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("install OpenCode with npm: %w\n%s", err, out)
+		return "", fmt.Errorf("install %s with npm: %w\n%s", what, err, out)
 	}
 	if err := os.Rename(staging, dir); err != nil {
 		if _, lost := os.Stat(dir); lost != nil {

@@ -117,7 +117,7 @@ var agents = []agent{
 			{path: ".codex/agents/**", format: inTOML},
 			{path: ".codex/rules/**"},
 			{path: ".codex/skills/*", format: skill},
-			{path: "AGENTS.md", format: rules},
+			{path: "AGENTS.md", format: memory},
 			{path: "AGENTS.override.md", format: rules},
 		},
 		commands: []string{"command", "notify"},
