@@ -31,6 +31,8 @@ type Options struct {
 	Preview *relock.Choice
 	// Opened are the real paths of the folders in which OpenCode is opened. A check tries the configs' relative paths from them too.
 	Opened []string
+	// SkipGlobalCount leaves Result.NotCovered at zero, which saves a second discovery.
+	SkipGlobalCount bool
 	snapshot.Hashing
 }
 
@@ -46,6 +48,8 @@ type pass struct {
 	resolver *imports.Resolver
 	// opened is set for a check alone, since a lock must not depend on where the user stands.
 	opened []string
+	// countsGlobal says that Result.NotCovered is wanted.
+	countsGlobal bool
 	// pinAll is set for a lock alone. It fetches what the snapshot has no bytes of.
 	pinAll func(snapshot.Assets) error
 }
@@ -56,13 +60,13 @@ func newPass(p *project.Project, layer settings.Layer, options Options) pass {
 		scope.Narrow = append(scope.Narrow, settings.Filter{Ignore: settings.Selectors{lockfile.Key{Kind: lockfile.Other, ID: "*"}.String()}})
 	}
 	taking := snapshot.Options{Hashing: options.Hashing, Scope: scope}
-	return pass{project: p, layer: layer, Options: taking, resolver: imports.NewResolver(p.Tree)}
+	return pass{project: p, layer: layer, Options: taking, resolver: imports.NewResolver(p.Tree), countsGlobal: !options.SkipGlobalCount}
 }
 
 // compare runs the stages up to that one.
 func (ps pass) compare() (Result, error) {
 	p, t := ps.project, ps.project.Tree
-	notCovered := countGlobal(p, ps.layer)
+	notCovered := ps.countGlobal()
 
 	locked := p.Locked
 	if !ps.Approving {
@@ -109,12 +113,14 @@ func driftFrom(lock *lockfile.Lock, r Result) []compare.Drift {
 }
 
 // countGlobal starts counting the global assets that neither this lock nor the user's own holds, and returns a way to wait for the number.
-func countGlobal(p *project.Project, layer settings.Layer) func() (int, []asset.Warning) {
+func (ps pass) countGlobal() func() (int, []asset.Warning) {
+	p := ps.project
 	count := sync.OnceValues(func() (int, []asset.Warning) {
-		if p.Tree.Personal || p.IsNested || p.IncludesGlobal(layer) {
+		if !ps.countsGlobal || p.Tree.Personal || p.IsNested || p.IncludesGlobal(ps.layer) {
 			return 0, nil
 		}
 		items, t := p.GlobalItems()
+		items = slices.DeleteFunc(items, func(item *asset.Item) bool { return p.IsOnlyAdapter(t, item) })
 		if own := p.UserLock(); own != nil {
 			items = slices.DeleteFunc(items, func(item *asset.Item) bool { return own.Find(item.Key) != nil })
 		}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"integrity/audit/agent/opencode"
 	"integrity/lockfile"
@@ -126,9 +127,12 @@ func (c *child) tampers(r *checkResult, call toolCall) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return path != "" && gate.Protects(path, c.directory, protected) })
 }
 
-// namesSwitch reports whether text has the plugin entry by which a V2 config turns the adapter off at once.
+// namesSwitch reports whether text has, as a word in any quoting, a plugin entry by which a V2 config turns the adapter off at once.
 func namesSwitch(text string) bool {
-	return strings.Contains(text, `"-`+opencode.AdapterID) || strings.Contains(text, `"-*`)
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`\\[],=", r) })
+	// A lone dash turns off every plugin, but is also a common argument.
+	return slices.Contains(words, "-"+opencode.AdapterID) || slices.Contains(words, "-*") ||
+		strings.Contains(text, "plugin") && (strings.Contains(text, `"-"`) || strings.Contains(text, `"-\"`) || strings.Contains(text, `'-'`))
 }
 
 // configs are the places where OpenCode looks for a config, from the opened folder up.

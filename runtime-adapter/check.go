@@ -70,7 +70,7 @@ func newCheckResult(directory string) *checkResult {
 
 // runCheck checks the project and the user's own lock. It fails only if not even the settings can be read.
 func (c *child) runCheck(checks audit.Options, last *checkResult) (*checkResult, error) {
-	options := project.Options{Directory: c.directory, IsAdapter: IsPlugin, OpenCodeOnly: true}
+	options := project.Options{Directory: c.directory, IsAdapter: IsPlugin, OpenCodeOnly: true, RememberIndex: c.index.remember}
 	r := newCheckResult(c.directory)
 	// Most users keep no lock of their own, and finding that out need not add to the wait.
 	personal := options

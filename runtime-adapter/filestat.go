@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"integrity/audit/git"
 	"integrity/audit/tree"
 	"integrity/hash"
 )
@@ -101,4 +102,26 @@ func (d *digestCache) remember(path string, read func() (hash.Digest, error)) (d
 	defer d.mu.Unlock()
 	d.read[path] = cachedDigest{digest, now}
 	return digest, nil
+}
+
+// indexCache spares a check the git process that lists an index which has not changed. Checks use it one at a time.
+type indexCache struct {
+	file    string
+	stat    fileStat
+	entries git.Span
+}
+
+// remember is a git.RememberIndex.
+func (c *indexCache) remember(file string, read func() (git.Span, error)) (git.Span, error) {
+	file = tree.Resolved(file) // a link's own times say nothing of its target
+	stat, ok := statFile(file)
+	if ok && file == c.file && stat == c.stat {
+		return c.entries, nil
+	}
+	settled := ok && stat.before(time.Now())
+	entries, err := read()
+	if *c = (indexCache{}); settled && err == nil {
+		*c = indexCache{file, stat, entries}
+	}
+	return entries, err
 }

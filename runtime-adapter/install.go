@@ -39,8 +39,11 @@ const (
 // earlierPlugins are the SHA-256 sums of plugin.js in earlier releases. A project keeps its copy until `adapter install` runs again.
 var earlierPlugins = []string{"a415e7ed8234cbb1ca8c84c427aeec2ad80de9335e4b613c6bd853e11238f9cd"}
 
-// IsPlugin reports whether source is the plugin of this release or an earlier one, as Install writes it.
+// IsPlugin reports whether source is either part of the plugin of this release or an earlier one, as Install writes it.
 func IsPlugin(source []byte) bool {
+	if asWritten(source) == TerminalPlugin {
+		return true
+	}
 	before, rest, _ := strings.Cut(asWritten(source), binarySlot)
 	binary, after, found := strings.Cut(rest, ";\n")
 	if !found || json.Unmarshal([]byte(binary), new(string)) != nil {

@@ -39,6 +39,7 @@ type child struct {
 	latest   atomic.Pointer[checkResult]
 	checking sync.Mutex
 	digests  *digestCache
+	index    indexCache
 
 	gateCache gateCache
 	lists     servedLists
@@ -148,7 +149,7 @@ func (c *child) check() *checkResult {
 		root = last.root
 	}
 	c.digests = c.digests.next(root)
-	options := audit.Options{Opened: []string{c.directory}, Hashing: snapshot.Hashing{Remember: c.digests.remember}}
+	options := audit.Options{Opened: []string{c.directory}, SkipGlobalCount: true, Hashing: snapshot.Hashing{Remember: c.digests.remember}}
 	r, err := c.runCheck(options, last)
 	c.digests.earlier = nil
 	if err != nil {

@@ -91,7 +91,13 @@ func pointsToRepository(marker string) bool {
 }
 
 // Open reads the index of the work tree at root.
-func Open(root string) (*Repo, error) {
+func Open(root string) (*Repo, error) { return OpenRemembering(root, nil) }
+
+// RememberIndex may return what read returned earlier, as long as the index file has not changed since.
+type RememberIndex func(file string, read func() (Span, error)) (Span, error)
+
+// OpenRemembering is Open for a program that opens one repository again and again. remember may be nil.
+func OpenRemembering(root string, remember RememberIndex) (*Repo, error) {
 	r := &Repo{Root: root, env: environment(root)}
 	r.ignores = &batch{repo: r, args: []string{"check-ignore", "--stdin", "-z", "--verbose", "--non-matching", "--no-index"}}
 	r.blobs = &batch{repo: r, args: []string{"cat-file", "--batch"}}
@@ -101,10 +107,36 @@ func Open(root string) (*Repo, error) {
 	if r.program, err = program.FindOutside("git", root); err != nil {
 		return r, errors.New("this is a git repository, but git is not on PATH, or only from inside the repository; install it")
 	}
-	listing, err := r.Output("ls-files", "-z", "--stage", "-t")
-	r.Index = parseIndex(listing)
+	read := func() (Span, error) {
+		listing, err := r.Output("ls-files", "-z", "--stage", "-t")
+		return parseIndex(listing), err
+	}
+	if remember == nil {
+		r.Index, err = read()
+	} else if file, decides := indexFile(root); decides {
+		r.Index, err = remember(file, read)
+	} else {
+		r.Index, err = read()
+	}
 	r.skipsFiles = slices.ContainsFunc(r.Index, Entry.skipped)
 	return r, err
+}
+
+// indexFile is where a work tree's index lies, and whether that file alone decides what git lists. In a sparse
+// checkout it does not, since git looks at which files are present.
+func indexFile(root string) (file string, decides bool) {
+	dir := filepath.Join(root, ".git")
+	info, err := os.Stat(dir)
+	if err != nil || os.Getenv("GIT_INDEX_FILE") != "" {
+		return "", false
+	}
+	if target, isPointer := readPointer(dir, info); isPointer {
+		if dir = target; !filepath.IsAbs(target) {
+			dir = filepath.Join(root, target)
+		}
+	}
+	_, err = os.Lstat(filepath.Join(dir, "info", "sparse-checkout"))
+	return filepath.Join(dir, "index"), errors.Is(err, fs.ErrNotExist)
 }
 
 // environment drops the variables by which git, running us as a hook, points at its own repository.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/git"
 	"integrity/audit/settings"
 	"integrity/audit/tree"
@@ -36,6 +37,8 @@ type Options struct {
 	// IsAdapter, if set, recognises the source of integrity's own plugin, which alone may have its id.
 	// Otherwise its file name does.
 	IsAdapter func(source []byte) bool
+	// RememberIndex, if set, can spare the git process that lists the index.
+	RememberIndex git.RememberIndex
 }
 
 // Project is a project and its lock at one moment. It must be closed. To read it again, open it again.
@@ -87,7 +90,7 @@ func Open(options Options) (*Project, error) {
 	var gitErr error
 	var index sync.WaitGroup
 	if top != "" {
-		index.Go(func() { repo, gitErr = git.Open(top) })
+		index.Go(func() { repo, gitErr = git.OpenRemembering(top, options.RememberIndex) })
 	}
 	p.Tree = tree.New(layout, tree.NewDisk(nil))
 	err = p.load()
@@ -158,6 +161,26 @@ type NestedError struct {
 }
 
 func (e *NestedError) Error() string { return "in " + e.Folder + ": " + e.Err.Error() }
+
+// IsOnlyAdapter reports whether an item, found in t, is a plugin with nothing in it but unmodified files of integrity's adapter.
+func (p *Project) IsOnlyAdapter(t *tree.Tree, item *asset.Item) bool {
+	isOther := func(place tree.Place) bool {
+		if t.Is(place, tree.Dir) {
+			entries := t.List(place)
+			if len(entries) != 1 {
+				return true
+			}
+			place = place.Child(entries[0].Name)
+		}
+		if !t.Is(place, tree.File) {
+			return true
+		}
+		source, _ := t.Read(place, scan.MaxSize)
+		return !p.Options.IsAdapter(source)
+	}
+	return p.Options.IsAdapter != nil && item.Kind == lockfile.Plugin && len(item.Entries) > 0 && len(item.Declarations) == 0 &&
+		!slices.ContainsFunc(slices.Concat(item.Entries, item.Content), isOther)
+}
 
 // IsAdapter reports whether a file is integrity's own plugin.
 func (p *Project) IsAdapter(file tree.Place) bool {

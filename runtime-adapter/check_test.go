@@ -1,0 +1,79 @@
+package adapter
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+// What git tracks decides what is locked, so a remembered index must go as soon as it changes.
+func TestACheckListsOnlyAChangedIndex(t *testing.T) {
+	git, err := exec.LookPath("git")
+	if err != nil || runtime.GOOS == "windows" {
+		t.Skip("needs git and a shell")
+	}
+	p := newPlugin(t, "{}")
+	log := filepath.Join(os.Getenv("HOME"), "git.log")
+	script := "#!/bin/sh\necho \"$@\" >>'" + log + "'\nexec '" + git + "' \"$@\"\n"
+	if err := os.WriteFile(filepath.Join(os.Getenv("PATH"), "git"), []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	run := func(args ...string) {
+		if out, err := exec.Command(git, append([]string{"-C", p.project}, args...)...).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+	listings := func() int {
+		text, _ := os.ReadFile(log)
+		return strings.Count(string(text), "ls-files")
+	}
+	p.write(".gitignore", "vendor\n")
+	p.write("AGENTS.md", "rules")
+	p.write("vendor/AGENTS.md", "ignored")
+	run("init", "-q")
+	run("add", "-A")
+	p.start("v2", nil)
+	p.command("lock")
+	for stat, _ := statFile(p.path(".git/index")); !stat.before(time.Now()); {
+		time.Sleep(10 * time.Millisecond)
+	}
+	p.ask("check", nil)
+	before := listings()
+	if p.ask("check", nil); listings() != before || p.state.Get("notice").Exists() {
+		t.Errorf("with nothing changed, git listed the index %d times: %s", listings()-before, p.state)
+	}
+	run("add", "-f", "vendor/AGENTS.md")
+	p.ask("check", nil)
+	p.contains(p.state.Get("notice"), "vendor/AGENTS.md added")
+}
+
+func TestTheModelCannotSwitchTheAdapterOffInAConfig(t *testing.T) {
+	p := newPlugin(t, "{}")
+	p.start("v2", nil)
+	for refused, commands := range map[bool][]string{
+		true: {
+			`echo '{"plugins":["-integrity"]}' > opencode.json`,
+			`echo "{\"plugins\":[\"-*\"]}" > .opencode/opencode.jsonc`,
+			`echo '{"plugins":["-"]}' > opencode.json`,
+			`echo "{\"plugins\":[\"-\"]}" > opencode.json`,
+			`jq --arg p -integrity '.plugins += [$p]' opencode.json > next && mv next opencode.json`,
+			`node -e "fs.writeFileSync('opencode.json', JSON.stringify({plugins: ['-integrity']}))"`,
+			`python3 -c "import json; json.dump({'plugins': ['-integrity']}, open('opencode.json', 'w'))"`,
+		},
+		false: {
+			`echo '{"plugins":["-integrity-notes", "-other"]}' > opencode.json`,
+			`echo '{"formatter":{"x":{"command":["fmt","-"]}}}' > opencode.json`,
+			`echo '"-integrity"' > notes.md`,
+		},
+	} {
+		for _, command := range commands {
+			if p.before("shell", object{"command": command}).Get("refuse").Exists() != refused {
+				t.Errorf("%s: want refused to be %v", command, refused)
+			}
+		}
+	}
+}
