@@ -24,6 +24,9 @@ func (f *follower) underPackageManager(name string, dir tree.Place) {
 		}[name] {
 			f.managerSettings(folder, folder.Child(file))
 		}
+		if hooks := folder.Child(".pnpmfile.cjs"); strings.HasPrefix(name, "pnp") && f.Is(hooks, tree.File) && f.Tracked(hooks) {
+			f.lock(hooks)
+		}
 	}
 }
 

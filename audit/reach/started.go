@@ -76,6 +76,10 @@ func (f *follower) started(dir tree.Place, command literal.Command) {
 	} else if command.Folder != "" {
 		dir = f.place(dir, command.Folder)
 	}
+	for _, assignment := range command.Assigns {
+		name, value, _ := strings.Cut(assignment, "=")
+		f.setVariable(name, value)
+	}
 	if command.Text != "" {
 		f.shellText(dir, command.Text)
 	}

@@ -10,7 +10,7 @@ type choice struct{ at, taken, count int }
 
 // choose gives one of count alternatives at a token, the same throughout one reading. It is -1 if there are too many readings.
 func (r *reader) choose(at, count int) int {
-	switch i := slices.IndexFunc(r.choices, func(c choice) bool { return c.at == at }); {
+	switch i := slices.IndexFunc(r.choices, func(c choice) bool { return c.at == at && c.count == count }); {
 	case count == 1:
 		return 0
 	case r.readings > mostReadings || count == 0 || !r.spend(len(r.choices)):

@@ -302,6 +302,16 @@ func (r *reader) members(value string, i int) (string, int) {
 			} else {
 				value = unknown
 			}
+		case "join":
+			switch given := append(r.values(open), unknown)[0]; {
+			case strings.HasPrefix(value, listBreak):
+				value = r.joined(value, given)
+			case r.python && strings.HasPrefix(given, listBreak):
+				value = r.joined(given, value)
+			default:
+				value = unknown
+			}
+		case "filter":
 		case "format":
 			value = formatted(value, "{", "}")
 		case "joinpath":
@@ -313,6 +323,14 @@ func (r *reader) members(value string, i int) (string, int) {
 		}
 	}
 	return unknown, i
+}
+
+func (r *reader) joined(list, separator string) string {
+	items := flatten(list)
+	if !r.spend(len(items) * len(separator)) {
+		return unknown
+	}
+	return strings.Join(items, separator)
 }
 
 // formatted makes unknown each field of a format, which starts with open and ends in one of the bytes of ends.

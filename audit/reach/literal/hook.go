@@ -13,28 +13,33 @@ func (r *reader) configuration(names *Names, i int) {
 		names.Skills = append(names.Skills, r.added(i+1, "paths")...)
 	case name == "skills" && r.Text(i+1) == ":" && r.Text(i+2) == "{": // Object.assign(config, {skills: {paths: [...]}})
 		names.Skills = append(names.Skills, r.added(i+2, "paths")...)
-	case !isMember && r.Text(i+1) == "." && r.holds(name, "skills", "paths"):
+	case !isMember && r.Text(i+1) == "." && r.holds(i, "skills", "paths"):
 		names.Skills = append(names.Skills, r.added(i+1, "paths")...)
-	case !isMember && r.Text(i+1) == "." && r.holds(name, "instructions"):
+	case !isMember && r.Text(i+1) == "." && r.holds(i, "instructions"):
 		names.Instructions = append(names.Instructions, r.added(i+1, "")...)
 	case name == "instructions" && isMember && isConfig(r.Text(i-2)):
 		names.Instructions = append(names.Instructions, r.added(i+1, "")...)
 	case name == "type" && r.Text(i+1) == ":" && r.Meaning(i+2) == "local":
 		open := max(0, r.enclosing(i))
 		if words := flatten(r.option(open, "command")); len(words) > 0 {
-			names.Servers = append(names.Servers, Command{Words: words, Folder: r.option(open, "cwd"), Line: r.Line(i)})
+			server := Command{Words: words, Assigns: r.environment(open, "environment"), Folder: r.option(open, "cwd"), Line: r.Line(i)}
+			names.Servers = append(names.Servers, server)
 		}
 	}
 }
 
 // holds reports whether a variable stands for a member of the config, as after `const paths = config.skills.paths ??= []`.
-func (r *reader) holds(variable string, members ...string) bool {
-	return slices.ContainsFunc(r.assigned[variable], func(at int) bool {
-		if r.Text(at) == "(" {
-			at++
-		}
-		return r.spend(1) && slices.Contains(members, r.Text(at+2)) && (isConfig(r.Text(at)) || r.Text(at) == "skills")
-	})
+func (r *reader) holds(use int, members ...string) bool {
+	assignments := r.assigned[r.Text(use)]
+	before, _ := slices.BinarySearch(assignments, use)
+	if before == 0 {
+		return false
+	}
+	at := assignments[before-1]
+	if r.Text(at) == "(" {
+		at++
+	}
+	return slices.Contains(members, r.Text(at+2)) && (isConfig(r.Text(at)) || r.Text(at) == "skills")
 }
 
 // isConfig holds for the usual names of the hook's parameter, and for the end of a cast.

@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 // JavaScript reads JavaScript or TypeScript. top is the repository's folder, which a plugin knows as its worktree.
 func JavaScript(file, top tree.Place, source []byte) (names Names) {
 	starts := mentions(source, "child_process", "Bun.spawn", "$`", "$.cwd", "$.env", "$.nothrow", "$.throws", "$({", "$:",
-		"execa", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
+		"execa", "shelljs", "StdioClientTransport", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
 	configures := mentions(source, "config") && mentions(source, "skills", "mcp", "instructions")
 	if !starts && !configures {
 		return names
@@ -35,34 +36,46 @@ func JavaScript(file, top tree.Place, source []byte) (names Names) {
 }
 
 var (
-	takeWords = []string{"spawn", "spawnSync", "execFile", "execFileSync", "execa", "execaSync", "Command"}
+	takeWords = []string{"spawn", "spawnSync", "execFile", "execFileSync", "execa", "execaSync", "Command", "fork", "execaNode"}
 	takeText  = []string{"exec", "execSync", "execaCommand", "execaCommandSync"}
 )
 
 func (r *reader) javaScriptStart(names *Names, i int) {
-	name, command := r.Text(i), Command{}
-	if slices.Contains(takeWords, name) || slices.Contains(takeText, name) || name == "fork" || name == "$" {
+	name, command, receiver := r.Text(i), Command{}, -1
+	if r.Text(i-1) == "." {
+		receiver = i - 2
+	}
+	if slices.Contains(takeWords, name) || slices.Contains(takeText, name) || name == "$" {
 		r.noteAlias(i)
 	}
+	r.noteModule(i)
 	if original, ok := r.aliases[name]; ok {
 		name = original
 	}
+	if name == "spawn" && r.Text(i+1) == "." && r.Text(i+2) == "sync" {
+		i += 2
+		name, receiver = "spawnSync", -1
+	}
 	switch {
-	case name == "$":
+	case name == "command" && r.Text(i+1) == ":" && r.startsClient(r.enclosing(i)):
+		open := r.enclosing(i)
+		command = Command{Words: flatten(r.value(i+2), r.option(open, "args")), Folder: r.option(open, "cwd")}
+		command.Assigns = r.environment(open, "env")
+	case name == "$" || name == "execa" && r.Text(i+1) != "(":
 		if command = r.shellTemplate(i + 1); command.Text == "" {
 			return
 		}
 	case r.Text(i+1) != "(" || r.Text(i-1) == "function" || r.Text(r.end(i+1)+1) == "{" || r.IsName(i+2) && r.Text(i+3) == ":":
 		return
-	case r.Text(i-1) == "." && !r.isProcessModule(i-2) && (name == "exec" || r.value(i+2) == unknown): // a pattern's, or a database's
+	case receiver >= 0 && !r.isProcessModule(receiver) && (name == "exec" || r.value(i+2) == unknown): // a pattern's, or a database's
 		return
 	case slices.Contains(takeText, name):
 		command.Text, command.Folder = r.value(i+2), r.option(i+1, "cwd")
 	case name == "Command" && r.Text(i-2) != "Deno":
 		return
-	case slices.Contains(takeWords, name) || name == "fork":
+	case slices.Contains(takeWords, name):
 		command = r.wordsOf(i + 1)
-		if name == "fork" {
+		if name == "fork" || name == "execaNode" {
 			command.Words = append([]string{"node"}, command.Words...)
 		}
 	case name == "join" || name == "resolve" || name == "URL":
@@ -75,7 +88,9 @@ func (r *reader) javaScriptStart(names *Names, i int) {
 	default:
 		return
 	}
-	command.Line = r.Line(i)
+	if command.Line = r.Line(i); r.Text(i+1) == "(" {
+		command.Assigns = r.environment(i+1, "env")
+	}
 	names.Starts = append(names.Starts, command)
 }
 
@@ -112,12 +127,34 @@ func (r *reader) noteAlias(i int) {
 	}
 }
 
+// noteModule records the name in `import name from "child_process"` and `name = require("child_process")`, and so for its kin.
+func (r *reader) noteModule(i int) {
+	var name, module string
+	switch r.Text(i) {
+	case "from":
+		name, module = r.Text(i-1), r.Meaning(i+1)
+	case "require":
+		name, module = r.Text(i-2), r.Meaning(i+2)
+	}
+	switch strings.TrimPrefix(module, "node:") {
+	case "child_process", "shelljs":
+		r.aliases[name] = "child_process"
+	case "cross-spawn":
+		r.aliases[name] = "spawn"
+	}
+}
+
+// startsClient holds for the options of the MCP SDK's transport to a local server.
+func (r *reader) startsClient(open int) bool {
+	return r.Text(open-2) == "StdioClientTransport" && r.Text(open-1) == "("
+}
+
 // isProcessModule holds for the usual names of what starts processes, and for the end of require("child_process").
 func (r *reader) isProcessModule(i int) bool {
 	if r.Text(i) == ")" {
 		i--
 	}
-	name := strings.ToLower(r.Text(i))
+	name := strings.ToLower(cmp.Or(r.aliases[r.Text(i)], r.Text(i)))
 	return name == "cp" || name == "bun" || name == "deno" || strings.Contains(name, "child") || strings.Contains(name, "proc")
 }
 

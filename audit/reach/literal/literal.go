@@ -35,7 +35,9 @@ type Name struct {
 
 // Command has either words or shell text. Folder is "" unless it is given one.
 type Command struct {
-	Words        []string
+	Words []string
+	// Assigns are the NAME=value that are written in its environment.
+	Assigns      []string
 	Text, Folder string
 	Line         int
 }
@@ -67,18 +69,43 @@ func (r *reader) each(names *Names, visit func(i int)) {
 
 // option is a keyword argument of a call, or a member of an object among its arguments. It is "" if there is none.
 func (r *reader) option(open int, key string) string {
+	if at := r.optionAt(open, key); at >= 0 {
+		return r.value(at)
+	}
+	return ""
+}
+
+// optionAt is the token at which an option's value starts, or -1.
+func (r *reader) optionAt(open int, key string) int {
 	for _, i := range r.items(open) {
 		if r.Text(i) == "{" && r.Text(open) == "(" {
-			if value := r.option(i, key); value != "" {
-				return value
+			if at := r.optionAt(i, key); at >= 0 {
+				return at
 			}
 		} else if r.Meaning(i) != key {
 			continue
 		} else if r.Text(i+1) == ":" || r.Text(i+1) == "=" {
-			return r.value(i + 2)
+			return i + 2
 		} else if r.Text(open) == "{" {
-			return r.value(i)
+			return i
 		}
 	}
-	return ""
+	return -1
+}
+
+// environment reads an option that is an object of variables, written there or given a name once.
+func (r *reader) environment(open int, key string) (assigns []string) {
+	object := r.optionAt(open, key)
+	if named := r.assigned[r.Text(object)]; len(named) == 1 {
+		object = named[0]
+	}
+	if r.Text(object) != "{" {
+		return nil
+	}
+	for _, i := range r.items(object) {
+		if r.Text(i+1) == ":" {
+			assigns = append(assigns, r.Meaning(i)+"="+r.value(i+2))
+		}
+	}
+	return assigns
 }

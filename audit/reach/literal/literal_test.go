@@ -24,7 +24,7 @@ func TestWhatAConfigHookAdds(t *testing.T) {
 		`Object.assign(c, {skills: {paths: ["t"]}})`:                              "[{t 2}] []",
 		`c.skills.paths = [...new Set([...c.skills.paths, "t"])]`:                 "[{t 2}] []",
 		`for (const p of all) c.skills.paths.push(p)`:                             "[{R/p/../s 2} {t 2}] []",
-		`c.mcp.a = {command: ["node", join(dir, "a.js")], type: "local"}`:         "[] [{[node R/p/../s/a.js]   2}]",
+		`c.mcp.a = {command: ["node", join(dir, "a.js")], type: "local"}`:         "[] [{[node R/p/../s/a.js] []   2}]",
 	} {
 		names := JavaScript(file, top, []byte(before+"export default () => ({async config(c) { "+body+" }})"))
 		if got := strings.NewReplacer(shell.Root, "R", shell.Unknown, "?").Replace(fmt.Sprint(names.Skills, names.Servers)); got != want {
@@ -37,6 +37,13 @@ func TestCodeThatIsTooMuchWorkSaysSo(t *testing.T) {
 	if names := JavaScript(file, top, []byte("child_process\n"+strings.Repeat("spawn(a,{",
 		20_000)+strings.Repeat(`type:"local",`, 20_000)+"config:mcp")); names.Unread != 2 {
 		t.Errorf("got line %d", names.Unread)
+	}
+}
+
+func TestAValueThatDependsOnManyConditionsIsUnknown(t *testing.T) {
+	names := Python(file, top, []byte("a = 'x'\n"+strings.Repeat("if b: a = a + a\n", 200)+"subprocess.run(a)"))
+	if names.Unread == 0 && !strings.Contains(fmt.Sprint(names.Starts), shell.Unknown) {
+		t.Errorf("got %d commands, all known", len(names.Starts))
 	}
 }
 

@@ -82,7 +82,7 @@ func (r *reader) searchPath(i int) (found []Name) {
 func (r *reader) pythonCall(names *Names, receiver, name string, i int) {
 	argument := func(n int) Name { return Name{append(r.values(i+1), unknown, unknown)[n], r.Line(i)} }
 	start := func(command Command) {
-		command.Folder, command.Line = r.option(i+1, "cwd"), r.Line(i)
+		command.Folder, command.Assigns, command.Line = r.option(i+1, "cwd"), r.environment(i+1, "env"), r.Line(i)
 		names.Starts = append(names.Starts, command)
 	}
 	switch {
