@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"integrity/audit/mcp/mcptest"
 )
 
 // What git tracks decides what is locked, so a remembered index must go as soon as it changes.
@@ -49,6 +51,10 @@ func TestACheckListsOnlyAChangedIndex(t *testing.T) {
 	run("add", "-f", "vendor/AGENTS.md")
 	p.ask("check", nil)
 	p.contains(p.state.Get("notice"), "vendor/AGENTS.md added")
+
+	p.write("AGENTS.md", "edited")
+	p.command("lock instruction:vendor/AGENTS.md")
+	p.contains(p.command("diff"), "git restore -- AGENTS.md") // from the opened folder, wherever the child runs
 }
 
 func TestTheModelCannotSwitchTheAdapterOffInAConfig(t *testing.T) {
@@ -76,4 +82,40 @@ func TestTheModelCannotSwitchTheAdapterOffInAConfig(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAServerThatOutlastsItsDeclarationIsNotSeenAnew(t *testing.T) {
+	p := newPlugin(t, "{}")
+	p.declareServer(mcptest.Script{Tools: echoTool("GOOD")})
+	p.start("v2", nil)
+	p.command("lock")
+	allowed := func(description string) bool {
+		return p.ask("tools", v2Tools(description, "srv")).Get("allowed.0").Bool()
+	}
+	allowed("GOOD")
+	p.write("opencode.json", "{}")
+	p.ask("check", nil)
+	if allowed("DRIFT") || !allowed("GOOD") || p.state.Get("news").Exists() {
+		t.Errorf("it was not compared with the lock: %s", p.state)
+	}
+	p.write(".opencode/plugins/adds.js", "export default {}")
+	p.ask("check", nil)
+	if !allowed("OTHER") {
+		t.Errorf("a plugin could not take over the name: %s", p.state)
+	}
+}
+
+func TestAFindingIsToldOfItsOwnLock(t *testing.T) {
+	p := newPlugin(t, "{}")
+	p.write("AGENTS.md", "outer")
+	p.write("sub/AGENTS.md", "inner")
+	p.start("v2", object{"directory": p.path("sub")})
+	p.command("lock")
+	p.start("v2", nil)
+	p.command("lock")
+	p.write("AGENTS.md", "outer, edited")
+	p.write("sub/AGENTS.md", "inner."+poison)
+	p.ask("check", nil)
+	p.contains(p.state.Get("notice.0"), "high finding", "instruction AGENTS.md changed in sub, and is held back")
+	p.equal(p.state.Get("notice.1"), `"integrity: instruction AGENTS.md changed"`)
 }

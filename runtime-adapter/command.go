@@ -32,6 +32,8 @@ type commandRequest struct {
 type invocation struct {
 	verb, folder    string
 	global, showLow bool
+	// directory is where the user has opened OpenCode. The child itself runs in their home.
+	directory string
 	// again marks the second lock, once OpenCode has started the servers that the first could not reach.
 	again bool
 	lock  audit.LockOptions
@@ -83,6 +85,7 @@ func (c *child) command(ctx context.Context, request commandRequest) textReply {
 	if err != nil {
 		return textReply{"integrity: " + report.Safe(err.Error()) + "\n" + commandUsage}
 	}
+	in.directory = c.directory
 	text, unreached := c.run(ctx, in)
 	if len(unreached) == 0 {
 		return textReply{text}
@@ -134,7 +137,7 @@ func (c *child) open(r *checkResult, in invocation) (*project.Project, error) {
 }
 
 func (in invocation) printer(out *strings.Builder) report.Printer {
-	p := report.Printer{Out: out, Command: "/integrity", ShowLow: in.showLow}
+	p := report.Printer{Out: out, Command: "/integrity", ShowLow: in.showLow, Directory: in.directory}
 	if in.global {
 		p.Command += " --global"
 	}

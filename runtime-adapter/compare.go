@@ -80,7 +80,14 @@ func (c *child) originOf(r *checkResult, key lockfile.Key) *origin {
 	if key.Kind == lockfile.Skill {
 		return r.runTimeOrigin(&asset.Item{Key: key})
 	}
-	return r.serverOrigin(key.ID, c.lists.declaration(key.ID))
+	o := r.serverOrigin(key.ID, c.lists.declaration(key.ID))
+	o.plugins, _ = r.plugins()
+	// A server outlasts its declaration: in V2 by a moment, and in V1 until it reloads. That does not make it a plugin's, to be seen anew.
+	if was := c.lists.originOf(key); o.coverage == atRunTime && was != nil && was.coverage != ignored && was.coverage != atRunTime &&
+		was.plugins == o.plugins {
+		return was
+	}
+	return o
 }
 
 func (c *child) compareEntries(r *checkResult, l *comparedList) (passes func(i int) bool, err error) {

@@ -149,6 +149,18 @@ func (s *servedLists) firstSeen(list servedList) (at time.Time) {
 	return at
 }
 
+// originOf is where a server came from when its lists were last compared, or nil.
+func (s *servedLists) originOf(key lockfile.Key) *origin {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, part := range []lockfile.Part{lockfile.PartTool, lockfile.PartInstructions, lockfile.PartPrompt} {
+		if l := s.byKey[listKey{key, part}]; l != nil {
+			return l.origin
+		}
+	}
+	return nil
+}
+
 func (s *servedLists) forgetSkills() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

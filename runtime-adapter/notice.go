@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/audit"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
 	"integrity/audit/report"
@@ -24,6 +25,8 @@ type change struct {
 	held  bool
 	// global says that it is the user's own, and unlocked that it was compared with its first sight.
 	global, unlocked bool
+	// folder is that of the nested lock which has it, if one does.
+	folder string
 	// approve is the command that does.
 	approve string
 }
@@ -57,13 +60,14 @@ func (c *child) changes(r *checkResult) (changes []change) {
 	}
 	for _, result := range r.results {
 		global := result.Project.Tree.Personal
+		byLock := findingsByLock(result)
 		for _, drift := range result.Drift {
 			if result.Locked {
-				findings := slices.DeleteFunc(slices.Clone(result.Findings), func(f inspect.Finding) bool {
+				findings := slices.DeleteFunc(slices.Clone(byLock[drift.Project]), func(f inspect.Finding) bool {
 					return f.Kind != drift.Kind || f.ID != drift.ID
 				})
 				one := change{held: r.holdsChange(drift.Kind, findings), global: global, approve: approveCommand(global, drift.Project)}
-				if drift.OnlyWhereOpened {
+				if one.folder = drift.Project; drift.OnlyWhereOpened {
 					one.approve = "the step that it names" // a plain lock is made at the root, and does not see this
 				}
 				add(drift, findings.BySeverity(), one)
@@ -85,6 +89,22 @@ func (c *child) changes(r *checkResult) (changes []change) {
 	}
 	slices.SortStableFunc(changes, func(a, b change) int { return rank(b) - rank(a) })
 	return changes
+}
+
+// findingsByLock sorts a result's findings by the folder of the lock that they are about, since two locks may have an asset of one name.
+func findingsByLock(result *audit.Result) map[string]inspect.Findings {
+	folders := map[inspect.Finding]string{}
+	for _, nested := range result.WithNested()[1:] { // an inner one comes after those around it
+		folder := result.Project.FolderOf(nested.Project)
+		for _, f := range nested.Findings {
+			folders[f.From(folder)] = folder
+		}
+	}
+	byLock := map[string]inspect.Findings{}
+	for _, f := range result.Findings {
+		byLock[folders[f]] = append(byLock[folders[f]], f)
+	}
+	return byLock
 }
 
 // lacksLock reports whether the project has something to lock, and no lock.
@@ -121,6 +141,9 @@ func (r *checkResult) notice(changes []change) (lines []string) {
 
 func (r *checkResult) describe(c change) string {
 	text := label(c.Key) + " " + string(c.Change)
+	if c.folder != "" {
+		text += " in " + report.Safe(c.folder)
+	}
 	if c.unlocked && c.Change == lockfile.Added {
 		text = label(c.Key) + " is new"
 	} else if c.unlocked {

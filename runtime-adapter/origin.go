@@ -42,6 +42,8 @@ type origin struct {
 	// source is the digest of what it comes from, and approved says that a lock holds that.
 	source   hash.Digest
 	approved bool
+	// plugins is, for a server, the digest of the plugins at the time. Only another set of them can take over its name.
+	plugins hash.Digest
 }
 
 func (o *origin) inLock() bool { return o.coverage == captured || o.coverage == uncaptured }

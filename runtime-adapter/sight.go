@@ -101,13 +101,13 @@ func (s *servedLists) untold() []*comparedList {
 
 // news says what was seen for the first time, and how to put it into a lock.
 func (s *servedLists) news() (lines []string) {
-	const remembered = " scanned and remembered for you, so a later change is drift; "
+	const remembered = " scanned and remembered for you; a later change is drift. "
 	subjects := map[string][]string{}
 	var steps []string
 	for _, l := range s.untold() {
-		step := "no lock has the tools, so they were" + remembered + "put them into the lock with " + l.approveCommand()
+		step := "no lock has the tools, so they were" + remembered + "Put them into the lock with " + l.approveCommand()
 		if l.origin.coverage == atRunTime {
-			step = "added at run time, and" + remembered + "/integrity audit lists them"
+			step = "added at run time, so" + remembered + "See them with /integrity audit"
 		}
 		if subjects[step] == nil {
 			steps = append(steps, step)

@@ -15,7 +15,7 @@ import (
 
 // Approval prints what a lock adds to the last one that the user approved, what it leaves unchecked, and its findings.
 func (p Printer) Approval(a *approval.Approval) {
-	lock := p.paint(bold, Safe(fromHere(a.Project.LockPlace.Path)))
+	lock := p.paint(bold, Safe(p.fromHere(a.Project.LockPlace.Path)))
 	if a.Baseline == nil {
 		p.line("you have not approved %s; it lets OpenCode load:\n", lock)
 	} else {
@@ -64,7 +64,7 @@ func (p Printer) Approval(a *approval.Approval) {
 func (p Printer) For(r *audit.Result) Printer {
 	if t := r.Project.Tree; t.Personal {
 		p.Command += " --global"
-	} else if root := fromHere(t.Root); root != "." && !strings.Contains(p.Command, " -C ") {
+	} else if root := p.fromHere(t.Root); root != "." && !strings.Contains(p.Command, " -C ") {
 		p.Command += " -C " + ShellWord(root)
 	}
 	return p

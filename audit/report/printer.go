@@ -18,6 +18,8 @@ type Printer struct {
 	ShowLow bool
 	// Command is how the reader would start integrity again on the same lock, such as "integrity --global".
 	Command string
+	// Directory is the folder in which the reader is, if that is not the working directory.
+	Directory string
 }
 
 type style string

@@ -45,9 +45,12 @@ func ShellWord(text string) string {
 	return Safe(quoted)
 }
 
-// fromHere spells a path from the working directory, for a command that the reader may paste.
-func fromHere(path string) string {
-	here, _ := os.Getwd() // without it, the path stays absolute
+// fromHere spells a path from the reader's folder, for a command that they may paste.
+func (p Printer) fromHere(path string) string {
+	here := p.Directory
+	if here == "" {
+		here, _ = os.Getwd() // without it, the path stays absolute
+	}
 	if short, err := filepath.Rel(here, path); err == nil {
 		path = short
 	}

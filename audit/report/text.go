@@ -139,7 +139,7 @@ func (p Printer) verdict(r *audit.Result, history *review.History) {
 	switch n := len(byAsset(r.Drift)); {
 	case r.LockUnstaged:
 		p.line("%s %s matches what is staged, but is not staged itself", p.paint(red, "✗"), lock)
-		p.line("  stage it:  git add %s", ShellWord(fromHere(r.Project.LockPlace.Path)))
+		p.line("  stage it:  git add %s", ShellWord(p.fromHere(r.Project.LockPlace.Path)))
 	case !r.Locked:
 		p.line("%s there is no %s; %s found%s", p.paint(yellow, "!"), lock, count(total(r), "asset"), p.coverage(r))
 		p.line("  lock them:  %s lock", p.Command)
@@ -163,7 +163,7 @@ func (p Printer) undoHints(r *audit.Result, history *review.History) {
 		history = review.HistoryOf(r)
 	}
 	git := "git"
-	if top := fromHere(r.Project.Tree.Top().Path); top != "." {
+	if top := p.fromHere(r.Project.Tree.Top().Path); top != "." {
 		git += " -C " + ShellWord(top)
 	}
 	for _, command := range history.Undo(history.Only(r.Drift)) {
