@@ -829,6 +829,7 @@ function createLists(ctx, child, own) {
 async function registerV2Gate(ctx, child, isServerTool) {
   const shells = /* @__PURE__ */ new Map();
   const keyOf = (sessionID, call) => `${sessionID} ${call?.messageID} ${call?.id}`;
+  const terminal = await ctx.rpc.register({ id: "integrity-gate", methods: {}, events: { reason: { schema: { type: "object" } } } }, {});
   async function serversOf(id) {
     if (!child.state.allowlist || !id.includes("_")) return [];
     const tool = (
@@ -862,6 +863,10 @@ async function registerV2Gate(ctx, child, isServerTool) {
     if (!verdict && !isReadOnly(action)) request.effect = "deny";
     if (verdict?.effect) request.effect = verdict.effect;
     if (verdict?.refuse) request.message = verdict.refuse;
+    if (verdict?.reason) {
+      request.message = verdict.reason;
+      await terminal.events.emit("reason", { message: verdict.reason });
+    }
   });
   child.services.conversation = async (id) => {
     const sessionID = await rootSession(id, (each) => ctx.session.get({ sessionID: each }));

@@ -15,7 +15,13 @@ function setup(ctx) {
   }
   const timers = TOAST_DELAYS_MS.map((delay) => setTimeout(() => show().catch(() => {
   }), delay));
-  return () => timers.forEach(clearTimeout);
+  const stopListening = ctx.data.listen(({ details: { type, data } }) => {
+    if (type === "rpc.integrity-gate.reason") ctx.ui.toast.show({ message: data.message, variant: "info", duration: TOAST_MS });
+  });
+  return () => {
+    timers.forEach(clearTimeout);
+    stopListening();
+  };
 }
 var tui_default = { id: "integrity-notices", setup };
 export {

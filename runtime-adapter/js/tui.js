@@ -10,7 +10,13 @@ function setup(ctx) {
     if (output) ctx.ui.toast.show({ message: output, variant: "warning", duration: TOAST_MS });
   }
   const timers = TOAST_DELAYS_MS.map((delay) => setTimeout(() => show().catch(() => {}), delay));
-  return () => timers.forEach(clearTimeout);
+  const stopListening = ctx.data.listen((/** @type {Untyped} */ { details: { type, data } }) => {
+    if (type === "rpc.integrity-gate.reason") ctx.ui.toast.show({ message: data.message, variant: "info", duration: TOAST_MS });
+  });
+  return () => {
+    timers.forEach(clearTimeout);
+    stopListening();
+  };
 }
 
 export default { id: "integrity-notices", setup };

@@ -83,7 +83,7 @@ test("a command that a later plugin rewrites is put to the child again", async (
   const registry = { hook: (name, hook) => Object.assign(hooks, { [name]: hook }) };
   const permit = ({ resources }) => ({ effect: "deny", refuse: resources[0] });
   await registerV2Gate(
-    { tool: registry, permission: registry },
+    { tool: registry, permission: registry, rpc: { register: () => ({}) } },
     fakeChild({ gated: true }, { before: () => ({ effect: "allow" }), permit }),
     () => false,
   );

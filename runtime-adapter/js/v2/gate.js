@@ -14,6 +14,9 @@ export async function registerV2Gate(ctx, child, isServerTool) {
   /** @param {string} sessionID @param {Untyped} [call] */
   const keyOf = (sessionID, call) => `${sessionID} ${call?.messageID} ${call?.id}`;
 
+  // The terminal's dialog leaves out a request's message, so the adapter's half there shows it as a toast.
+  const terminal = await ctx.rpc.register({ id: "integrity-gate", methods: {}, events: { reason: { schema: { type: "object" } } } }, {});
+
   /** @param {string} id */
   async function serversOf(id) {
     if (!child.state.allowlist || !id.includes("_")) return [];
@@ -46,6 +49,10 @@ export async function registerV2Gate(ctx, child, isServerTool) {
     if (!verdict && !isReadOnly(action)) request.effect = "deny";
     if (verdict?.effect) request.effect = verdict.effect;
     if (verdict?.refuse) request.message = verdict.refuse;
+    if (verdict?.reason) {
+      request.message = verdict.reason;
+      await terminal.events.emit("reason", { message: verdict.reason });
+    }
   });
 
   child.services.conversation = async (id) => {
