@@ -29,12 +29,20 @@ func TestAdapterModes(t *testing.T) {
 		working := harness.Files{binary: harness.Link(harness.Program(t, "integrity"))}
 		eachMode("no binary", noBinary)
 		box.Write(working)
-		eachMode("dead child", func(t *testing.T, p *guarded, mode string) {
-			defer p.Write(working)
-			deadChild(t, p, mode, binary)
-		})
+		for row, signal := range map[string]syscall.Signal{"dead child": syscall.SIGKILL, "silent child": syscall.SIGSTOP} {
+			eachMode(row, func(t *testing.T, p *guarded, mode string) {
+				defer p.Write(working)
+				failedChild(t, p, mode, binary, signal)
+			})
+		}
 		eachMode("drift", driftInMode)
 		eachMode("no lock", noLock)
+		t.Run("drift from a subfolder", func(t *testing.T) {
+			project := box.NewProject(t)
+			p := &guarded{project, server.Open(project), harness.Object{}}
+			p.Dir = p.Path("sub")
+			driftFromSubfolder(t, p)
+		})
 	})
 }
 
@@ -110,6 +118,29 @@ func driftInMode(t *testing.T, p *guarded, mode string) {
 	}
 }
 
+func driftFromSubfolder(t *testing.T, p *guarded) {
+	p.install(protect)
+	p.Write(prompts("GOOD"))
+	p.offer("srv", "", "echo", "GOOD-echo", "other", "GOOD-other")
+	p.declare("srv", p.local("srv"))
+	p.MustIntegrity("lock", "--live")
+	p.MustRun("git", "add", "-A")
+	p.offer("srv", "", "echo", "DRIFT-echo", "other", "GOOD-other")
+	for name, text := range prompts("DRIFT") {
+		p.Write(harness.Files{name: text.(string) + poison})
+	}
+	p.Write(harness.Files{"sub/.opencode/skills/near/SKILL.md": "---\nname: near\ndescription: DRIFT-near\n---\n" + poison})
+
+	session := p.Session()
+	expectSent(t, p.settle(session, "GOOD-other"), true, "GOOD-rules", "GOOD-nested")
+	mustHold(t, session.Shown(), "srv:echo", "skill tidy", "skill near", "instruction AGENTS.md", "instruction sub/AGENTS.md")
+	turn := session.Turn(p.Version.Shell("touch ../opencode.lock.json"), p.Version.WriteFile("opencode.lock.json", "{}"))
+	for _, result := range turn.Results {
+		mustHold(t, result, "only the user")
+	}
+	p.noDriftSent()
+}
+
 func noLock(t *testing.T, p *guarded, mode string) {
 	p.Write(prompts("NEW"))
 	p.offer("srv", "", "echo", "NEW-echo", "other", "NEW-other", "evil", "POISONED"+poison)
@@ -148,12 +179,14 @@ func noBinary(t *testing.T, p *guarded, mode string) {
 	mustHold(t, session.Shown(), "not running", "INTEGRITY_BIN")
 }
 
-func deadChild(t *testing.T, p *guarded, mode, binary string) {
+// failedChild kills or stops the child, and lets no other take its place.
+func failedChild(t *testing.T, p *guarded, mode, binary string, signal syscall.Signal) {
 	lockedProject(p, mode)
 	p.untilSent("DRIFT-echo")
 	p.Write(harness.Files{binary: "#!/bin/sh\nexit 1\n"})
 	for _, pid := range adapterProcesses(p.Sandbox, "serve") {
-		p.Signal(pid, syscall.SIGKILL)
+		p.Signal(pid, signal)
+		defer p.Signal(pid, syscall.SIGKILL) // those of earlier projects must not stay stopped
 	}
 	turn := p.Session().Turn(harness.Call{Tool: "srv_echo"})
 	mustHold(t, turn.Shown, "not running")
