@@ -192,7 +192,7 @@ func (d *discovery) holds(file string) bool {
 	inEveryClone := func(item *asset.Item) bool {
 		return slices.ContainsFunc(item.Sources, func(source asset.Source) bool { return d.Tracked(source.Place) })
 	}
-	for ; len(file) > len(d.Root); file = filepath.Dir(file) {
+	for ; len(file) > len(d.Root) && tree.Within(file, d.Root); file = filepath.Dir(file) {
 		if slices.ContainsFunc(d.holders[file], inEveryClone) {
 			return true
 		}

@@ -85,15 +85,17 @@ func parseDotenv(text []byte) *jsonc.Document {
 			}
 			continue
 		}
-		if quote := setting.Value[:min(1, len(setting.Value))]; strings.ContainsAny(quote, "\"'`") && strings.Count(setting.Value, quote) == 1 &&
-			bytes.Count(text[starts[min(setting.Line, len(starts))-1]:], []byte(quote)) > 1 {
-			closing = quote
+		start, quote := starts[min(setting.Line, len(starts))-1], setting.Value[:min(1, len(setting.Value))]
+		if strings.ContainsAny(quote, "\"'`") && strings.Count(setting.Value, quote) == 1 {
+			if _, rest, _ := bytes.Cut(text[start:], []byte(quote)); bytes.Contains(rest, []byte(quote)) {
+				closing = quote
+			}
 		}
 		name, _, labelled := strings.Cut(setting.Key, ": ")
 		isName := name != "" && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
 		if isName && (labelled || strings.Trim(setting.Value, "=") != "") && !seen[name] {
 			seen[name] = true
-			root.Members = append(root.Members, jsonc.Member{Key: name, Start: starts[min(setting.Line, len(starts))-1], Value: &jsonc.Value{}})
+			root.Members = append(root.Members, jsonc.Member{Key: name, Start: start, Value: &jsonc.Value{}})
 		}
 	}
 	return jsonc.NewDocument(text, root)
