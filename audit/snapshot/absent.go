@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"integrity/audit/agent/opencode"
+	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -19,9 +20,27 @@ func (r *reader) absentees(undiscovered []*lockfile.Asset) (assets Assets) {
 			assets = append(assets, &Asset{Asset: old, Old: old, Absent: absent})
 		} else if item := opencode.ItemWithAbsentEntry(r.Tree, old, absent); item != nil {
 			assets = append(assets, &Asset{Asset: Describe(item), Item: item, Old: old})
+		} else if item := r.stillImported(old); item != nil {
+			assets = append(assets, &Asset{Asset: Describe(item), Item: item, Old: old})
 		}
 	}
 	return assets
+}
+
+// stillImported returns the item for a file of the class `others`, if a sparse checkout may have left out only the text that imports it.
+func (r *reader) stillImported(old *lockfile.Asset) *asset.Item {
+	if old.Kind != lockfile.Other || len(old.Files) != 1 || old.Files[0].Path != old.ID || !r.Is(r.Named(old.ID), tree.File) ||
+		!r.lacksImporter() {
+		return nil
+	}
+	file := r.Named(old.ID)
+	return &asset.Item{Key: old.Key, Sources: []asset.Source{{Place: file}}, Content: []tree.Place{file}}
+}
+
+func (r *reader) lacksImporter() bool {
+	return slices.ContainsFunc(r.Lock.All(), func(a *lockfile.Asset) bool {
+		return (a.Kind == lockfile.Other || a.Kind == lockfile.Instruction) && r.OutsideCheckout(a.ID)
+	})
 }
 
 // absentOf lists the installed content that the lock has for an asset, that this machine lacks, and that is to be kept.
