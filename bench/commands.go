@@ -28,6 +28,19 @@ func firstLock(f *fixture) job {
 	})
 }
 
+// committing times a commit that touches no asset, with a command as its pre-commit hook.
+func committing(f *fixture, hook string) job {
+	return inProject(f, "a commit whose hook runs `"+hook+"`", func(p project) (sample, error) {
+		hooks := filepath.Join(p.Dir, ".git", "bench-hooks")
+		err := errors.Join(os.MkdirAll(hooks, 0o755), os.WriteFile(filepath.Join(hooks, "pre-commit"), []byte("#!/bin/sh\n"+hook), 0o755))
+		if err != nil {
+			return sample{}, err
+		}
+		return timed(p.Command("git", "-c", "core.hooksPath="+hooks, "-c", "user.name=bench", "-c", "user.email=bench@example.com",
+			"-c", "gc.auto=0", "commit", "--quiet", "--allow-empty", "--message", "no asset"), 0)
+	})
+}
+
 // b3sum hashes the files of the project and of its package cache, and does nothing else.
 func b3sum(f *fixture) job {
 	hash := command(f, "sh", "-c",
@@ -48,7 +61,12 @@ func init() {
 		comparison{"check-live/" + tools.Name, command(tools, "integrity", "check", "--live"), check(tools), goal{}},
 		comparison{"scan/" + tools.Name, command(tools, "integrity", "scan", "server.json"), check(tools), goal{}},
 	)
-	for _, f := range []*fixture{packageCache, oneFile, skills, drifted} {
+	add(comparison{"check/" + skills.Name, check(skills), b3sum(skills), goal{Ratio: 1}},
+		comparison{"diff/" + edited.Name, command(edited, "integrity", "diff"), command(edited, "git", "diff"), goal{Ratio: 2}})
+	for _, f := range []*fixture{small, medium, large} {
+		add(comparison{"hook/" + f.Name, committing(f, "integrity check --staged"), committing(f, "true"), goal{}})
+	}
+	for _, f := range []*fixture{packageCache, oneFile, drifted} {
 		add(comparison{"check/" + f.Name, check(f), b3sum(f), goal{}})
 	}
 	add(comparison{"check/" + tools.Name, check(tools), command(tools, "node", "-e", "0"), goal{}})

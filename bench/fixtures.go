@@ -21,6 +21,7 @@ var (
 	skills   = generated("10000-skills", skillsShape)
 	tools    = withTools(5_000)
 	drifted  = allDrifted("all-drifted", workload.Large)
+	edited   = allDrifted("10000-edited-skills", skillsShape)
 
 	// packageCache has a real plugin in V2's cache. Its code is never run.
 	packageCache = &fixture{Name: "package-cache", Write: func(p project) error {

@@ -19,12 +19,13 @@ var (
 	onePinned = pinned("one-pinned-server", filesystemServer)
 	// coldPinned is a fixture of its own, since its row empties the caches.
 	coldPinned = pinned("cold-server", filesystemServer)
-	tenPinned  = pinned("ten-pinned-servers", filesystemServer,
+	tenPinned  = pinned("ten-pinned-servers", tenSpecs...)
+	tenSpecs   = []string{filesystemServer,
 		"@modelcontextprotocol/server-memory@2026.8.31", "@modelcontextprotocol/server-everything@2026.8.31",
 		"@modelcontextprotocol/server-github@2025.4.8", "@modelcontextprotocol/server-gitlab@2025.4.25",
 		"@modelcontextprotocol/server-postgres@0.6.2", "@modelcontextprotocol/server-brave-search@0.6.2",
 		"@modelcontextprotocol/server-google-maps@0.6.2", "@modelcontextprotocol/server-aws-kb-retrieval@0.6.2",
-		"@modelcontextprotocol/server-everart@0.6.2")
+		"@modelcontextprotocol/server-everart@0.6.2"}
 )
 
 // pinned is a project with real servers that start through npx.
@@ -65,7 +66,39 @@ func init() {
 		comparison{"run/" + coldPinned.Name, initializing(coldPinned, "`run`", run, ".npm", ".cache"),
 			initializing(coldPinned, "a cold `npx -y`", npx, ".npm"), goal{Ratio: 1}},
 		comparison{"check/" + tenPinned.Name, command(tenPinned, "integrity", "check"), hash, goal{Ratio: 1}},
+		comparison{"install/" + tenPinned.Name, intoEmptyStore(tenPinned, "install"), npmCI(tenPinned, tenSpecs), goal{Ratio: 1}},
+		comparison{"first-lock/" + tenPinned.Name, firstLock(tenPinned), intoEmptyStore(tenPinned, "install"), goal{}},
+		comparison{"run/" + tenPinned.Name, initializing(tenPinned, "`run`", run), initializing(onePinned, "with one pin in the lock", run),
+			goal{}},
 	)
+}
+
+// intoEmptyStore times a command that fills the store. npm's own cache stays warm.
+func intoEmptyStore(f *fixture, name string) job {
+	return inProject(f, "`"+name+"`", func(p project) (sample, error) {
+		if err := os.RemoveAll(filepath.Join(p.Home, ".cache", "integrity")); err != nil {
+			return sample{}, err
+		}
+		return timed(p.Command("integrity", name), 0)
+	})
+}
+
+// npmCI times `npm ci` of some packages. They share one tree there, where each has its own in the store.
+func npmCI(f *fixture, specs []string) job {
+	return inProject(f, "`npm ci`", func(p project) (sample, error) {
+		dir := filepath.Join(p.Home, "npm-ci")
+		npm := func(args ...string) []string {
+			return append([]string{"npm", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"}, args...)
+		}
+		err := os.RemoveAll(filepath.Join(dir, "node_modules"))
+		if _, missing := os.Stat(filepath.Join(dir, "package-lock.json")); err == nil && missing != nil {
+			err = p.Run(npm(append([]string{"install", "--package-lock-only"}, specs...)...)...)
+		}
+		if err != nil {
+			return sample{}, err
+		}
+		return timed(p.Command(npm("ci")...), 0)
+	})
 }
 
 // initializing times a server up to its answer to `initialize`, with some folders of the home removed first.
