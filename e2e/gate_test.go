@@ -68,12 +68,38 @@ func TestGate(t *testing.T) {
 			mustHold(t, turn.Results[1], "shell:touch no*")
 			mustHold(t, turn.Results[2], "core.filesystem:rm-rf-general", "safer: ")
 			mustHold(t, turn.Shown, "built-in guard")
-			p.attempt("always", 2, shell("touch asked"), shell("touch asked-again"))
+			turn = p.attempt("always", 2, shell("touch asked"), shell("touch asked-again"))
+			mustHold(t, fmt.Sprint(turn.Asks), "no allow rule covers it")
 			for i, command := range []string{"touch %s", "echo a > %s", "cd . > %s", "> %s"} {
 				p.attempt("reject", 1, shell(fmt.Sprintf(command, fmt.Sprint("rejected", i))))
 			}
 			p.attempt("once", 2, shell("cd . > redirected"), shell("> emptied"))
 			p.markers("ok asked asked-again scratch/kept redirected emptied", "ok2 no rejected0 rejected1 rejected2 rejected3")
+		},
+		"without the allowlist, as the gate command says": func(t *testing.T, p *guarded) {
+			p.Write(harness.Files{"excepted/a": "", "kept/a": "", "asked/a": "", "a.env": "private words"})
+			p.gate(harness.Object{"guard": true, "allowlist": false, "allow": []string{"shell:rm -rf excepted"}, "deny": []string{"read:*.env"}})
+			for _, c := range []struct {
+				command       string
+				code, dialogs int
+				reason        string
+			}{
+				{"touch left", 0, 0, ""}, {"rm -rf excepted", 0, 0, ""}, {`d=$(mktemp -d) && rm -rf "$d" && touch cleaned`, 0, 0, ""},
+				{"rm -rf kept", 1, 0, "rm-rf-general"}, {"cat a.env", 1, 0, "read:*.env"},
+				{"touch opencode.lock.json", 1, 0, "only the user may change the lock"},
+				{"rm -r asked", 3, 1, "it deletes throughout a folder of the project"},
+			} {
+				wantOutcome(t, p.Integrity("gate", "shell", c.command), c.code, c.reason)
+				turn := p.attempt("reject", c.dialogs, p.Version.Shell(c.command))
+				mustHold(t, fmt.Sprint(turn.Results, turn.Asks), c.reason)
+			}
+			p.attempt("reject", 0, p.Version.WriteFile("written", "x"))
+			p.markers("left cleaned kept/a asked/a written", "excepted")
+		},
+		"a locked skill": func(t *testing.T, p *guarded) {
+			p.Write(harness.Files{".opencode/skills/notes/SKILL.md": "---\nname: notes\ndescription: Keeps notes.\n---\nGOOD-notes\n"})
+			p.gate(harness.Object{"allowlist": true})
+			mustHold(t, p.attempt("reject", 0, p.Version.Skill("notes")).Results[0], "GOOD-notes")
 		},
 		"edits": func(t *testing.T, p *guarded) {
 			p.Write(harness.Files{"src/main.go": "", "docs/link": harness.Link("../src"), "~/secret": "private words",
