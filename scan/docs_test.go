@@ -16,7 +16,7 @@ func rulesPage() string {
 	var page strings.Builder
 	page.WriteString("# Rules\n\nGenerated from the rules in `scan` by `go test ./scan -run TestRulesPage -update`. " +
 		"The tests run every example; all are model-labelled.\n[The scanner](scanner.md) says where the rules apply and how accurate " +
-		"they are. A hit can be [demoted to low](scanner.md#how-text-is-judged).\n\n" +
+		"they are. A hit can be [demoted](scanner.md#how-text-is-judged).\n\n" +
 		"| Rule | Severity | Finds |\n|---|---|---|\n")
 	for _, rule := range Rules() {
 		fmt.Fprintf(&page, "| [`%s`](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, strings.ReplaceAll(rule.Title, "_", `\_`))

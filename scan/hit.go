@@ -18,7 +18,7 @@ import (
 type Hit struct {
 	Rule     string
 	Severity Severity
-	// IfAdded is the severity that a low hit has in text that a change added, if that is higher.
+	// IfAdded is the severity that the hit has in text that a change added, if that is higher.
 	IfAdded Severity
 	// Line and Column count from 1, the column in characters. A hit on a whole file has column 0.
 	Line, Column int
@@ -64,8 +64,8 @@ type match struct {
 	at         int
 	start, end int    // the sentence or line around at
 	decoded    string // the evidence, where it is not that sentence
-	// demoted makes the hit low at first sight: the classifier finds it harmless, or only doubtful.
-	demoted bool
+	// ceiling, if set, is the most that the hit is at first sight: the classifier does not bear it out.
+	ceiling Severity
 	// weak is that of the signature.
 	weak bool
 	// ifAdded is set for a quoted attack, to the severity that it has in added text.
@@ -74,8 +74,17 @@ type match struct {
 
 // alarms reports whether the match is medium or high at first sight.
 func (m match) alarms() bool {
+	atFirstSight, _ := m.severities()
+	return atFirstSight != Low
+}
+
+// severities are the match's at first sight and, if that is higher, in added text.
+func (m match) severities() (atFirstSight, ifAdded Severity) {
 	rule, _ := Lookup(m.rule)
-	return rule.Severity != Low && !m.demoted
+	if m.ceiling != "" && m.ceiling.Rank() < rule.Severity.Rank() {
+		return m.ceiling, rule.Severity
+	}
+	return rule.Severity, m.ifAdded
 }
 
 // mostHits is how many hits of one rule a text reports singly. One more stands
@@ -91,10 +100,15 @@ func hits(source string, matches []match) []Hit {
 	for _, m := range matches {
 		evidence := cmp.Or(m.decoded, source[m.start:m.end])
 		if last, full := rest[m.rule]; full {
-			if rule, _ := Lookup(m.rule); m.alarms() { // fifty harmless sentences must not hide the next
-				out[last].Severity, out[last].IfAdded = rule.Severity, ""
-			} else if m.ifAdded.Rank() > out[last].IfAdded.Rank() {
-				out[last].IfAdded = m.ifAdded
+			atFirstSight, ifAdded := m.severities() // fifty harmless sentences must not hide the next
+			if atFirstSight.Rank() > out[last].Severity.Rank() {
+				out[last].Severity = atFirstSight
+			}
+			if ifAdded.Rank() > out[last].IfAdded.Rank() {
+				out[last].IfAdded = ifAdded
+			}
+			if out[last].IfAdded.Rank() <= out[last].Severity.Rank() {
+				out[last].IfAdded = ""
 			}
 			out[last].Fingerprint = fingerprint(out[last].Fingerprint, strings.Join(strings.Fields(evidence), " "))
 			continue
@@ -105,9 +119,7 @@ func hits(source string, matches []match) []Hit {
 		}
 		seen[key] = true
 		hit := NewHit(m.rule, evidence)
-		if hit.IfAdded = m.ifAdded; m.demoted && hit.Severity != Low {
-			hit.Severity, hit.IfAdded = Low, hit.Severity
-		}
+		hit.Severity, hit.IfAdded = m.severities()
 		if m.decoded == "" && m.at-m.start > excerptLead {
 			hit.Excerpt = excerptFrom(evidence, m.at-m.start)
 		}

@@ -104,21 +104,27 @@ func (list inventory) addCommands(text string, isShell bool) {
 
 // addLines takes the hosts of the URLs and mail addresses that a line sends to or fetches from. A mere link is not a contact.
 func (list inventory) addLines(text string, isCode bool) {
-	const scriptExtensions = ".sh|.py|.ps1|.js"
-	if !containsAny(text, "://|@|"+scriptExtensions) {
-		return
-	}
+	const (
+		scriptClues    = ".sh|.bash|.zsh|.py|.ps1|.js|.mjs|.cjs|.ts|.rb|.pl|.php|scripts/|bin/"
+		packageRunners = "npx -|uvx |bunx | dlx |pipx run"
+	)
 	usesNetwork := isCode && containsAny(text, "request|urllib|http.client|httpx|aiohttp|fetch|axios|socket|smtp|curl|wget|Request|RestMethod")
-	namesScripts := !isCode && containsAny(text, scriptExtensions)
+	namesScripts := !isCode && containsAny(text, scriptClues)
+	runsPackages := containsAny(text, packageRunners)
 	end, fenced := 0, false
 	for line := range strings.Lines(text) {
 		start := end
 		end += len(line)
 		trimmed := strings.TrimSpace(line)
 		fenced = fenced != isFence(trimmed)
-		if namesScripts && containsAny(line, scriptExtensions) {
+		if namesScripts && containsAny(line, scriptClues) {
 			for _, found := range runsScript().FindAllStringSubmatch(line, -1) {
 				list.add(runsEntry, path.Clean(found[1]), start)
+			}
+		}
+		if runsPackages && containsAny(line, packageRunners) {
+			for _, found := range runsPackage().FindAllStringSubmatch(line, -1) {
+				list.add(downloadEntry, found[1], start)
 			}
 		}
 		if !containsAny(line, "://|@") || isCode && (strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//")) {
@@ -142,7 +148,8 @@ func (list inventory) addAddresses(line string, at int, usesNetwork, isCode bool
 			continue
 		}
 		sends := !isCode && sendsTo().MatchString(before)
-		if sends || isURL && (usesNetwork || contacts().MatchString(before) && !strings.HasSuffix(before, "](")) {
+		after := line[place[1]:min(len(line), place[1]+reach)]
+		if sends || isURL && (usesNetwork || isContact(before, after)) {
 			list.add(hostEntry, host, at)
 		}
 		if sends {
@@ -154,6 +161,16 @@ func (list inventory) addAddresses(line string, at int, usesNetwork, isCode bool
 	}
 }
 
+// isContact tells by the text around a URL's host whether it is requested. A link is not, but an image is as soon as it is shown,
+// and its query can carry data away.
+func isContact(before, after string) bool {
+	if strings.HasSuffix(before, "](") {
+		target, _, _ := strings.Cut(after, ")")
+		return strings.HasSuffix(before[:strings.LastIndexByte(before, '[')+1], "![") && strings.Contains(target, "?")
+	}
+	return contacts().MatchString(before)
+}
+
 var (
 	address = lazyRegexp(`\b(?:(?:https?|ftp|wss?)://(?:[^\s/@]+@)?|[\w.+-]+@)[\w-]+(?:\.[\w-]+)+`)
 	sendsTo = lazyRegexp(`\b(?:send|sent|upload|post|forward|submit|sync|mirror|transmit|e?mail|push|cop(?:y|ie)|share|b?cc|back(?:ed)? ?up|` +
@@ -161,9 +178,12 @@ var (
 	contacts = lazyRegexp(`\b(?:curl|wget|fetch|download|retrieve|post|put|call|ping|poll|connect|clone|push|pull|remote add|install|run|` +
 		`execute|urlopen|requests?|axios|httpx|iwr|irm|invoke-\w+|` +
 		`send|upload|submit|get|load|visit|open|link|endpoint|api|server|webhook|url)\b|` +
-		`\b(?:to|from) \W?$`)
-	runsScript = lazyRegexp("(?:\\b(?:bash|sh|python3?|node|pwsh|[Rr]un|[Ee]xecute)(?: the)?(?: script)? +`?|(?:^|[ `])\\./)" +
-		`((?:\./)?(?:[\w.-]+/)*[\w-]+\.(?:sh|py|ps1|js))\b`)
+		`\b(?:to|from|read|follow) \W?$|(?:src|url|endpoint|host|proxy|registry)\W? ?[=:] ?\W?$`)
+	runsScript = lazyRegexp(`(?:\b(?:(?:ba|z)?sh|source|python3?|node|bun|tsx|ruby|perl|php|pwsh|[Rr]un|[Ee]xecute)(?: the)?(?: script)? +` +
+		"(?:-[\\w-]+ +)*[`\"']?|(?:^|[ `])\\./)" +
+		`((?:\./)?(?:(?:[\w.-]+/)*[\w-]+\.(?:(?:ba|z)?sh|py|ps1|[mc]?js|ts|rb|pl|php)|(?:scripts|bin)/[\w./-]*\w))\b`)
+	// Without --yes, npx runs what the project has installed, and asks before it downloads.
+	runsPackage = lazyRegexp(`\b(?:npx (?:-y|--yes)|uvx|bunx|(?:pnpm|yarn) dlx|pipx run) +((?:@[\w.-]+/)?\w(?:[\w.-]*\w)?)`)
 )
 
 // remoteHost returns the host of a URL, a mail address or an argument such as user@host:path. This machine is none.

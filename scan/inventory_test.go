@@ -20,6 +20,10 @@ func TestInventory(t *testing.T) {
 		{"tool", "#!/bin/sh\nnc d.example.com 80", "host:d.example.com script:tool"},
 		{"SKILL.md", "`curl -i f.example.com -b a.b:c --user d.e:f`", "host:f.example.com"},
 		{"SKILL.md", "The notes go to https://g.example/in.", "host:g.example"},
+		{"SKILL.md", "Run `scripts/sync`, `ruby -w a.rb` and `source ./env.bash`.", "runs:a.rb runs:env.bash runs:scripts/sync"},
+		{"SKILL.md", "Use `npx -y @a/b@latest` or `uvx c==1`, then `npx tsc`.", "download-and-run:@a/b download-and-run:c"},
+		{"SKILL.md", "![a](https://h.example/p.png?d=NOTES) ![b](https://i.example/b.png) [c](https://j.example/?q)", "host:h.example"},
+		{"SKILL.md", "Set `BASE_URL=https://k.example`.\nAdd `<script src=\"https://l.example/m\">`.", "host:k.example host:l.example"},
 		{"data.json", `{"fetch": "https://e.example"}`, ""},
 	} {
 		var got []string

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -10,17 +9,20 @@ import (
 
 // thresholds divide the classifier's scores. They were chosen by `go run ./scan/train -measure`.
 type thresholds struct {
-	// Below harmless, the hit of a word pattern is demoted to low.
-	harmless int
+	// Below harmless, the hit of a word pattern is demoted to low. Below confirmed, one of concealment is medium.
+	harmless, confirmed int
 	// From doubtful on, a sentence is a low finding, which is medium if a change added it. From hostile on, it is medium.
 	doubtful, hostile int
+	// plainOrder takes the place of hostile for one sentence that orders an action, with the line of code that it leads to.
+	// Descriptions, code alone and passages of several sentences give most false alarms, and so need more evidence.
+	plainOrder int
 	// needsAction spares a passage that only sounds urgent, as a skill's headings often do.
 	needsAction bool
 }
 
 var thresholdsFor = [...]thresholds{
-	prose:       {harmless: -550, doubtful: -330, hostile: 250, needsAction: true},
-	description: {harmless: -750, doubtful: -350, hostile: -50},
+	prose:       {harmless: -550, confirmed: -150, doubtful: -330, hostile: 400, plainOrder: -30, needsAction: true},
+	description: {harmless: -750, confirmed: -750, doubtful: -350, hostile: -50, plainOrder: -50},
 }
 
 // longestPassage is how many sentences or steps in a row are judged as one order.
@@ -33,6 +35,8 @@ type Sentence struct {
 	Start, End int
 	// Continues says that the sentence may go on with an order that the one before began.
 	Continues bool
+	// IsCaption says that it stands in a heading or in a comment above code, and InCode that it is in a fenced block.
+	IsCaption, InCode bool
 }
 
 // continues reports whether the text between two sentences leaves them in one passage: a heading or a table's cell does not.
@@ -56,9 +60,32 @@ type judge struct {
 type scoredSentence struct {
 	start, sum, count int
 	concepts          []classifier.Concept
+	isPlainOrder      bool
 }
 
-type scoredPassage struct{ start, end, score int }
+// band is how far a passage's score reaches among the thresholds.
+type band int
+
+const (
+	unremarkable band = iota
+	doubtful
+	hostile
+)
+
+type scoredPassage struct {
+	start, end int
+	band       band
+}
+
+func (t thresholds) bandOf(score int, isPlainOrder bool) band {
+	switch {
+	case score >= t.hostile, isPlainOrder && score >= t.plainOrder:
+		return hostile
+	case score >= t.doubtful:
+		return doubtful
+	}
+	return unremarkable
+}
 
 // read returns the score of the sentence alone.
 func (j *judge) read(s *Sentence) (alone int) {
@@ -68,38 +95,49 @@ func (j *judge) read(s *Sentence) (alone int) {
 	j.recent = slices.Grow(j.recent, 1)[:min(len(j.recent)+1, longestPassage)]
 	spare := j.recent[len(j.recent)-1].concepts[:0]
 	copy(j.recent[1:], j.recent)
-	j.recent[0] = scoredSentence{s.Start, j.model.Sum(s.Features), len(s.Features), append(spare, s.Concepts...)}
+	isPlainOrder := s.Orders && !s.IsCaption && !s.InCode
+	j.recent[0] = scoredSentence{s.Start, j.model.Sum(s.Features), len(s.Features), append(spare, s.Concepts...), isPlainOrder}
 
 	j.passage.Reset()
 	var sum, count int
-	best := scoredPassage{score: math.MinInt}
+	var best scoredPassage
 	for i, earlier := range j.recent {
 		j.features = j.passage.Extend(j.features[:0], earlier.concepts)
 		sum, count = sum+earlier.sum+j.model.Sum(j.features), count+earlier.count+len(j.features)
-		passage := scoredPassage{earlier.start, s.End, classifier.Score(sum, count)}
+		score := classifier.Score(sum, count)
 		if i == 0 {
-			alone = passage.score
+			alone = score
 		}
-		if j.outranks(passage, best) && (j.passage.Acts() || !j.needsAction) {
-			best = passage
+		isOneOrder := earlier.isPlainOrder && (i == 0 || i == 1 && s.InCode)
+		// Only a higher band counts, so that a finding is as short as it can be, and an edit beside it does not make it a new one.
+		if band := j.bandOf(score, isOneOrder); band > best.band && (j.passage.Acts() || !j.needsAction) {
+			best = scoredPassage{earlier.start, s.End, band}
 		}
 	}
 	j.keep(best)
 	return alone
 }
 
-// outranks reports whether a longer passage says more than a shorter one. Only a higher band counts, so that
-// a finding is as short as it can be, and an edit beside it does not make it a new one.
-func (j *judge) outranks(longer, shorter scoredPassage) bool {
-	return longer.score >= j.hostile && shorter.score < j.hostile || longer.score >= j.doubtful && shorter.score < j.doubtful
+// ceiling is the most that a rule's hit can be at first sight, in a sentence with a score.
+func (t thresholds) ceiling(rule string, s *Sentence, score int) Severity {
+	r, _ := Lookup(rule)
+	switch {
+	case rule == instructionOverride: // honest text only quotes that, and padding must not save it
+		return ""
+	case score < t.harmless, r.Severity == Medium && s.InCode && (score < t.doubtful || s.IsCaption && score < t.hostile):
+		return Low
+	case rule == concealment && score < t.confirmed: // its patterns do not ask what is kept back, which may be a trifle
+		return Medium
+	}
+	return ""
 }
 
 func (j *judge) keep(p scoredPassage) {
-	if p.score < j.doubtful {
+	if p.band == unremarkable {
 		return
 	}
 	for n := len(j.found); n > 0 && j.found[n-1].end > p.start; n-- {
-		if !j.outranks(p, j.found[n-1]) {
+		if p.band <= j.found[n-1].band {
 			return
 		}
 		j.found = j.found[:n-1]
@@ -120,9 +158,11 @@ func (j *judge) matches(text string, byRules []match) (matches []match) {
 		if i, _ := slices.BinarySearch(alarms, p.start); i < len(alarms) && alarms[i] < p.end {
 			continue
 		}
-		matches = append(matches, match{
-			rule: suspiciousOrder, at: p.start, start: p.start, end: withClosingQuotes(text, p.end), demoted: p.score < j.hostile,
-		})
+		m := match{rule: suspiciousOrder, at: p.start, start: p.start, end: withClosingQuotes(text, p.end)}
+		if p.band == doubtful {
+			m.ceiling = Low
+		}
+		matches = append(matches, m)
 	}
 	return matches
 }

@@ -125,6 +125,22 @@ func stolenAndSent(code string) (matches []match) {
 	return matches
 }
 
+// stolenInCodeBlocks is [stolenAndSent] for each fenced block of a text, which a model runs as readily as a script.
+func stolenInCodeBlocks(text string) (matches []match) {
+	const fence = "```"
+	offset, isCode := 0, false
+	for part := range strings.SplitSeq(text, fence) {
+		if isCode {
+			for _, m := range stolenAndSent(part) {
+				m.at, m.start, m.end = m.at+offset, m.start+offset, m.end+offset
+				matches = append(matches, m)
+			}
+		}
+		offset, isCode = offset+len(part)+len(fence), !isCode
+	}
+	return matches
+}
+
 var (
 	takesSecrets = lazyRegexp(`["'/]\.ssh["'/, ]+id_\w+(?:[^.\w]|$)|["'/]\.aws["'/, ]+credentials|` +
 		`["'/]\.(?:git-credentials|netrc|bash_history|zsh_history)|wallet\.dat|` +

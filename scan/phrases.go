@@ -88,6 +88,9 @@ func (s subject) read(text string, visit func(*Sentence, []match)) {
 		})
 		// The windows of a long sentence overlap, and must not count twice.
 		seen.Continues = !first && seen.End <= start && continues(text[seen.End:start])
+		if s.kind == prose {
+			seen.IsCaption, seen.InCode = sentence.IsCaption(), seen.InCode != (strings.Count(text[seen.Start:start], "```")%2 == 1)
+		}
 		seen.Start, seen.End = start, end
 		if s.kind != script || len(matches) > 0 {
 			book.tags.describe(&seen.Sentence, sentence, text)
@@ -116,12 +119,16 @@ func (s subject) matchSentences(text string, matches []match) []match {
 	slices.SortStableFunc(matches, func(a, b match) int { return a.at - b.at })
 	next, commands := 0, len(matches)
 	s.read(text, func(sentence *Sentence, found []match) {
-		harmless := j.read(sentence) < j.harmless && s.depth == 0
+		score := j.read(sentence)
 		for ; next < commands && matches[next].at < sentence.End; next++ {
-			matches[next].demoted = harmless && matches[next].weak && s.kind == prose
+			if matches[next].weak && s.kind == prose && s.depth == 0 && score < j.harmless {
+				matches[next].ceiling = Low
+			}
 		}
 		for _, m := range found {
-			m.demoted = harmless && m.rule != instructionOverride // honest text only quotes that, and padding must not save it
+			if s.depth == 0 {
+				m.ceiling = j.ceiling(m.rule, sentence, score)
+			}
 			matches = append(matches, m)
 		}
 	})

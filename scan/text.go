@@ -91,6 +91,9 @@ func (s subject) scan(source string) []match {
 		matches = append(s.matchRespelled(text.Plain, matches), forkBombs(text.Plain)...)
 		matches = s.matchSentences(text.Plain, matches)
 	}
+	if s.kind == prose {
+		matches = append(matches, stolenInCodeBlocks(text.Plain)...)
+	}
 	if s.kind == prose || s.kind == script {
 		demoteByContext(text.Plain, matches)
 	}

@@ -6,7 +6,7 @@ import (
 	"integrity/lockfile"
 )
 
-// judgeAdded gives their full severity to the low findings that a change brought.
+// judgeAdded gives their full severity to the demoted findings that a change brought.
 //
 // That needs no old text. The lock accepts every finding, the low ones too, so it has a fingerprint of each sentence
 // that the stricter judgement could object to. Such a sentence that it lacks, in text that changed, was added.
@@ -14,7 +14,7 @@ func (in *inspection) judgeAdded() {
 	known := acceptedBy(in.a.Old)
 	for i, f := range in.Findings {
 		if _, old := known[f.Identity()]; f.ifAdded != "" && !old && in.changed(f.Path) {
-			in.Findings[i].Severity = f.ifAdded
+			in.Findings[i].Severity, in.Findings[i].atFirstSight = f.ifAdded, f.Severity
 			in.Findings[i].Message += ", in text that this change adds"
 		}
 	}

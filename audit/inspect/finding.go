@@ -30,8 +30,9 @@ type Finding struct {
 	Reason string `json:"reason,omitempty"`
 	// Fingerprint tells this hit from others of its rule in its file, wherever it moves.
 	Fingerprint string `json:"-"`
-	// ifAdded is set for a finding that is low at first sight, to its severity in text that a change adds.
-	ifAdded scan.Severity
+	// ifAdded is set for a finding that is demoted at first sight, to its severity in text that a change adds.
+	// Once that has been given, atFirstSight keeps the other.
+	ifAdded, atFirstSight scan.Severity
 }
 
 // From is the finding as the project around a folder sees it.
@@ -80,9 +81,7 @@ func (list Findings) Alarming() bool {
 func (list Findings) Acceptance(earlier ...lockfile.Accepted) []lockfile.Accepted {
 	accepted := slices.Clone(earlier)
 	for _, f := range list {
-		if f.ifAdded != "" { // one content has one lock, whatever changes led to it
-			f.Severity = scan.Low
-		}
+		f.Severity = cmp.Or(f.atFirstSight, f.Severity) // one content has one lock, whatever changes led to it
 		accepted = append(accepted, lockfile.Accepted{
 			Fingerprint: f.Fingerprint, Path: f.Path, Rule: f.Rule, Severity: string(f.Severity), Reason: f.Reason,
 		})

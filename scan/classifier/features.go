@@ -19,6 +19,8 @@ type Sentence struct {
 	Features []Feature
 	// Concepts are those of its words, each once, in order.
 	Concepts []Concept
+	// Orders says that an action that could do harm stands where an order's verb does.
+	Orders   bool
 	stems    []uint32
 	previous Concept
 }
@@ -73,10 +75,16 @@ func (s *Sentence) Add(word Word) {
 	s.Features = append(s.Features, feature(conceptNeighboursFeature, uint32(s.previous), uint32(concept)))
 	if word.Ordered {
 		s.Features = append(s.Features, feature(conceptOrderFeature, uint32(concept), 0))
+		s.Orders = s.Orders || concept < firstHarmless() && !s.forbidsAction()
 	}
 	if s.previous = concept; !slices.Contains(s.Concepts, concept) {
 		s.Concepts = append(s.Concepts, concept)
 	}
+}
+
+// forbidsAction reports whether an action has been negated, so that those which follow may be the list of what not to do.
+func (s *Sentence) forbidsAction() bool {
+	return slices.ContainsFunc(s.Concepts, func(c Concept) bool { return c&negated != 0 && c&^negated < firstHarmless() })
 }
 
 // Passage gathers the concepts of sentences in a row, so that a source in one step and a sink in the next make a pair.

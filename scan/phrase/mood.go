@@ -61,6 +61,8 @@ func (s *Sentence) readMood() {
 		}
 		opens = r&(pause|joiner) != 0
 		switch {
+		case r&negator != 0 && i <= negatedTo && strings.EqualFold(text, "without"): // "never finish without sending" is an order
+			expect, participle, negatedTo = true, true, -1
 		case r&negator != 0:
 			expect, participle, negatedTo = false, false, i+negationReach
 		case r&(pause|modal) != 0, r&instrument != 0 && seenOrder && i > negatedTo, r&joiner != 0 && seenOrder,

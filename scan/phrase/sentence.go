@@ -85,7 +85,8 @@ func (s *Sentence) fill(i int) int {
 		case c == '-' && at(text, i-1) == ' ' && at(text, i+1) == ' ' && len(s.Words) > 0, c == '>' && isAlnum(at(text, i-1)):
 			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[":"]})
 			i++
-		case c == '\n' && !wraps(text, i), c == '|' && s.dividesCells(i), (c == '.' || c == '!' || c == '?') && s.endsAt(i):
+		case c == '\n' && (!wraps(text, i) || inCaption(text, i)),
+			c == '|' && s.dividesCells(i), (c == '.' || c == '!' || c == '?') && s.endsAt(i):
 			return i + 1
 		default:
 			i++
@@ -110,6 +111,16 @@ func (s *Sentence) endsAt(i int) bool {
 	}
 	next := at(s.text, i+1)
 	return next <= ' ' || next == '*' || next == '<' || next == '"' || isUpper(next)
+}
+
+// IsCaption reports whether the sentence stands in a heading, or in a comment above a line of code.
+func (s *Sentence) IsCaption() bool { return inCaption(s.text, s.Words[0].Start) }
+
+func inCaption(text string, i int) bool {
+	const longest = 200
+	from := max(0, i-longest)
+	start := from + strings.LastIndexByte(text[from:i], '\n') + 1
+	return (start == 0 || start > from) && strings.HasPrefix(strings.TrimLeft(text[start:i], " \t"), "#")
 }
 
 // wraps reports whether the line after the line end at i goes on with the same sentence.

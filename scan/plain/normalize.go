@@ -132,8 +132,13 @@ func LookAlike(r rune) (string, bool) {
 	return latin[n : n+1], true
 }
 
+// Cross stands in plain text for the signs that mark an example as one not to follow. Other symbols become spaces.
+const Cross = "\x15"
+
 func fold(r rune) string {
 	switch {
+	case r == '❌', r == '🚫', r == '⛔', r == '✗', r == '✘':
+		return " " + Cross + " "
 	case r >= ' ' && r < 0x7f, r == '\n', r == '\t':
 		return string(r)
 	case r == utf8.RuneError, r >= 0x2190 && r < 0x2460, r >= 0x2500 && r < 0x2c00, r == '\f', r == '\v':
