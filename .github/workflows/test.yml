@@ -28,8 +28,8 @@ jobs:
         with:
           install-only: true
           version: v2.11.2
-      - name: Install pre-commit
-        run: sudo apt-get update && sudo apt-get install pre-commit tmux
+      - name: Install pre-commit and tmux
+        run: pipx install pre-commit==4.7.0 && sudo apt-get update && sudo apt-get install tmux
       - name: Let the tests give OpenCode a network of its own
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
