@@ -13,6 +13,8 @@ import (
 	"unicode/utf16"
 
 	"integrity/audit/compare"
+	"integrity/audit/store"
+	"integrity/audit/tree"
 	"integrity/lockfile"
 )
 
@@ -35,6 +37,28 @@ func lacks(reason compare.Reason, text string) step {
 			w.Fatalf("want %s unverified, got %v\n%s", text, r.Unverified, messages(r))
 		}
 	}
+}
+
+func hints(text string) step {
+	return func(w *world) {
+		if r := w.check(); !slices.ContainsFunc(r.Drift, func(d compare.Drift) bool { return strings.Contains(d.Hint, text) }) {
+			w.Fatalf("want a hint with %q, got %+v", text, r.Drift)
+		}
+	}
+}
+
+// storeCopy puts the cached plugin, as it is now, into the store.
+func storeCopy(w *world) {
+	text, err := os.ReadFile(w.path(lockfile.FileName))
+	w.must(err)
+	lock, err := lockfile.Parse(string(text))
+	w.must(err)
+	plugin := lock.All()[slices.IndexFunc(lock.All(), func(a *lockfile.Asset) bool { return len(a.Tree) > 0 })]
+	machine := tree.Layout{Home: w.home, Env: func(string) string { return "" }}
+	_, err = store.Of(machine).Ensure(w.Context(), store.Want{Pin: lockfile.Pin{Tree: plugin.Tree}}, func(dir string, _ bool) error {
+		return os.CopyFS(dir, os.DirFS(w.path(v1Cache)))
+	})
+	w.must(err)
 }
 
 func lockWarns(text string) step {
@@ -116,6 +140,10 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 			npmPackage(pnpm+"d@2/node_modules/d", "2"), link("node_modules/a", ".pnpm/a@1/node_modules/a"),
 			link("node_modules/d", ".pnpm/d@"+top+"/node_modules/d"), link(pnpm+"a@1/node_modules/d", "../../d@"+inner+"/node_modules/d"))
 	}
+	twoByPNPM := func(a, d string) step {
+		return all(npmPackage(pnpm+"a@1/node_modules/a", "1"), npmPackage(pnpm+"d@1/node_modules/d", "1"),
+			link("node_modules/"+a, ".pnpm/a@1/node_modules/a"), link("node_modules/"+d, ".pnpm/d@1/node_modules/d"))
+	}
 	native := func(checksum string) step {
 		return all(config(`{"plugin":["foo"]}`), cached(v1Cache, "1.0.0"),
 			sub(v1Cache+"package-lock.json", `"os":["aix"]`, `"os":["!aix"],"libc":["glibc"],"integrity":"`+checksum+`"`))
@@ -171,8 +199,33 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 		"pnpm, then npm": {
 			importer, byPNPM("2", "1"), locked, freshClone(), byNPM, clean, touch("node_modules/d/index.js"), drifts("node_modules/d"),
 		},
-		"pnpm, with a swap":    {importer, byNPM, locked, freshClone(), byPNPM("1", "2"), drifts("node_modules")},
-		"this platform's":      {native("sha512-a"), lockAll, nativeFiles, lacks(compare.NoDigest, "native")},
+		"pnpm twice": {importer, byPNPM("2", "1"), locked, clean, freshClone(), clean, lockAll, byPNPM("2", "1"), clean, lockAll,
+			git("diff", "--exit-code")},
+		"pnpm twice, with a swap": {importer, byPNPM("2", "1"), locked, freshClone(), byPNPM("1", "2"),
+			drifts("node_modules/d"), lockAll, clean},
+		"pnpm, less a link":          {importer, byPNPM("2", "1"), locked, remove(pnpm + "a@1/node_modules/d"), drifts("a@1/node_modules/d")},
+		"pnpm, then npm with a swap": {importer, byPNPM("1", "2"), locked, freshClone(), byNPM, drifts("node_modules/d"), lockAll, clean},
+		"pnpm, relocked under npm": {importer, byPNPM("2", "1"), locked, freshClone(), byNPM, lockAll, git("diff", "--exit-code"),
+			touch("node_modules/d/index.js"), lockAll, clean},
+		"pnpm, with names swapped": {importer, twoByPNPM("a", "d"), locked, freshClone(), twoByPNPM("d", "a"), drifts("node_modules/a")},
+		"pnpm's server, with a swap": {put(".gitignore", "node_modules"), server(`"node","node_modules/d/index.js"`), byPNPM("2", "1"), locked,
+			freshClone(), byPNPM("1", "2"), drifts("d@1")},
+		"a committed SDK": {put(plugin, `import "@opencode-ai/plugin"`), npmPackage(".opencode/node_modules/@opencode-ai/plugin", "1"), commit,
+			locked, archive, clean, touch(".opencode/node_modules/@opencode-ai/plugin/index.js"), drifts("plugin/index.js")},
+		"an SDK that git would add": {put(plugin, `import "@opencode-ai/plugin"`), npmPackage(".opencode/node_modules/@opencode-ai/plugin", "1"),
+			lockAll, clean, commit, clean, archive, clean},
+		"a package that git would add": {put(plugin, `import "d"`), npmPackage("node_modules/d", "1"),
+			lockAll, clean, commit, clean, archive, clean},
+		"litter in a package": {put(plugin, `import "d"`), npmPackage("node_modules/d", "1"), put("node_modules/d/.DS_Store", finder),
+			lockWarns("d/.DS_Store: `git add -A`"), put(".gitignore", ".DS_Store"), lockAll, clean, commit, clean, archive, clean},
+		"litter in a committed package": {put(plugin, `import "d"`), npmPackage("node_modules/d", "1"), put("node_modules/d/.DS_Store", finder),
+			commit, locked, clean, archive, clean},
+		"a command in .bin": {put(".gitignore", "node_modules"), server(`"./node_modules/.bin/a"`), byNPM,
+			link("node_modules/.bin/a", "../a/index.js"), locked, freshClone(), byPNPM("2", "1"), shims, hints("npx")},
+		"pnpm, with a swap": {importer, byNPM, locked, freshClone(), byPNPM("1", "2"), drifts("node_modules")},
+		"this platform's":   {native("sha512-a"), lockAll, nativeFiles, lacks(compare.NoDigest, "native")},
+		"against the store": {native("sha512-a"), lockAll, nativeFiles, storeCopy, clean, touch(v1Cache + "node_modules/native/index.js"),
+			drifts("native"), nativeFiles, clean, put(v1Cache+"node_modules/native/node_modules/x/index.js", ""), drifts("native")},
 		"with another sum":     {native("sha512-a"), lockAll, native("sha512-b"), nativeFiles, drifts("native")},
 		"another platform's":   {native("sha512-a"), sub(v1Cache+"package-lock.json", "!aix", "aix"), lockAll, nativeFiles, drifts("native")},
 		"sparse":               {sparse, freshClone("--sparse"), lacks(compare.Absent, "app/AGENTS.md"), lockAll, git("diff", "--exit-code")},

@@ -71,6 +71,10 @@ func changes(old *lockfile.Asset, a *snapshot.Asset, movedIn string) (drift []Dr
 			d.Hint = "git does not carry some of this: install or build what was locked or, if it differs by machine, " +
 				`add its "path:" to "ignore" in ` + settings.ProjectFile
 		}
+		if slices.ContainsFunc(paths, func(c lockfile.PathChange) bool { return strings.Contains(c.Path+"/", "node_modules/.bin/") }) {
+			d.Hint = "npm and pnpm write node_modules/.bin differently: install with the one that was locked, " +
+				"or start the command by its file in the package, or as `npx NAME`, and lock again"
+		}
 		drift = append(drift, d)
 	}
 	// Left as it is, the lock would go on excusing the file's absence, and so its removal.

@@ -90,7 +90,7 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 		}
 		r.Packages, r.Links = append(r.Packages, found.Packages...), append(r.Links, found.Links...)
 		r.Steering, r.Missing = append(r.Steering, found.Steering...), append(r.Missing, found.Missing...)
-		r.Unknowns = append(r.Unknowns, found.Unknowns...)
+		r.Unknowns, r.PackageLinks = append(r.Unknowns, found.Unknowns...), append(r.PackageLinks, found.PackageLinks...)
 	}
 	return r
 }

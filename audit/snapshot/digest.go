@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -98,7 +99,8 @@ func readAndHash(t *tree.Tree, hasher *hash.Hasher, file *tree.ContentFile) (has
 	}
 	digest, err := hasher.File(file.Path, content)
 	_ = content.Close() // nothing was written
-	file.Pointer = git.IsPointer(hasher.Small())
+	small := hasher.Small()
+	file.Pointer, file.NoCR = git.IsPointer(small), small != nil && bytes.IndexByte(small, '\r') < 0
 	return digest, err
 }
 

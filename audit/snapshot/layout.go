@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -22,9 +23,44 @@ func hasIsolated(locked *lockfile.Asset, installPath string) bool {
 }
 
 // keepLayout names the packages of an asset as the lock does, where another package manager put the same bytes elsewhere.
+// It also records the links that decide which package an import gets.
 func (r *reader) keepLayout(a *Asset) {
-	if a.Old == nil || len(a.Packages) == 0 || len(lockfile.DiffPackages(a.Old.Packages, a.Packages)) == 0 {
+	if len(a.Packages) == 0 {
 		return
+	}
+	old, links := cmp.Or(a.Old, &lockfile.Asset{}), r.decidingLinks(a)
+	linked, moved := linkedPackages(old), a.movedPackages()
+	// A package's digest covers whatever else the asset lists inside it.
+	inMoved := func(name string) bool {
+		pkg, _ := lockfile.PackageOf(name)
+		return moved[pkg]
+	}
+	// A new lock never mixes two layouts, since its paths would then say nothing of what an import gets.
+	renewed := r.Approving && slices.ContainsFunc(lockfile.DiffPackages(old.Packages, a.Packages), func(c lockfile.PathChange) bool {
+		return !moved[c.Path] && (c.Change != lockfile.Removed || len(moved) == 0 && len(a.Absent) == 0)
+	})
+	switch {
+	case len(moved)+len(linked) > 0 && !renewed && r.resolvesAsLocked(a, linked):
+		a.Asset, a.Absent = a.With(old, inMoved), slices.DeleteFunc(a.Absent, inMoved)
+		links = map[string]string{}
+		for name := range linked {
+			links[name] = old.Links[name]
+		}
+	case len(linked) == 0 && !r.Approving:
+		// A lock with no such links rules out only one that gives a locked package's name to another package.
+		maps.DeleteFunc(links, func(name, target string) bool {
+			return !hasIsolated(old, name) || strings.HasSuffix("/"+target, "/"+lockfile.PackageName(name))
+		})
+	case renewed: // the other layout's packages are not absent, but replaced
+		a.Absent = slices.DeleteFunc(a.Absent, inMoved)
+	}
+	a.lockLinks(linked, links)
+}
+
+// movedPackages has both paths of each package whose locked bytes lie elsewhere in another layout.
+func (a *Asset) movedPackages() map[string]bool {
+	if a.Old == nil || len(lockfile.DiffPackages(a.Old.Packages, a.Packages)) == 0 {
+		return nil
 	}
 	type identity struct {
 		name   string
@@ -42,21 +78,14 @@ func (r *reader) keepLayout(a *Asset) {
 			}
 		}
 	}
-	if len(moved) == 0 || !r.resolvesAsLocked(a) {
-		return
-	}
-	// A package's digest covers whatever else the asset lists inside it.
-	inMoved := func(name string) bool {
-		pkg, _ := lockfile.PackageOf(name)
-		return moved[pkg]
-	}
-	a.Asset, a.Absent = a.With(a.Old, inMoved), slices.DeleteFunc(a.Absent, inMoved)
+	return moved
 }
 
-// resolvesAsLocked reports whether each import finds the bytes here that it would in the locked layout, as far as its paths tell.
+// resolvesAsLocked reports whether each import finds the bytes here that the lock's paths and links lead it to.
 // Having the same packages is not enough where there are two versions of one.
-func (r *reader) resolvesAsLocked(a *Asset) bool {
-	locked, now := a.Old.Packages, map[string]hash.Digest{}
+func (r *reader) resolvesAsLocked(a *Asset, linked lockfile.Packages) bool {
+	locked, now := maps.Clone(a.Old.Packages), map[string]hash.Digest{}
+	maps.Copy(locked, linked)
 	folders := map[hash.Digest][]tree.Place{}
 	for at, pkg := range a.Packages {
 		real := r.Real(r.Named(at))
@@ -66,13 +95,20 @@ func (r *reader) resolvesAsLocked(a *Asset) bool {
 		digest, read := now[r.Resolve(place).Real]
 		return read && !want.IsZero() && digest != want
 	}
-	for _, at := range slices.Sorted(maps.Keys(locked)) {
+	for at, pkg := range linked {
+		name := lockfile.PackageName(at)
+		importer := r.Named(path.Clean(strings.TrimSuffix(at, "node_modules/"+name)))
+		if !isolated(at) && differs(r.nearestPackage(importer, name), pkg.Digest) {
+			return false
+		}
+	}
+	for _, at := range slices.Sorted(maps.Keys(a.Old.Packages)) {
 		if differs(r.Named(at), locked[at].Digest) {
 			return false
 		}
 		for _, folder := range folders[locked[at].Digest] {
 			for _, name := range r.resolver.Manifest(folder.Child("package.json")).Dependencies() {
-				if !isolated(at) && differs(r.nearestPackage(folder, name), nearestLocked(locked, at, name)) {
+				if differs(r.nearestPackage(folder, name), nearestLocked(locked, at, name)) {
 					return false
 				}
 			}

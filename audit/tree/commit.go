@@ -22,13 +22,39 @@ func (t *Tree) InCommit(place Place) bool {
 	switch pkg, inPackage := lockfile.PackageOf(place.Name); {
 	case t.InIndex(real):
 		return true
-	case t.Personal || !Within(real, t.top) || inPackage && pkg != place.Name:
+	case t.Personal || !Within(real, t.top) || inPackage && pkg != place.Name && t.Repo != nil:
 		return false
 	case t.Approving && t.Repo != nil:
 		return t.GitAdds(real)
 	default:
 		return slices.ContainsFunc(t.Lock.All(), func(a *lockfile.Asset) bool { return a.Holds(place.Name) && !a.IsInstalled(place.Name) })
 	}
+}
+
+// PackageInCommit is InCommit for a package that tools install unasked.
+func (t *Tree) PackageInCommit(pkg Place) bool {
+	real := t.Resolve(pkg).Real
+	switch {
+	case t.InIndex(real):
+		return true
+	case t.Personal || !Within(real, t.top) || t.Repo != nil && !t.GitAdds(real):
+		return false
+	}
+	return t.Approving && t.Repo != nil || slices.ContainsFunc(t.Lock.All(), func(a *lockfile.Asset) bool {
+		return a.Holds(pkg.Name) || len(a.Files.Below(pkg.Name)) > 0
+	})
+}
+
+// UnignoredLitter names the litter inside packages that was left out of their digests, and that would count once git has added it.
+func (c *Content) UnignoredLitter() (names []string) {
+	for name := range c.junk {
+		if pkg, inPackage := lockfile.PackageOf(name); inPackage && pkg != name && MayBeLitter(name) &&
+			c.tree.GitAdds(c.tree.Resolve(c.tree.Named(name)).Real) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // GitAdds reports whether `git add -A` takes in a real path. Unlike Tracked, it makes no exception for node_modules.

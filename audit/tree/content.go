@@ -56,6 +56,8 @@ type ContentFile struct {
 	Shared bool
 	// Pointer says that it holds a Git LFS pointer.
 	Pointer bool
+	// NoCR says that it is known to hold no carriage return, and so need not be read again for its line ends.
+	NoCR bool
 }
 
 // ContentLink is a link inside an asset.

@@ -176,9 +176,6 @@ func (d *discovery) supplied(name string, at tree.Place) bool {
 	if at == (tree.Place{}) {
 		return slices.Contains(suppliedPackages, name)
 	}
-	if d.InIndex(d.Resolve(at).Real) {
-		return false
-	}
 	for _, dir := range d.configDirs {
 		modules := d.Real(dir).Child("node_modules")
 		if !modules.Contains(at) {
@@ -186,9 +183,9 @@ func (d *discovery) supplied(name string, at tree.Place) bool {
 		}
 		manifest := d.resolver.Manifest(dir.Child("package.json"))
 		own := name != sdk && (slices.Contains(manifest.Dependencies(), name) || manifest.Get("devDependencies", name) != nil)
-		return !own && (slices.Contains(suppliedPackages, name) || slices.Contains(d.neededBySDK(modules), name))
+		return !own && (slices.Contains(suppliedPackages, name) || slices.Contains(d.neededBySDK(modules), name)) && !d.PackageInCommit(at)
 	}
-	return name == "@opencode/plugin"
+	return name == "@opencode/plugin" && !d.PackageInCommit(at)
 }
 
 func (d *discovery) neededBySDK(modules tree.Place) []string {

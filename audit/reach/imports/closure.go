@@ -48,8 +48,10 @@ type Closure struct {
 	Files, Code []tree.Place
 	Packages    []tree.Place
 	// Links are those in node_modules that lead to local code, as in a workspace.
-	Links    []tree.Place
-	Steering []asset.Steer
+	Links []tree.Place
+	// PackageLinks are those that lead to an installed package, as under pnpm.
+	PackageLinks []tree.Place
+	Steering     []asset.Steer
 	// Missing names what is imported and is not installed.
 	Missing  []string
 	Unknowns []Unknown

@@ -48,6 +48,8 @@ func (w *Walk) linked(pkg tree.Place) (real tree.Place, local bool) {
 	_, inModules := lockfile.PackageOf(real.Name)
 	if real != pkg && !inModules {
 		w.Links = append(w.Links, pkg)
+	} else if real != pkg {
+		w.PackageLinks = append(w.PackageLinks, pkg)
 	}
 	return real, !inModules
 }
