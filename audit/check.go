@@ -92,7 +92,7 @@ func check(p *project.Project, options Options, inspectAll bool) (*Result, error
 	if err != nil || p.IsNested {
 		return whole, err
 	}
-	return withSparseDrift(whole, options), nil
+	return withSparseDrift(whole, options)
 }
 
 // withLegacyLock turns a comparison with no lock into one with opencode-integrity's.

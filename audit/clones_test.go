@@ -166,6 +166,11 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 			attributes("* -text"), put("AGENTS.md", "a\nb\n"), locked, put("AGENTS.md", "a\r\nb\n"), drifts("AGENTS.md"),
 		},
 		"mixed, in a continued line": {auto, aSkill, put(script, "echo \\\nrm x\n"), locked, put(script, "echo \\\r\nrm x\n"), drifts(script)},
+		"mixed, in a here-document": {auto, aSkill, put(script, "cat <<E\nE\ncat <<F\nE\nrm x\nF\n"), locked,
+			put(script, "cat <<E\nE\r\ncat <<F\nE\nrm x\nF\n"), drifts(script)},
+		"Emacs's lock of an agent": {put(".gitignore", ".#*", ".opencode/agents/a.md", "a", plugin, ""), locked,
+			link(".opencode/agents/.#a.md", "me@host.1"), link(".opencode/plugins/.#p.js", "me@host.1"), clean,
+			put(".opencode/agents/me@host.1", "b"), drifts(".#a")},
 		"mixed, and committed so": {put("AGENTS.md", "a\nb\n"), locked, put("AGENTS.md", "a\r\nb\n"), commit, attributes("* text"),
 			drifts("AGENTS.md"), lockWarns("--renormalize")},
 		"ident": {attributes("*.md ident"), put("AGENTS.md", "$Id$\n"), locked, freshClone(), clean, sub("AGENTS.md", "\n", "\nmore\n"), locked,
@@ -272,4 +277,12 @@ func TestAnExecutableBackupCounts(t *testing.T) {
 	w := newWorld(t, aSkill, put(".gitignore", "*~"), lockAll, put(skill+"~", ""))
 	w.must(os.Chmod(w.path(skill+"~"), 0o755))
 	w.wantDrift("SKILL.md~")
+}
+
+func TestABrokenFileOutsideASparseCheckoutIsAnError(t *testing.T) {
+	w := newWorld(t, put("app/AGENTS.md", "a"), lockAll, put("app/AGENTS.md", "b", ".opencode/opencode.json", "{bad"), commit,
+		freshClone("--sparse"))
+	if _, err := w.tryCheck(); err == nil || !strings.Contains(err.Error(), ".opencode/opencode.json:1:2") {
+		t.Fatalf("want the config's error, got %v", err)
+	}
 }

@@ -103,7 +103,8 @@ func (p Printer) Diff(r *audit.Result) { p.verdict(r, review.HistoryOf(r)) }
 func (p Printer) DiffOf(r *audit.Result, history *review.History) { p.verdict(r, history) }
 
 var nextStep = map[compare.Reason]string{
-	compare.Absent:      "install or build it; `integrity install` does so for package plugins and servers",
+	compare.Absent: "install or build it (`integrity install` does so for package plugins and servers), " +
+		"or fetch it with `git lfs pull`, `git submodule update --init` or `git sparse-checkout add`",
 	compare.NoDigest:    "`integrity lock` fetches and pins packages without running them; install or build anything else first",
 	compare.NotCaptured: "`integrity lock --live` starts the servers and lists their tools",
 }

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,14 +42,23 @@ func (r *reader) asCommitted(file tree.ContentFile, attributes git.Attributes, d
 		if r.Fail(err); !normalised {
 			return text
 		}
-		// Mixed line ends that were committed reach every clone. In a script, a CR after a backslash ends the line that it continued.
-		if entry, staged := r.Repo.Index.Find(path); staged && entry.Holds(data) ||
-			bytes.Contains(text, []byte("\\\r\n")) && !strings.HasSuffix(strings.ToLower(path), ".md") {
+		// Mixed line ends that were committed reach every clone.
+		if entry, staged := r.Repo.Index.Find(path); staged && entry.Holds(data) || crChangesSyntax(path, text) {
 			complete = false
 			return text
 		}
 		return toLF(text)
 	}), complete
+}
+
+// crChangesSyntax reports whether a CR on some lines can turn data into code: after a backslash it ends the line that was continued,
+// and in a shell script it moves the end of a here-document.
+func crChangesSyntax(path string, text []byte) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	first, _, _ := bytes.Cut(text, []byte("\n"))
+	isShell := slices.Contains([]string{".sh", ".bash", ".zsh", ".ksh"}, extension) ||
+		bytes.HasPrefix(first, []byte("#!")) && bytes.Contains(first, []byte("sh"))
+	return extension != ".md" && bytes.Contains(text, []byte("\\\r\n")) || isShell && bytes.Contains(text, []byte("<<"))
 }
 
 // isArchived reports whether a file outside a repository is what `git archive` makes of the locked one.

@@ -33,6 +33,12 @@ func (t *Tree) isEditorFile(dir, file Place, entry Entry) bool {
 		!t.GitAdds(file.Path)
 }
 
+// IsEditorLock reports whether a link is the one by which Emacs marks a file with unsaved changes.
+func (t *Tree) IsEditorLock(link Place) bool {
+	dir := t.Real(t.Parent(link))
+	return t.isEditorFile(dir, dir.Child(link.Base()), Entry{link.Base(), Link}) && strings.HasPrefix(link.Base(), ".#")
+}
+
 // isExecutable holds for a copy of a script that `for f in scripts/*` would run.
 func isExecutable(path string) bool {
 	info, err := os.Lstat(path)

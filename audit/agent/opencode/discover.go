@@ -232,6 +232,9 @@ func (d *discovery) link(place tree.Place) {
 		!dangling && d.Tracked(place) && d.TrackedLink(place) && !d.Personal && !d.EmptyToGit(place) {
 		return
 	}
+	if dangling && d.IsEditorLock(place) {
+		return
+	}
 	item := d.item(lockfile.Config, place.Name)
 	if dangling && len(item.Links) == 0 && d.Visible(place) {
 		d.warn(place.Name, 0, "the link leads nowhere, so OpenCode loads nothing from it")
