@@ -189,23 +189,29 @@ function unquote(token) {
     return token;
   }
 }
-function* members(text) {
+function* members(text, { elements = false } = {}) {
   const keys = [];
+  const brackets = [];
   let [previous, isValue] = ["", false];
   for (const [token] of text.matchAll(TOKEN)) {
     if (token[0] === "/") continue;
     const value = token[0] === '"' ? unquote(token) : token;
-    if (isValue) yield { keys: [...keys], value };
+    if (isValue || elements && token[0] === '"' && brackets.at(-1) === "[") yield { keys: [...keys], value };
     isValue = token === ":";
     if (isValue) keys.splice(-1, 1, previous);
-    else if (token === "{" || token === "[") keys.push("");
-    else if (token === "}" || token === "]") keys.pop();
+    else if (token === "{" || token === "[") {
+      keys.push("");
+      brackets.push(token);
+    } else if (token === "}" || token === "]") {
+      keys.pop();
+      brackets.pop();
+    }
     previous = value;
   }
 }
-function readMembers(file) {
+function readMembers(file, options) {
   try {
-    return members(readFileSync(file, "utf8"));
+    return members(readFileSync(file, "utf8"), options);
   } catch {
     return [];
   }
@@ -228,6 +234,11 @@ function strictestSettings(directory, options) {
     mode: ["enforce", "protect", "warn"].find((mode) => has(/^mode$/, new RegExp(`^${mode}$`))) ?? "protect",
     gated: has(/^(allow|deny)$/, /^/) || has(/^(allowlist|enabled|guard)$/, /^(true|\{)$/) || Boolean(env.ALLOWLIST_GATE_ALLOW || env.ALLOWLIST_GATE_DENY) || [env.ALLOWLIST_GATE_ENABLED, env.DCG_PLUGIN_ENABLED].some((on) => /^\s*(1|true|yes|y|on)\s*$/i.test(on ?? ""))
   };
+}
+function switchedOffIn(directory) {
+  const folders = projectFolders(directory).flatMap((folder) => [folder, path2.join(folder, ".opencode")]);
+  const isSwitch = ({ keys, value }) => /^plugins?\.$/.test(keys.join(".")) && ["-integrity", "-*", "-"].includes(value);
+  return folders.flatMap((folder) => [path2.join(folder, "opencode.json"), path2.join(folder, "opencode.jsonc")]).find((file) => [...readMembers(file, { elements: true })].some(isSwitch));
 }
 
 // js/client.js
@@ -346,6 +357,8 @@ var COMMAND_DESCRIPTION = "audit, check, diff or lock what OpenCode loads";
 var STATUS_DESCRIPTION = "Says whether this project's OpenCode assets match their lock, and names those that do not.";
 var HELD_DESCRIPTION = "held back by integrity";
 var REMOVED = "integrity: its adapter was removed from this project, so nothing is checked or held back from now on\n`integrity adapter install --global` installs one that no checkout can remove";
+var switchedOff = (config) => `integrity: the plugins of this project's ${config} have switched its adapter off, so nothing is checked or held back from now on
+run \`integrity diff\` in a terminal to see the change`;
 var commandRefusal = (name) => `integrity holds /${name} back, because it does not match the lock; run /integrity check`;
 
 // js/v1/config.js
@@ -437,18 +450,18 @@ function createV1Gate(api, child, config) {
   child.services.review = async ({ session, prompt, provider, model, agent, timeoutMs }) => {
     const sessionModel = config().agent?.[agent]?.model ? void 0 : prompts.get(session)?.model;
     const { data } = await api.session.create({ body: { parentID: session, title: "integrity review" } });
-    const path6 = { id: data.id };
-    const timer = setTimeout(() => api.session.abort({ path: path6 }).catch(() => {
+    const path7 = { id: data.id };
+    const timer = setTimeout(() => api.session.abort({ path: path7 }).catch(() => {
     }), timeoutMs);
     try {
       const chosen = model ? { providerID: provider, modelID: model } : sessionModel;
       const body = { agent, model: chosen, tools: { "*": false }, parts: [{ type: "text", text: prompt }] };
-      const reply = (await api.session.prompt({ path: path6, body })).data;
+      const reply = (await api.session.prompt({ path: path7, body })).data;
       return reply.info.error ? "" : messageText(reply.parts);
     } finally {
       clearTimeout(timer);
-      prompts.delete(path6.id);
-      await api.session.delete({ path: path6 });
+      prompts.delete(path7.id);
+      await api.session.delete({ path: path7 });
     }
   };
   return {
@@ -757,7 +770,7 @@ function createLists(ctx, child, own) {
         /** @type {Untyped[]} */
         editor.list().filter((skill) => !/^[\\/]builtin[\\/]/.test(skill.path))
       );
-      const texts = skills.map(({ id, path: path6, description, content }) => ({ name: id, path: path6, description, content }));
+      const texts = skills.map(({ id, path: path7, description, content }) => ({ name: id, path: path7, description, content }));
       if (noteList("skills", { skills: texts })) void sync();
       for (const { id } of held("skill", skills, (skill) => [skill.path, skill.id])) editor.remove(id);
     },
@@ -895,6 +908,7 @@ async function registerV2Gate(ctx, child, isServerTool) {
 
 // js/v2/notices.js
 import { existsSync as existsSync2 } from "node:fs";
+import path6 from "node:path";
 var NOTICE_ACTION = "integrity";
 var ANSWER_MS = 5e3;
 async function createV2Notices(ctx, child) {
@@ -952,10 +966,12 @@ ${text}
       if (conversation?.headless === false && /^session\.execution\.(succeeded|failed|interrupted)$/.test(type))
         await post(data.sessionID, notices.take(data.sessionID));
     },
-    /** V2 unloads a plugin whose file is gone, as it is after a checkout of a branch that lacks it. */
+    /** V2 unloads a plugin whose file is gone, or that a config switches off. A checkout can do either. */
     async onUnload() {
-      if (existsSync2(PLUGIN_FILE)) return;
-      for (const sessionID of conversations.keys()) await post(sessionID, REMOVED).catch(() => {
+      const config = switchedOffIn(ctx.location.directory);
+      const text = existsSync2(PLUGIN_FILE) ? config && switchedOff(path6.basename(config)) : REMOVED;
+      if (!text) return;
+      for (const sessionID of conversations.keys()) await post(sessionID, text).catch(() => {
       });
     }
   };

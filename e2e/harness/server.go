@@ -70,6 +70,9 @@ func (s *Server) Open(project *Sandbox) *Server {
 	return &next
 }
 
+// AttachFlags have V1's `run` use this server.
+func (s *Server) AttachFlags() []string { return []string{"--attach", s.url, "--password", password} }
+
 // Log is all that the process has printed.
 func (s *Server) Log() string { return s.box.Read(s.logFile) }
 

@@ -17,28 +17,35 @@ function unquote(token) {
 
 /**
  * Parses JSONC into its members: the keys that lead to each, and a string's value or else the first token of the value.
+ * With `elements`, the strings in arrays come too, under the key "".
  * It reads on past a syntax error, since a broken file is one reason why there is no child, and must not switch `enforce` off.
  * @param {string} text
  */
-export function* members(text) {
+export function* members(text, { elements = false } = {}) {
   /** The current key of each open object or array. @type {string[]} */ const keys = [];
+  /** @type {string[]} */ const brackets = [];
   let [previous, isValue] = ["", false];
   for (const [token] of text.matchAll(TOKEN)) {
     if (token[0] === "/") continue;
     const value = token[0] === '"' ? unquote(token) : token;
-    if (isValue) yield { keys: [...keys], value };
+    if (isValue || (elements && token[0] === '"' && brackets.at(-1) === "[")) yield { keys: [...keys], value };
     isValue = token === ":";
     if (isValue) keys.splice(-1, 1, previous);
-    else if (token === "{" || token === "[") keys.push("");
-    else if (token === "}" || token === "]") keys.pop();
+    else if (token === "{" || token === "[") {
+      keys.push("");
+      brackets.push(token);
+    } else if (token === "}" || token === "]") {
+      keys.pop();
+      brackets.pop();
+    }
     previous = value;
   }
 }
 
-/** @param {string} file */
-function readMembers(file) {
+/** @param {string} file @param {{elements?: boolean}} [options] */
+function readMembers(file, options) {
   try {
-    return members(readFileSync(file, "utf8"));
+    return members(readFileSync(file, "utf8"), options);
   } catch {
     return [];
   }
@@ -68,4 +75,14 @@ export function strictestSettings(directory, options) {
       Boolean(env.ALLOWLIST_GATE_ALLOW || env.ALLOWLIST_GATE_DENY) ||
       [env.ALLOWLIST_GATE_ENABLED, env.DCG_PLUGIN_ENABLED].some((on) => /^\s*(1|true|yes|y|on)\s*$/i.test(on ?? "")),
   };
+}
+
+/** The config of the project whose plugins switch the adapter off in V2, if one does. @param {string} directory */
+export function switchedOffIn(directory) {
+  const folders = projectFolders(directory).flatMap((folder) => [folder, path.join(folder, ".opencode")]);
+  /** @param {{keys: string[], value: string}} member */
+  const isSwitch = ({ keys, value }) => /^plugins?\.$/.test(keys.join(".")) && ["-integrity", "-*", "-"].includes(value);
+  return folders
+    .flatMap((folder) => [path.join(folder, "opencode.json"), path.join(folder, "opencode.jsonc")])
+    .find((file) => [...readMembers(file, { elements: true })].some(isSwitch));
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { members, strictestSettings } from "../settings.js";
+import { members, strictestSettings, switchedOffIn } from "../settings.js";
 import { scratch } from "./fixtures.js";
 
 const [LOCK, SETTINGS] = ["project/opencode.lock.json", "project/.opencode/integrity.json"];
@@ -52,3 +52,13 @@ test("a document that is cut short gives the members before the cut", () => {
     assert.deepEqual(found, list(text).slice(0, found.length));
   }
 });
+
+for (const [config, off] of [
+  ['{"plugins": [{"package": "a", "options": {"b": []}}, /* c */ "-integrity"]}', true],
+  ['{"plugins": ["-*"]}', true],
+  ['{"plugins": ["-other", {"package": "a", "options": {"b": ["-"]}}], "x": ["-"]} // "-integrity"', false],
+]) {
+  test(`whether ${config} switches the adapter off`, (t) => {
+    assert.equal(Boolean(switchedOffIn(scratch(t, { "project/.opencode/opencode.jsonc": config })("project/sub"))), off);
+  });
+}

@@ -1,8 +1,10 @@
 /** @import { Client } from "../client.js" */
 /** @import { Untyped } from "../types.js" */
 import { existsSync } from "node:fs";
+import path from "node:path";
 import { PLUGIN_FILE } from "../binary.js";
-import { REMOVED } from "../messages.js";
+import { REMOVED, switchedOff } from "../messages.js";
+import { switchedOffIn } from "../settings.js";
 
 /** The permission whose request carries a notice. */
 export const NOTICE_ACTION = "integrity";
@@ -78,10 +80,12 @@ export async function createV2Notices(ctx, child) {
       if (conversation?.headless === false && /^session\.execution\.(succeeded|failed|interrupted)$/.test(type))
         await post(data.sessionID, notices.take(data.sessionID));
     },
-    /** V2 unloads a plugin whose file is gone, as it is after a checkout of a branch that lacks it. */
+    /** V2 unloads a plugin whose file is gone, or that a config switches off. A checkout can do either. */
     async onUnload() {
-      if (existsSync(PLUGIN_FILE)) return;
-      for (const sessionID of conversations.keys()) await post(sessionID, REMOVED).catch(() => {});
+      const config = switchedOffIn(ctx.location.directory);
+      const text = existsSync(PLUGIN_FILE) ? config && switchedOff(path.basename(config)) : REMOVED;
+      if (!text) return;
+      for (const sessionID of conversations.keys()) await post(sessionID, text).catch(() => {});
     },
   };
 }
