@@ -129,13 +129,27 @@ func (l looseFiles) followLinks(item *asset.Item, texts []mentions) {
 				continue
 			}
 			for _, dir := range slices.Concat(from, item.Content) {
-				if file := l.Join(dir, mention.Text); !seen[file.Name] && l.isLooseAgentFile(file) {
-					seen[file.Name], item.Mentioned = true, append(item.Mentioned, file)
-					texts = l.skillFile(item, file, texts)
+				for _, file := range l.linkedFiles(item, l.Join(dir, mention.Text)) {
+					if !seen[file.Name] && l.isLooseAgentFile(file) {
+						seen[file.Name], item.Mentioned = true, append(item.Mentioned, file)
+						texts = l.skillFile(item, file, texts)
+					}
 				}
 			}
 		}
 	}
+}
+
+// linkedFiles returns a link's target or, of a folder, all that is in it. A folder around the skill itself points at nothing in particular.
+func (l looseFiles) linkedFiles(item *asset.Item, target tree.Place) (files []tree.Place) {
+	if !reach.InAgentFolder(target.Name) || !l.Is(target, tree.Dir) || l.held(target) || slices.ContainsFunc(item.Content, target.Contains) {
+		return []tree.Place{target}
+	}
+	l.Walk(target, func(found tree.Found) bool {
+		files = append(files, found.Place)
+		return l.Tracked(found.Place) && !l.held(found.Place)
+	})
+	return files
 }
 
 func (l looseFiles) isLooseAgentFile(file tree.Place) bool {
