@@ -119,7 +119,8 @@ func TestExecLetsThroughWhatLoadsNoProject(t *testing.T) {
 	eachVersion(t, func(t *testing.T, box *harness.Sandbox, version harness.Version) {
 		mark := fmt.Sprintf(`process.getBuiltinModule("node:fs").writeFileSync(%q, "")`, box.Path("~/ran"))
 		box.Write(harness.Files{".opencode/plugins/a.js": mark, ".opencode/skills/s/SKILL.md": "---js\n(" + mark + ", {})\n---\n"})
-		for _, args := range []string{"--version", "-v", "-h", "run --help", "upgrade"} { // with no network, upgrade fails
+		// V1 has that release already, and V2 fails for want of a network.
+		for _, args := range []string{"--version", "-v", "-h", "run --help", "upgrade " + harness.V1Release} {
 			outcome := box.Integrity(append([]string{"exec", "--", version.Binary()}, strings.Fields(args)...)...)
 			if strings.Contains(outcome.Stderr, "not launched") || box.Exists("~/ran") {
 				t.Fatalf("%s: the project's code ran: %v; %s", args, box.Exists("~/ran"), outcome.Stderr)
