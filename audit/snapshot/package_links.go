@@ -20,7 +20,8 @@ func (r *reader) decidingLinks(a *Asset) map[string]string {
 		to := r.Real(link).Name
 		_, locked := a.Packages[to]
 		_, isLink := r.LinkTarget(link)
-		if name := lockfile.PackageName(to); !locked || !isLink || r.skips(link) || versions[name] == 1 && name == lockfile.PackageName(link.Name) {
+		name := lockfile.PackageName(to)
+		if !locked || !isLink || r.skips(link) || versions[name] == 1 && name == lockfile.PackageName(link.Name) {
 			continue
 		}
 		if target, err := filepath.Rel(path.Dir(link.Name), to); err == nil {
