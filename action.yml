@@ -120,7 +120,10 @@ runs:
           review --fetch --fail-on "${FAIL_ON:-}" --format markdown >"$reports/review.md" || reviewed=$?
           if [ "$reviewed" -gt 1 ]; then
             reviewed=0
-            review --fail-on "${FAIL_ON:-}" --format markdown >"$reports/review.md" || reviewed=$?
+            # Two kinds cannot be judged without the packages; they fail the step below.
+            kinds=${FAIL_ON:-}
+            kinds=${kinds//accepted/}
+            review --fail-on "${kinds//gained/}" --format markdown >"$reports/review.md" || reviewed=$?
             printf '\n%s\n' "**The packages could not be fetched, so what changed inside them was not reviewed.**" >>"$reports/review.md"
             if [[ $reviewed == 0 && ${FAIL_ON:-} =~ accepted|gained ]]; then
               echo "::error::fail-on needs the packages that could not be fetched"

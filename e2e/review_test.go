@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,7 +60,13 @@ func TestReviewLooksInsidePackages(t *testing.T) {
 
 	// A reviewer's machine has neither side.
 	removeAll(box, "~/.cache")
-	want(box.MustIntegrity("diff", "--base", "HEAD~1"), "~ package plug 1.0.0 → 2.0.0", "old and new files are not in the store; --fetch")
+	want(box.MustIntegrity("diff", "--base", "HEAD~1"), "~ package plug 1.0.0 → 2.0.0", "old and new files are not in the store")
+	honest := box.Read("opencode.lock.json")
+	silent := regexp.MustCompile(`"capabilities": \[[^]]*\]`).ReplaceAllString(honest, `"capabilities": []`)
+	box.Write(harness.Files{"opencode.lock.json": silent})
+	wantOutcome(t, box.Integrity("diff", "--base", "HEAD~1", "--fail-on", "gained"), 2, "not in the store; add --fetch")
+	box.Write(harness.Files{"opencode.lock.json": honest})
+	box.MustIntegrity("diff", "--base", "HEAD", "--fail-on", "accepted,gained")
 	want(box.MustIntegrity("diff", "--base", "HEAD~1", "--fetch"), whole...)
 	if box.Exists("~/.cache/opencode/packages") {
 		t.Error("a review filled OpenCode's cache")

@@ -111,6 +111,9 @@ func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 			return err
 		}
 		found := r.Among(failOn)
+		if kinds := r.Undecided(failOn); len(found) == 0 && kinds != "" {
+			return fmt.Errorf("--fail-on %s needs the files of a changed package, which are not in the store; add --fetch", kinds)
+		}
 		if len(found) > 0 {
 			a.say("this change needs a security review: %s", strings.Join(found, ", "))
 		}
