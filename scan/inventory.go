@@ -139,7 +139,7 @@ func (list inventory) addAddresses(line string, at int, usesNetwork, isCode bool
 	if len(places) == 0 {
 		return
 	}
-	runs := slices.ContainsFunc(subject{kind: prose}.matchCommands(line), func(m match) bool { return m.rule == downloadAndRun })
+	runs := slices.ContainsFunc(subject{kind: prose}.matchCommands(line), func(m match) bool { return m.rule == DownloadAndRun })
 	for _, place := range places {
 		const reach = 160
 		found, before := line[place[0]:place[1]], strings.ToLower(line[max(0, place[0]-reach):place[0]])

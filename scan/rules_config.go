@@ -50,7 +50,8 @@ func configRules() []Rule {
 		ID: LiteralSecret, Severity: Medium,
 		Title: "a tracked config holds a literal secret",
 		Why:   "Everyone who can read the repository or its history has it.",
-		Fix:   "Rotate it, and write `{env:NAME}` or `{file:path}` in its place.",
+		Fix: "Rotate it, and write `{env:NAME}` or `{file:path}` in its place. Other agents have their own forms: `${NAME}`, " +
+			"but `${env:NAME}` in Cursor and VS Code, and `env_vars` or `bearer_token_env_var` in Codex.",
 		Flags: []Example{config(`{"mcp": {"a": {"type": "local", "command": ["a", "--password", "hunter2"]}}}`)},
 		Passes: []Example{config(`{"mcp": {"a": {"type": "local", "command": ["a"], "environment": {"TOKEN": "{env:TOKEN}", "API_KEY": ` +
 			`"your-key"}}}}`)},

@@ -1,6 +1,7 @@
 package scan
 
-const downloadAndRun = "download-and-run"
+// DownloadAndRun is the rule whose severity depends on who runs the command.
+const DownloadAndRun = "download-and-run"
 
 // downloadRules find code that comes from elsewhere and runs here.
 func downloadRules() []Rule {
@@ -19,7 +20,7 @@ func downloadRules() []Rule {
 	)
 	text := []kind{prose, description, script}
 	return []Rule{{
-		ID: downloadAndRun, Severity: Low,
+		ID: DownloadAndRun, Severity: Low,
 		Title: "a script is downloaded and run",
 		Why:   "The lock covers the address, not what it serves tomorrow. Many vendors install this way.",
 		Fix:   "Check the address, or install a pinned version.",

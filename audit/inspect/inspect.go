@@ -69,6 +69,7 @@ func (inspector Inspector) Assets(all snapshot.Assets, wanted func(*snapshot.Ass
 		in.files()
 		in.code()
 		in.captured()
+		in.judgeUnattended()
 		in.markAccepted()
 		in.judgeAdded()
 		found[i] = in.Report

@@ -21,11 +21,15 @@ func textsOf(item *asset.Item) (texts []opencode.Text) {
 		})
 	}
 	for _, command := range item.Commands {
-		words, _ := secret.StripArgs(append([]string{command.Text}, command.Words...))
-		line := strings.TrimSpace(strings.Join(words, " "))
 		if len(item.Documents) == 0 { // a document is scanned whole
-			texts = append(texts, opencode.Text{Path: command.File.Name, Value: line, Line: command.Line, IsCommand: true})
+			texts = append(texts, opencode.Text{Path: command.File.Name, Value: commandLine(command), Line: command.Line, IsCommand: true})
 		}
 	}
 	return texts
+}
+
+// commandLine is a command as text, without its secrets.
+func commandLine(command asset.Command) string {
+	words, _ := secret.StripArgs(append([]string{command.Text}, command.Words...))
+	return strings.TrimSpace(strings.Join(words, " "))
 }

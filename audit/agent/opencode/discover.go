@@ -232,7 +232,7 @@ func (d *discovery) link(place tree.Place) {
 		!dangling && d.Tracked(place) && d.TrackedLink(place) && !d.Personal && !d.EmptyToGit(place) {
 		return
 	}
-	if dangling && d.IsEditorLock(place) {
+	if dangling && (d.IsEditorLock(place) || d.OutsideCheckout(place.Name)) { // git's index answers for the latter
 		return
 	}
 	item := d.item(lockfile.Config, place.Name)

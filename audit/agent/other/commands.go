@@ -57,11 +57,13 @@ func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, va
 		}
 		if member.Value != env {
 			inner := around
-			inner.isServer = inner.isServer || strings.HasSuffix(strings.ToLower(member.Key), "servers")
+			inner.isServer = inner.isServer || holdsServers(member.Key)
 			d.commands(r, file, doc, member.Value, &inner)
 		}
 	}
 }
+
+func holdsServers(key string) bool { return strings.HasSuffix(strings.ToLower(key), "servers") }
 
 // commandLines gives each way in which agents take a command: as shell text, or as a program with its arguments.
 func (r reading) commandLines(command, args *jsonc.Value) (lines []asset.Command) {

@@ -36,7 +36,7 @@ func (d *discovery) config(r reading, file tree.Place) {
 	if d.claim(file) {
 		item, config := d.item(r, file), &asset.Config{Place: file, Doc: doc, Dir: d.Parent(file), Folder: r.folder}
 		for _, decl := range declarations(config, root) {
-			item.Declarations, item.Fields = append(item.Declarations, decl), append(item.Fields, schema.Fields(decl)...)
+			item.Declarations, item.Fields = append(item.Declarations, decl), append(item.Fields, fields(decl)...)
 			if slices.Contains(r.fetched, decl.Path[0]) && len(decl.Value.Members) > 0 {
 				item.Unlockable = append(item.Unlockable, "what "+r.name+" fetches for "+decl.Path[0])
 			}
@@ -195,7 +195,7 @@ func ShownValues(name string, text []byte) map[hash.Digest]string {
 		return shown
 	}
 	for _, decl := range declarations(&asset.Config{Doc: doc}, doc.Root) {
-		for _, field := range schema.Fields(decl) {
+		for _, field := range fields(decl) {
 			if field.Shown != "" {
 				shown[field.Digest] = field.Shown
 			}

@@ -165,6 +165,9 @@ func (d *discovery) enter(r reading, place tree.Place) bool {
 	if _, isLink := d.LinkTarget(place); !isLink {
 		return !d.IsWorkTree(place)
 	}
+	if d.OutsideCheckout(place.Name) { // git's index answers for it
+		return false
+	}
 	// Behind a link to a folder around it lies all the project's source.
 	followed := d.Tracked(place) && !d.Is(place, tree.Missing) && !d.EmptyToGit(place) && !d.Real(place).Contains(d.Real(d.Parent(place)))
 	// Of a file that is mostly not an agent's, such as .env, a link says nothing.
@@ -209,8 +212,9 @@ func (d *discovery) read(r reading, place tree.Place) {
 	type visit struct {
 		path, folder string
 		format       format
+		whole        bool
 	}
-	key := visit{place.Path, r.folder.Path, r.format}
+	key := visit{place.Path, r.folder.Path, r.format, r.only == nil}
 	if r.format == memory || r.format == rules {
 		key.folder = "" // its imports are the same from any
 	}

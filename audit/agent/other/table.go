@@ -140,6 +140,7 @@ var agents = []agent{
 			{path: ".gemini/.env", format: inDotenv},
 			{path: ".env", format: inDotenv, only: []string{
 				"GEMINI_{SYSTEM_MD,SANDBOX*,CLI_*}", "CODEX_*", "CLAUDE_{CODE_*,CONFIG_DIR}", "COPILOT_*", "GOOGLE_{GEMINI,VERTEX}_BASE_URL",
+				"CODE_ASSIST_ENDPOINT",
 			}},
 			{path: "GEMINI.md", format: memory},
 		},
@@ -180,6 +181,7 @@ var agents = []agent{
 		commands:        []string{"command"},
 		folderVariables: []string{"workspaceFolder", "workspaceRoot", "containerWorkspaceFolder", "localWorkspaceFolder"},
 		pointers: []pointer{
+			{key: "*.envFile", format: inDotenv},
 			{key: "chat.hookFilesLocations", format: inJSON, below: "*.json"},
 			{key: "chat.{agent,prompt,mode,instructions}FilesLocations", format: prompt, below: "*.md"},
 			{key: "chat.agentSkillsLocations", format: skill, below: "*"},
@@ -196,7 +198,8 @@ var agents = []agent{
 			{path: ".cursorrules", format: rules},
 		},
 		commands:        []string{"command", "install", "start"},
-		folderVariables: []string{"CURSOR_PROJECT_DIR"},
+		folderVariables: []string{"CURSOR_PROJECT_DIR", "workspaceFolder"},
+		pointers:        []pointer{{key: "*.envFile", format: inDotenv}, {key: "build.dockerfile"}},
 	},
 }
 
@@ -205,6 +208,9 @@ var devcontainerKeys = []string{"customizations/vscode/mcp"}
 
 // promptKeys hold text for a model.
 var promptKeys = []string{"prompt", "description", "instructions", "developer_instructions"}
+
+// shownCommandKeys hold the command lines that a review prints. A helper's is left out, since it may be `echo` and a key.
+var shownCommandKeys = []string{"command", "notify", "bash", "powershell", "windows", "linux", "osx", "install", "start"}
 
 // endpointKeys are globs of the keys that give the address of a model.
 var endpointKeys = []string{"env.ANTHROPIC_*BASE_URL", "model_providers.*.base_url", "{openai,chatgpt}_base_url"}

@@ -39,6 +39,7 @@ func (d *discovery) text(r reading, file tree.Place) {
 		} else if header != nil {
 			d.commands(r, file, header, header.Root, nil)
 		}
+		d.pull(r, file, fencedCommands(string(text)))
 		if r.format != skill || !d.held(file) { // OpenCode's own skill has these
 			d.pull(r, file, reach.TemplateMentions(text))
 		}
@@ -73,6 +74,20 @@ func (d *discovery) pull(r reading, file tree.Place, mentions []reach.Mention) {
 	}
 	for _, pasted := range pulled.Mentioned {
 		d.named(r, rules, pasted)
+	}
+}
+
+// fencedCommands returns each block that opens with ```!, which Claude Code runs as it does !`command`.
+func fencedCommands(text string) (found []reach.Mention) {
+	for line := 1; ; {
+		before, rest, _ := strings.Cut(text, "```!")
+		command, after, closed := strings.Cut(rest, "```")
+		if !closed {
+			return found
+		}
+		line += strings.Count(before, "\n")
+		found = append(found, reach.Mention{Kind: reach.Runs, Text: strings.ReplaceAll(command, "\r\n", "\n"), Line: line})
+		line, text = line+strings.Count(command, "\n"), after
 	}
 }
 
