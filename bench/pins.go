@@ -90,7 +90,7 @@ func npmCI(f *fixture, specs []string) job {
 		npm := func(args ...string) []string {
 			return append([]string{"npm", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"}, args...)
 		}
-		err := os.RemoveAll(filepath.Join(dir, "node_modules"))
+		err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(filepath.Join(dir, "node_modules")))
 		if _, missing := os.Stat(filepath.Join(dir, "package-lock.json")); err == nil && missing != nil {
 			err = p.Run(npm(append([]string{"install", "--package-lock-only"}, specs...)...)...)
 		}
