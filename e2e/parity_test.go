@@ -317,7 +317,7 @@ func (p *parity) lockedID(class, name string) string {
 
 // change alters one token in each of its copies in turn, and expects drift unless it is a decoy.
 func (p *parity) change(t *testing.T, token string) {
-	name, args := p.tokens[token], []string{"check"}
+	name, args := p.tokens[token], []string{"check", "--ignore", "other:*"} // a decoy for OpenCode may be another agent's file
 	copies := []string{p.box.Path(name)}
 	switch {
 	case strings.HasPrefix(name, "~/named-"):

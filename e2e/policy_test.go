@@ -50,6 +50,7 @@ func TestPolicyInV2LoadsOnlyWhatIsLocked(t *testing.T) {
 	files["opencode.jsonc"] = harness.Object{"plugins": plugins, "mcp": harness.Object{"unlisted": server}, "policies": []harness.Object{
 		{"action": "plugin.use", "resource": "*", "effect": "allow"}, {"action": "mcp.use", "resource": "*", "effect": "allow"},
 	}}
+	files["~/.config/opencode/integrity.json"] = harness.Object{"mode": "warn"} // or the adapter would hold the server back too
 	box.Write(files)
 	opencode := box.Serve(harness.V2)
 	loaded := opencode.Loaded()

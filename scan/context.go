@@ -23,7 +23,7 @@ func demoteByContext(text string, matches []match) {
 		case isQuoted(text, m.at, m.rule == instructionOverride || m.rule == concealment), isReported(text, m.at):
 			matches[i].rule, matches[i].ifAdded = quotedAttack, rule.Severity
 		}
-		if rule.Severity == Low {
+		if rule.Severity == Low && matches[i].rule != m.rule {
 			matches[i].ifAdded = ""
 		}
 	}

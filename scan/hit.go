@@ -68,7 +68,7 @@ type match struct {
 	ceiling Severity
 	// weak is that of the signature.
 	weak bool
-	// ifAdded is set for a quoted attack, to the severity that it has in added text.
+	// ifAdded, if set, is the severity that it has in added text.
 	ifAdded Severity
 }
 

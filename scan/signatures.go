@@ -78,6 +78,9 @@ func (s subject) matchCommands(text string) (matches []match) {
 			tried = append(tried, sig)
 			for _, place := range sig.find(lower) {
 				m := match{rule: sig.rule, at: from + place[0], weak: sig.weak}
+				if sig.rule == DownloadAndRun && s.kind == script { // a guide may only show it, but a script does it
+					m.ifAdded = Medium
+				}
 				m.start, m.end = lineAround(text, m.at)
 				matches = append(matches, m)
 			}
