@@ -60,7 +60,8 @@ func TestReviewLooksInsidePackages(t *testing.T) {
 
 	// A reviewer's machine has neither side.
 	removeAll(box, "~/.cache")
-	want(box.MustIntegrity("diff", "--base", "HEAD~1"), "~ package plug 1.0.0 → 2.0.0", "old and new files are not in the store")
+	want(box.MustIntegrity("diff", "--base", "HEAD~1"), "~ package plug 1.0.0 → 2.0.0", "files are not in the store; add --fetch",
+		"~ docs 1.0.0 → stranger 1.0.0")
 	honest := box.Read("opencode.lock.json")
 	silent := regexp.MustCompile(`"capabilities": \[[^]]*\]`).ReplaceAllString(honest, `"capabilities": []`)
 	box.Write(harness.Files{"opencode.lock.json": silent})

@@ -21,6 +21,17 @@ func pinDrift(old *lockfile.Asset, a *snapshot.Asset, changes []lockfile.PinChan
 			drift = append(drift, d)
 		}
 	}
+	// A new spec is a new key, and reads better as one step than as a pin lost and another gained.
+	if old != nil && len(old.Pins) == 1 && len(a.Pins) == 1 && len(changes) == 2 {
+		from, to := changes[0].Key, changes[1].Key
+		if changes[0].Change == lockfile.Added {
+			from, to = to, from
+		}
+		if was, is := pin.Describe(from, old.Pins[from]), pin.Describe(to, a.Pins[to]); was != is {
+			add(was+" → "+is, nil, "")
+			changes = nil
+		}
+	}
 	for _, change := range changes {
 		was, is := pin.Describe(change.Key, old.Pins[change.Key]), pin.Describe(change.Key, a.Pins[change.Key])
 		hint := ""

@@ -27,7 +27,11 @@ func (p Printer) packages(head compare.Drift, diff review.PackageDiff, history *
 		p.item(c.Change, "package "+packageVersions(c), packageNotes(c))
 	}
 	if diff.Missing != "" {
-		p.line("    %s", p.paint(dim, "the "+diff.Missing+p.Hint(" files are not in the store; `integrity diff --fetch` gets them")))
+		hint := p.Hint("`integrity diff --fetch` gets them")
+		if history.BothLocked {
+			hint = "add --fetch to get them" // to the --base that the reader gave
+		}
+		p.line("    %s", p.paint(dim, "the "+diff.Missing+" files are not in the store; "+hint))
 	}
 	picked := history.Selectors.HasPaths()
 	var files []review.PackageFile

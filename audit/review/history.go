@@ -48,8 +48,8 @@ type History struct {
 	shown    map[string]map[hash.Digest]string
 	nested   map[string]*History
 	packages map[lockfile.Key][]PackageDiff
-	// bothLocked says that the assets are those of a lock too, as in a review.
-	bothLocked bool
+	// BothLocked says that the assets are those of a lock too, as in a review.
+	BothLocked bool
 	step       func(what string)
 }
 

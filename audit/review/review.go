@@ -82,7 +82,7 @@ func step(commit string, today *audit.Result, narrow settings.Filter) (*Review, 
 	}
 	r.Unpinned = unpinned(today, r.Comparison)
 	r.History = newHistory(p, r.Comparison, commit)
-	r.History.bothLocked = true
+	r.History.BothLocked = true
 	if r.Loosened, err = loosened(r.History); err != nil {
 		return nil, err
 	}

@@ -108,7 +108,7 @@ func (h *History) Fetch(ctx context.Context, step func(what string)) (fetchedAny
 	for _, a := range h.Assets {
 		for _, pair := range pairs(h.Baseline.Find(a.Key), a.Asset) {
 			for i, f := range pair {
-				if i == 1 && !h.bothLocked {
+				if i == 1 && !h.BothLocked {
 					continue
 				}
 				if _, err := h.folderOf(ctx, a, f, true); err != nil {
