@@ -33,7 +33,12 @@ func (d *discovery) config(r reading, file tree.Place) {
 	if len(root.Members) == 0 && (r.only != nil || r.tasks) {
 		return
 	}
-	if d.claim(file) {
+	isNew := d.claim(file)
+	if earlier := d.items[file.Name]; !isNew && earlier != nil && r.format == inDotenv && r.only == nil && r.id == "" && !d.held(file) {
+		// A server's envFile counts whole, though it was first read for the few names that steer an agent.
+		isNew, earlier.Declarations, earlier.Fields, earlier.Unlockable = true, nil, nil, nil
+	}
+	if isNew {
 		item, config := d.item(r, file), &asset.Config{Place: file, Doc: doc, Dir: d.Parent(file), Folder: r.folder}
 		for _, decl := range declarations(config, root) {
 			item.Declarations, item.Fields = append(item.Declarations, decl), append(item.Fields, fields(decl)...)
