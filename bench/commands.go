@@ -71,7 +71,7 @@ func init() {
 	}
 	add(comparison{"check/" + tools.Name, check(tools), command(tools, "node", "-e", "0"), goal{}})
 
-	goals := map[string]goal{"audit/large": {Ratio: 3}, "first-lock/large": {Ratio: 3}, "check-staged/medium": {Ratio: 1.5}}
+	goals := map[string]goal{"audit/large": {Ratio: 2}, "first-lock/large": {Ratio: 3}, "check-staged/medium": {Ratio: 1.5}}
 	againstCheck := func(what string, f *fixture, subject job) {
 		add(comparison{what + "/" + f.Name, subject, check(f), goals[what+"/"+f.Name]})
 	}
