@@ -52,9 +52,9 @@ func TestWhatTextPullsIn(t *testing.T) {
 			".claude/b.md .claude/bin/run.sh .claude/data/c.json .claude/skills/_shared/a.md tool.sh",
 		},
 		"a skill's link to a folder": {
-			put(claudeSkill, "[all](../../shared/), [up](../), [top](../../), [source](../../../src/)",
-				".claude/shared/a.md", "", ".claude/shared/deep/b.json", "", ".claude/skills/notes.md", "", ".claude/other.md", ""),
-			".claude/shared/a.md .claude/shared/deep/b.json",
+			put(claudeSkill, "[all](../../common/), [up](../), [top](../../), [source](../../../src/)",
+				".claude/common/a.md", "", ".claude/common/deep/b.json", "", ".claude/skills/notes.md", "", ".claude/other.md", ""),
+			".claude/common/a.md .claude/common/deep/b.json",
 		},
 		"links to what is held, local or OpenCode's own": {
 			put(skill, "[t](../t/SKILL.md) [c](../../opencode.json) [p](../../plans/1.md) [l](../../../.claude/local.md) .claude/settings.json",

@@ -20,8 +20,10 @@ func TestResolve(t *testing.T) {
 		env           map[string]string
 		want          Settings
 	}{
-		"nothing is on until set":   {want: Settings{Mode: Protect}},
-		"rules set the allowlist":   {project: `{"deny":["webfetch"]}`, want: Settings{Mode: Protect, Deny: []string{"webfetch"}, Allowlist: true}},
+		"nothing is on until set": {want: Settings{Mode: Protect}},
+		"rules set the allowlist": {
+			project: `{"deny":["webfetch"]}`, want: Settings{Mode: Protect, Deny: []string{"webfetch"}, Allowlist: true},
+		},
 		"unless it is switched off": {project: `{"allow":[],"allowlist":false}`, want: Settings{Mode: Protect, Allow: []string{}}},
 		"the project can tighten": {
 			user: `{"mode":"warn"}`, project: `{"mode":"enforce","guard":true}`, want: Settings{Mode: Enforce, Guard: true},
