@@ -70,6 +70,11 @@ func (f *follower) pythonServer(c invocation) {
 func (f *follower) pythonProject(c invocation) {
 	defer f.keep()()
 	f.envFiles(c.dir, c.Arguments, "--env-file")
+	for folder := range f.UpToTop(f.within(c.dir, c.Arguments, "--project")) { // it says where packages and interpreters come from
+		if settings := folder.Child("uv.toml"); c.name == "uv" && f.Is(settings, tree.File) && f.Tracked(settings) {
+			f.lock(settings)
+		}
+	}
 	switch {
 	case len(c.Operands) == 0:
 	case c.target() == "tool":

@@ -144,6 +144,7 @@ func TestWhatSteersARunner(t *testing.T) {
 		{"npm start", "s.js ~package.json", files{".npmrc": "save-exact=true\n//host/:_authToken=abc"}},
 		{"yarn start", "s.js x.js ~.yarnrc.yml ~package.json", files{".yarnrc.yml": "yarnPath: x.js"}},
 		{"pnpm start", ".pnpmfile.cjs s.js ~package.json", files{".pnpmfile.cjs": ""}},
+		{"uv run s.py", "s.py uv.toml", files{"s.py": "", "uv.toml": ""}},
 		{"node --env-file=e s.js", "e s.js x.js", files{"e": "export NODE_OPTIONS='-r ./x.js'"}},
 		{"dotenv -e e -- node s.js", "e s.js", files{"e": "A=1"}},
 		{"node -r pre s.js", "node_modules/pre s.js", files{"node_modules/pre/index.js": ""}},
