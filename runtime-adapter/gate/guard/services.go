@@ -84,7 +84,7 @@ const maxTails = 8
 func (l *locator) checkServices(c *shell.Command) *Rule {
 	broken := l.checkService(c.Name, c.Args(), c)
 	if shell.TakesNoCommand(c.Name) || shell.IsShell(c.Name) || c.Wraps() && len(sections()[c.Name]) == 0 ||
-		slices.Contains([]string{"echo", "printf", "cat", "tee", "git", "find", "command"}, c.Name) {
+		slices.Contains([]string{"echo", "printf", "cat", "tee", "git", "find", "command"}, c.Name) || runsTests(c) {
 		return broken
 	}
 	tails := 0
@@ -94,6 +94,12 @@ func (l *locator) checkServices(c *shell.Command) *Rule {
 		}
 	}
 	return broken
+}
+
+// runsTests reports whether a command's arguments pick tests, which are often named after what they test: pytest migrate -k drop.
+func runsTests(c *shell.Command) bool {
+	args := c.Args()
+	return c.Name == "pytest" || (c.Name == "go" || c.Name == "cargo") && len(args) > 0 && args[0].Text == "test"
 }
 
 // serviceName takes the version from prisma@5, and the extension from kafka-topics.sh.
