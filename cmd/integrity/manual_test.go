@@ -131,6 +131,8 @@ func (r *reader) before(page string, first bool, command string) {
 	switch {
 	case strings.HasPrefix(command, "integrity install --update mcp:notes"):
 		r.swapDependency()
+	case page == "gate.md" && first:
+		r.prepare(`echo '{"allowlist": true, "guard": true}' > .opencode/integrity.json && integrity lock`)
 	case page == "live-tools.md" && first:
 		r.prepare(`git rm -rq . && printf '{\n"mcp": {\n"docs": {"type": "local", "command": ["docs-server"]}}}' > ` +
 			`opencode.json && integrity lock`)

@@ -147,7 +147,7 @@ func matches(glob, name string) bool {
 // walk visits the project's files below a folder.
 func (d *discovery) walk(r reading, dir tree.Place, visit func(tree.Place)) {
 	d.Walk(dir, func(found tree.Found) bool {
-		if found.Kind == tree.Dir && d.held(found.Place) && r.format == skill || !d.enter(r, found.Place) {
+		if found.Kind == tree.Dir && r.format == skill && d.skillHeld(r, found.Place) || !d.enter(r, found.Place) {
 			return false
 		}
 		if found.Kind != tree.Dir {
@@ -258,7 +258,7 @@ func (d *discovery) skill(r reading, dir tree.Place) {
 	if r.plugin != nil && d.Is(d.Join(dir, r.plugin[0].path), tree.File) {
 		d.findAll(r, r.plugin)
 	}
-	if d.held(dir) {
+	if d.skillHeld(r, dir) {
 		d.find(r, dir, skillFile)
 		return
 	}
@@ -266,6 +266,11 @@ func (d *discovery) skill(r reading, dir tree.Place) {
 }
 
 const skillFile = "SKILL.md"
+
+// skillHeld is held for a skill's folder. OpenCode's class has it too where a sparse checkout hides the file that makes it a skill.
+func (d *discovery) skillHeld(r reading, dir tree.Place) bool {
+	return d.held(dir) || r.openCodeToo && d.OutsideCheckout(dir.Child(skillFile).Name)
+}
 
 // item returns the asset that takes a file.
 func (d *discovery) item(r reading, place tree.Place) *asset.Item {

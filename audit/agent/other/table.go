@@ -33,6 +33,8 @@ type file struct {
 	only []string
 	// tasks says that only the tasks that run when the folder opens count.
 	tasks bool
+	// openCodeToo says that OpenCode loads the skills there as well.
+	openCodeToo bool
 }
 
 // pointer is a key of a config whose strings, or whose own keys, name more to load.
@@ -77,7 +79,7 @@ var agents = []agent{
 			{path: ".claude/rules/**", format: memory},
 			{path: ".claude/commands/**", format: prompt},
 			{path: ".claude/agents/**", format: prompt},
-			{path: ".claude/skills/*", format: skill},
+			{path: ".claude/skills/*", format: skill, openCodeToo: true},
 			{path: ".claude/output-styles/**"},
 			{path: ".claude/workflows/**"},
 			{path: ".claude/agent-memory/**"},
