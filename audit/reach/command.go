@@ -65,10 +65,10 @@ func (f *follower) unknownProgram(c invocation) {
 		if file != word.Text {
 			file += ".py"
 		}
-		if word.Text == c.target() && isScript(file) || f.isProgram(c.dir, file) {
+		if word.Text == c.target() && IsScript(file) || f.isProgram(c.dir, file) {
 			wraps = true
 			f.script(c.dir, file)
-		} else if isScript(file) && !word.Computed && f.Is(f.place(c.dir, file), tree.File) {
+		} else if IsScript(file) && !word.Computed && f.Is(f.place(c.dir, file), tree.File) {
 			f.unknown(unknownWrapper(c.name))
 		}
 	}
@@ -91,7 +91,7 @@ func (f *follower) handsOver(c invocation) (found bool) {
 	for i, word := range c.words[1:] {
 		before, name := c.words[i].Text, launcher.ProgramName(word.Text)
 		handedOver := before == "--" || before == "exec" || before == "-exec" || before == "-execdir"
-		isPath := strings.Contains(word.Text, "/") && (!f.at.ownOnly || !isScript(word.Text) || path.Ext(word.Text) == ".sh")
+		isPath := strings.Contains(word.Text, "/") && (!f.at.ownOnly || !IsScript(word.Text) || path.Ext(word.Text) == ".sh")
 		if isCommonRunner(name) && i+2 < len(c.words) || handedOver && !runnerOf(name).isOther && !readsItsArguments(name) ||
 			handedOver && before != "exec" && isPath {
 			f.command(c.dir, c.words[i+1:])

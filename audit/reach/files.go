@@ -43,7 +43,7 @@ func (f *follower) program(dir tree.Place, words []shell.Word) (isOwn bool) {
 	}
 	for _, place := range places {
 		f.windowsProgram(dir, place)
-		if real := f.Real(place); f.Top().Contains(real) || f.Personal && isScript(place.Name) {
+		if real := f.Real(place); f.Top().Contains(real) || f.Personal && IsScript(place.Name) {
 			f.runs(byName, dir, place, words[1:])
 			if isPath && !tree.IsAnchored(place.Name) {
 				f.noteIfAbsent(place)
@@ -90,7 +90,7 @@ func (f *follower) scriptIn(lang language, dir tree.Place, word string, argument
 		return
 	}
 	for _, file := range f.files(dir, word) {
-		if f.runs(lang, dir, file, arguments); isScript(word) && !strings.ContainsAny(word, " =") {
+		if f.runs(lang, dir, file, arguments); IsScript(word) && !strings.ContainsAny(word, " =") {
 			f.noteIfAbsent(file)
 		}
 	}

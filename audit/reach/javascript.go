@@ -14,7 +14,7 @@ func (f *follower) preloads(dir tree.Place, args shell.Arguments) {
 		switch {
 		case isLocalPath(module) || strings.HasPrefix(module, "file:") || isComputed(module):
 			f.module(dir, module)
-		case module != "" && !isScript(module) || strings.Contains(module, "/"):
+		case module != "" && !IsScript(module) || strings.Contains(module, "/"):
 			f.walk().Import(dir, module, f.at.file, f.at.line)
 		}
 	}
@@ -73,7 +73,7 @@ func (f *follower) javaScript(c invocation) {
 
 // module is script for a runner that also takes a path with no extension, or a folder.
 func (f *follower) module(dir tree.Place, word string) {
-	if isScript(word) {
+	if IsScript(word) {
 		f.script(dir, word)
 	} else {
 		f.scriptIn(inJavaScript, dir, word)

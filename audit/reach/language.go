@@ -23,7 +23,8 @@ const (
 	inJavaScript language = "JavaScript"
 )
 
-func isScript(word string) bool { return languageOf(word, "") != byName || path.Ext(word) == ".jar" }
+// IsScript reports whether a file, by its name, is one that a runner may be given.
+func IsScript(word string) bool { return languageOf(word, "") != byName || path.Ext(word) == ".jar" }
 
 func languageOf(name, shebang string) language {
 	for word := range strings.FieldsSeq(strings.TrimPrefix(shebang, "#!")) {

@@ -172,7 +172,7 @@ func (f *follower) launchPython(c invocation, command launcher.Command) {
 		f.pythonProgram(c.dir, f.within(c.dir, c.Arguments, "--project"), words)
 	default:
 		// The program itself may be a runner or a script, as in uvx --with a python s.py, or be given a script.
-		if isScript(command.Program) {
+		if IsScript(command.Program) {
 			f.script(c.dir, command.Program)
 		} else {
 			f.run(runnerOf(command.Program), command.Program, c.dir, words)

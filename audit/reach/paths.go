@@ -82,7 +82,7 @@ func (f *follower) leftAlone(file tree.Place) bool {
 	if !f.at.ownOnly || f.Tracked(file) {
 		return false
 	}
-	return !isScript(file.Name) || !f.Personal && !f.Top().Contains(file) ||
+	return !IsScript(file.Name) || !f.Personal && !f.Top().Contains(file) ||
 		slices.ContainsFunc(strings.Split(file.Name, "/"), func(folder string) bool {
 			return slices.Contains([]string{"node_modules", "vendor", ".venv", "venv", "site-packages", "dist", "build", "target"}, folder)
 		})

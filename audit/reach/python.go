@@ -17,7 +17,7 @@ func unglue(words []shell.Word) []shell.Word {
 		if at := 1 + strings.IndexAny(word.Text, "mcWX"); i > 0 && isShortOption(word.Text) && at > 0 && at < len(word.Text) &&
 			strings.Contains("mc", word.Text[at-1:at]) {
 			return slices.Concat(words[:i], shell.Literals([]string{word.Text[:at], word.Text[at:]}), words[i+1:])
-		} else if isScript(word.Text) || word.Text == "-m" || word.Text == "-c" {
+		} else if IsScript(word.Text) || word.Text == "-m" || word.Text == "-c" {
 			break
 		}
 	}
@@ -132,7 +132,7 @@ func (f *follower) pythonEntryPoint(dir tree.Place, name string) (defined bool) 
 // pythonTool reads a uvx or a pipx that names no package to run, as in uvx python s.py.
 func (f *follower) pythonTool(c invocation) {
 	f.builder(c)
-	if !f.handsOver(c) && isScript(c.target()) {
+	if !f.handsOver(c) && IsScript(c.target()) {
 		f.script(c.dir, c.target())
 	}
 }

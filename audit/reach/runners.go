@@ -153,7 +153,7 @@ func (f *follower) run(r runner, name string, dir tree.Place, words []shell.Word
 			f.locate(dir, shell.Unknown)
 			continue
 		}
-		if isScript(next.target()) {
+		if IsScript(next.target()) {
 			c = next
 			break
 		}
@@ -176,7 +176,7 @@ func (r runner) read(c invocation, rest []shell.Word) invocation {
 		args.Operands = rest[len(rest)-len(args.Operands):]
 		for i := 0; i+1 < len(rest)-len(args.Operands); i++ {
 			// Rows are shared, and a letter that takes a value in one runner is a switch in the next, as in deno run -P s.ts.
-			if option := plain[i].Text; isShortOption(option) && option != "-r" && isScript(rest[i+1].Text) {
+			if option := plain[i].Text; isShortOption(option) && option != "-r" && IsScript(rest[i+1].Text) {
 				args = shell.Arguments{Options: shell.Leading(plain[:i+1], valued).Options, Operands: rest[i+1:]}
 			}
 		}
@@ -221,7 +221,7 @@ func (f *follower) within(dir tree.Place, args shell.Arguments, options shell.Op
 func (f *follower) interpreter(c invocation) {
 	for _, list := range values(c.Arguments, "-r --cp --classpath") {
 		for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ';' }) {
-			if isScript(name) {
+			if IsScript(name) {
 				f.script(c.dir, name)
 			} else if c.name == "java" {
 				f.unknownTool("the classes that java looks for")
@@ -232,11 +232,11 @@ func (f *follower) interpreter(c invocation) {
 	case c.name == "dotnet" && path.Ext(c.target()) != ".dll":
 		f.builder(c)
 	case len(c.Operands) == 0 || f.quotedCommand(c.dir, c.target()):
-	case c.has("--command --c") && !isScript(c.target()):
+	case c.has("--command --c") && !IsScript(c.target()):
 		if !f.handsOver(c) {
 			f.unknownTool("a command in a language that is not followed")
 		}
-	case isScript(c.target()) || path.Ext(c.target()) == ".dll":
+	case IsScript(c.target()) || path.Ext(c.target()) == ".dll":
 		f.script(c.dir, c.target())
 	default:
 		f.scriptIn("other", c.dir, c.target())

@@ -56,7 +56,7 @@ func (f *follower) shell(c invocation) {
 		f.shellText(c.dir, operands[0].Text, shell.Texts(operands[1:])...)
 	case shell.ScriptFile:
 		f.scriptIn(inShell, c.dir, operands[0].Text, operands[1:]...)
-		if isScript(c.target()) && c.target() != operands[0].Text { // shells differ in which options take a value
+		if IsScript(c.target()) && c.target() != operands[0].Text { // shells differ in which options take a value
 			f.scriptIn(inShell, c.dir, c.target(), c.Operands[1:]...)
 		}
 	case shell.StandardInput:

@@ -54,9 +54,6 @@ func IsProse(name string) bool {
 	return isOneOf(path.Ext(base), ".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".prompt") || isOneOf(base, "readme", "contributing")
 }
 
-// IsScript reports whether a file, by its name, is one that a runner may be given.
-func IsScript(name string) bool { return isScript(name) }
-
 // TemplateMentions returns each !`command`, then each @path, of a command's template. Like the agents, it knows nothing of code blocks.
 func TemplateMentions(text []byte) (found []Mention) {
 	lines := lineCounter{text: text}
