@@ -1,4 +1,4 @@
-# Run by scripts/release. See docs/releasing.md.
+# Run by scripts/release. See docs/development.md.
 version: 2
 project_name: integrity
 
