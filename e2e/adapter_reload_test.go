@@ -40,3 +40,33 @@ func TestAdapterReloaded(t *testing.T) {
 	p.Session().Command("hello", "")
 	p.noDriftSent()
 }
+
+// A reload of a later plugin that begins after the adapter has seen the prompt ends just before V2 reads its lists for the turn.
+func TestAdapterHoldsWhenAPluginReloadsWithinATurn(t *testing.T) {
+	box := harness.New(t)
+	p := &guarded{box, box.Serve(harness.V2), harness.Object{}}
+	p.install("enforce")
+	p.Write(prompts("GOOD"))
+	p.Write(harness.Files{
+		".opencode/plugins/later.js": `import { appendFileSync } from "node:fs"
+			export default { id: "later", async setup(ctx) {
+				await ctx.session.hook("prompt", () => new Promise((reloading) => {
+					globalThis.reloading = reloading
+					appendFileSync(ctx.location.directory + "/.opencode/plugins/z.js", "\n// edited")
+				}))
+			} }`,
+		".opencode/plugins/z.js": `export default { id: "z", async setup() {
+			globalThis.reloading?.()
+			await new Promise((done) => setTimeout(done, 300))
+		} }`,
+	})
+	p.MustIntegrity("lock")
+	p.Write(prompts("DRIFT"))
+	session := p.Session()
+	for range 3 {
+		if turn := session.Turn(); len(turn.Requests) == 0 {
+			t.Fatalf("the turn did not reach the model: %v", turn.Err)
+		}
+	}
+	p.noDriftSent()
+}

@@ -662,6 +662,40 @@ function createV1Hooks(api, child) {
   };
 }
 
+// js/v2/order.js
+function transformLast(list, edit) {
+  const registered = [];
+  let newest = 0;
+  let unsettled = 0;
+  let edits = 0;
+  let moving = false;
+  let startedOver = false;
+  async function register() {
+    const own = ++newest;
+    const stale = unsettled++ === 0 ? registered.splice(0) : [];
+    moving = true;
+    const added = list.transform((editor) => own === newest && run(editor));
+    const disposed = stale.map((each) => each.dispose());
+    moving = false;
+    try {
+      registered.push(await added);
+      await Promise.all(disposed);
+    } finally {
+      unsettled--;
+    }
+  }
+  function run(editor) {
+    const before = edits;
+    if (!moving) startedOver = !startedOver;
+    if (!moving && startedOver) register().catch(() => {
+    });
+    if (edits > before) return;
+    edits++;
+    edit(editor);
+  }
+  return register();
+}
+
 // js/v2/lists.js
 var serversIn = (namespace, servers) => servers.filter((name) => idPart(name) === namespace);
 var agentText = ({ id, system, description }) => ({ id, system, description });
@@ -676,11 +710,11 @@ function createLists(ctx, child, own) {
   let heldCommands = [];
   let prompts = /* @__PURE__ */ new Map();
   const reports = {};
-  const lateTransforms = {};
+  let lateServers;
   let queuedSync;
   let queue = Promise.resolve();
   let wantCheck = false;
-  let rebuilt = true;
+  let started = false;
   const enqueue = (work) => queue = queue.then(work).catch(() => {
   });
   const listCommands = async () => (
@@ -733,7 +767,7 @@ function createLists(ctx, child, own) {
     return queuedSync;
   }
   function held(kind, entries, namesOf) {
-    const before = checked[kind];
+    const before = started || kind === "mcp" ? checked[kind] : void 0;
     const keys = entries.map((entry) => JSON.stringify(entry));
     checked[kind] = new Map(keys.map((key) => [key, !before || before.get(key) === true]));
     if (before && keys.some((key) => !before.has(key))) void sync({ check: true });
@@ -788,54 +822,50 @@ function createLists(ctx, child, own) {
       editor.add({ ...own.command });
     }
   };
-  const transform = (list, edit = editors[list]) => ctx[list].transform((editor) => {
+  const safely = (list, edit = editors[list]) => (editor) => {
     try {
-      rebuilt = true;
       edit(editor);
       builtFrom[list] = inputs(list);
     } catch {
       child.fail(`OpenCode's ${list} list has a shape that it does not know`);
     }
-  });
+  };
   function editAddedServers(editor) {
     const entries = editor.list();
     servers = [.../* @__PURE__ */ new Set([...servers, ...entries.map(([name]) => name)])];
     if (noteList("servers", { servers: Object.fromEntries(entries) })) void sync();
     for (const [name] of entries) if (child.holds("mcp", name)) editor.remove(name);
   }
-  const moveLast = ({ servers: servers2 = !lateTransforms.mcp } = {}) => enqueue(async () => {
-    for (const list of [...servers2 ? ["mcp"] : [], "skill", "agent", "command"]) {
-      const previous = lateTransforms[list];
-      lateTransforms[list] = await transform(list, list === "mcp" ? editAddedServers : void 0);
-      await previous?.dispose();
-    }
-    await readLists();
-    rebuilt = false;
-  });
-  const readLists = () => Promise.all(["mcp", "skill", "agent", "command"].map((list) => ctx[list].list()));
-  async function stayLast() {
-    await readLists().catch(() => {
+  function editCommands(editor) {
+    editors.command(editor);
+    if (builtinCommands.size === 0 || !child.state.all) return;
+    updateHeldCommands().then(() => editors.command(editor)).catch(() => {
     });
-    if (rebuilt) await moveLast();
+  }
+  const pluginsLoaded = () => enqueue(async () => {
+    started = true;
+    const previous = lateServers;
+    lateServers = await ctx.mcp.transform(safely("mcp", editAddedServers));
+    await previous?.dispose();
+  });
+  async function beginTurn() {
+    if (!started) await pluginsLoaded();
+    await sync({ check: true });
   }
   async function register() {
     heldCommands = child.state.held.command ?? [];
-    await transform("mcp");
-    await transform("tool");
-    await transform("command", (editor) => {
-      editors.command(editor);
-      if (builtinCommands.size === 0) return;
-      updateHeldCommands().then(() => editors.command(editor)).catch(() => {
-      });
-    });
+    await ctx.mcp.transform(safely("mcp"));
+    await ctx.tool.transform(safely("tool"));
+    await transformLast(ctx.command, safely("command", editCommands));
     builtinCommands = new Set((await listCommands()).map((command) => JSON.stringify(command)));
     await ctx.agent.transform((editor) => {
       for (const agent of editor.list()) builtinAgents.set(agent.id, agentText(agent));
     });
+    for (const list of ["skill", "agent"]) await transformLast(ctx[list], safely(list));
   }
   const hasTools = (server2) => [...tools.values()].some((tool) => tool.servers.includes(server2));
   const isServerTool = (id) => [...tools.values()].some((tool) => tool.id === id);
-  return { register, sync, moveLast, stayLast, hasTools, isServerTool };
+  return { register, sync, pluginsLoaded, beginTurn, hasTools, isServerTool };
 }
 
 // js/v2/gate.js
@@ -1052,7 +1082,7 @@ async function setup(ctx) {
     for await (const event of ctx.event.subscribe()) {
       if (child.closed) return;
       if (event.location && event.location.directory !== directory) continue;
-      if (event.type === "plugin.updated") void lists.moveLast({ servers: true });
+      if (event.type === "plugin.updated") void lists.pluginsLoaded();
       if (event.type === "command.updated") void lists.sync({ check: child.holding });
       await notices.onEvent(event).catch(() => {
       });
@@ -1063,8 +1093,7 @@ async function setup(ctx) {
   await registerV2Gate(ctx, child, lists.isServerTool);
   const notices = await createV2Notices(ctx, child);
   await ctx.session.hook("prompt", async (event) => {
-    await lists.stayLast();
-    await lists.sync({ check: true });
+    await lists.beginTurn();
     await notices.onPrompt(event).catch(() => {
     });
   });

@@ -29,7 +29,7 @@ async function register(child, entries) {
   const ctx = Object.fromEntries(["mcp", "tool", "skill", "agent", "command"].map((name) => [name, fakeList(entries[name])]));
   const lists = createLists(ctx, child, { tool: { name: "status" }, command: { name: "integrity" } });
   await lists.register();
-  await lists.moveLast();
+  await lists.pluginsLoaded();
   return { ctx, lists };
 }
 

@@ -53,7 +53,7 @@ export async function setup(ctx) {
     for await (const event of ctx.event.subscribe()) {
       if (child.closed) return;
       if (event.location && event.location.directory !== directory) continue;
-      if (event.type === "plugin.updated") void lists.moveLast({ servers: true });
+      if (event.type === "plugin.updated") void lists.pluginsLoaded();
       // A command transform cannot list commands, so this is the only sign that one has changed.
       if (event.type === "command.updated") void lists.sync({ check: child.holding });
       await notices.onEvent(event).catch(() => {});
@@ -65,8 +65,7 @@ export async function setup(ctx) {
   await registerV2Gate(ctx, child, lists.isServerTool);
   const notices = await createV2Notices(ctx, child);
   await ctx.session.hook("prompt", async (/** @type {Untyped} */ event) => {
-    await lists.stayLast();
-    await lists.sync({ check: true });
+    await lists.beginTurn();
     await notices.onPrompt(event).catch(() => {});
   });
   for (const hook of ["context", "compaction", "generate", "title"]) {

@@ -2,6 +2,7 @@
 /** @import { Kind, Untyped } from "../types.js" */
 import { commandRefusal, HELD_DESCRIPTION } from "../messages.js";
 import { idPart } from "../names.js";
+import { transformLast } from "./order.js";
 
 /** The servers whose names V2 turns into a tool namespace. @param {string | undefined} namespace @param {string[]} servers */
 export const serversIn = (namespace, servers) => servers.filter((name) => idPart(name) === namespace);
@@ -25,11 +26,11 @@ export function createLists(ctx, child, own) {
   /** @type {string[]} */ let heldCommands = [];
   /** The commands that may be a server's prompts, by name. @type {Map<string, Untyped>} */ let prompts = new Map();
   /** What the child must know of two lists, by op. @type {Record<string, {json: string, body: Untyped}>} */ const reports = {};
-  /** @type {Record<string, Untyped>} */ const lateTransforms = {};
+  /** @type {Untyped} */ let lateServers;
   /** @type {Promise<void> | undefined} */ let queuedSync;
   let queue = Promise.resolve();
   let wantCheck = false;
-  /** Whether V2 has built a list since our transforms were last moved. */ let rebuilt = true;
+  /** Until V2 has set up its plugins, the check that ours began with covers all that appears. */ let started = false;
 
   /** @param {() => Promise<void>} work */
   const enqueue = (work) => (queue = queue.then(work).catch(() => {}));
@@ -85,7 +86,7 @@ export function createLists(ctx, child, own) {
 
   /** The entries that must not be used now. @template T @param {Kind} kind @param {T[]} entries @param {(entry: T) => string[]} namesOf */
   function held(kind, entries, namesOf) {
-    const before = checked[kind];
+    const before = started || kind === "mcp" ? checked[kind] : undefined;
     const keys = entries.map((entry) => JSON.stringify(entry));
     checked[kind] = new Map(keys.map((key) => [key, !before || before.get(key) === true]));
     if (before && keys.some((key) => !before.has(key))) void sync({ check: true });
@@ -144,16 +145,16 @@ export function createLists(ctx, child, own) {
   };
 
   /** OpenCode drops a plugin whose transform throws, and starts all that it held back. @param {string} list */
-  const transform = (list, edit = editors[list]) =>
-    ctx[list].transform((/** @type {Untyped} */ editor) => {
+  const safely =
+    (list, edit = editors[list]) =>
+    (/** @type {Untyped} */ editor) => {
       try {
-        rebuilt = true;
         edit(editor);
         builtFrom[list] = inputs(list);
       } catch {
         child.fail(`OpenCode's ${list} list has a shape that it does not know`);
       }
-    });
+    };
 
   /** Sees the servers that later plugins add. @param {Untyped} editor */
   function editAddedServers(editor) {
@@ -163,48 +164,45 @@ export function createLists(ctx, child, own) {
     for (const [name] of entries) if (child.holds("mcp", name)) editor.remove(name);
   }
 
-  /** What is on disk is added after every plugin's transforms, so ours must go to the end of the queue, again after each reload. */
-  const moveLast = ({ servers = !lateTransforms.mcp } = {}) =>
+  /** A transform cannot list commands, so when all are held back they are named by an edit that lands late. @param {Untyped} editor */
+  function editCommands(editor) {
+    editors.command(editor);
+    if (builtinCommands.size === 0 || !child.state.all) return;
+    updateHeldCommands()
+      .then(() => editors.command(editor))
+      .catch(() => {});
+  }
+
+  /** Puts `editAddedServers` behind the later plugins. Moved while they load, it would have V2 start a half-built list of servers. */
+  const pluginsLoaded = () =>
     enqueue(async () => {
-      for (const list of [...(servers ? ["mcp"] : []), "skill", "agent", "command"]) {
-        const previous = lateTransforms[list];
-        lateTransforms[list] = await transform(list, list === "mcp" ? editAddedServers : undefined);
-        await previous?.dispose();
-      }
-      await readLists();
-      rebuilt = false;
+      started = true;
+      const previous = lateServers;
+      lateServers = await ctx.mcp.transform(safely("mcp", editAddedServers));
+      await previous?.dispose();
     });
 
-  /** V2 builds a list when it is read, and a turn must not be the one to find out what is in it. */
-  const readLists = () => Promise.all(["mcp", "skill", "agent", "command"].map((list) => ctx[list].list()));
-
-  /** A turn can come ahead of the event that tells of a reload, but not of the rebuilding that follows it. */
-  async function stayLast() {
-    await readLists().catch(() => {});
-    if (rebuilt) await moveLast();
+  /** A turn can come ahead of the event that tells of the plugins. */
+  async function beginTurn() {
+    if (!started) await pluginsLoaded();
+    await sync({ check: true });
   }
 
   async function register() {
     heldCommands = child.state.held.command ?? [];
-    await transform("mcp");
-    await transform("tool");
-    await transform("command", (editor) => {
-      editors.command(editor);
-      if (builtinCommands.size === 0) return;
-      // A command can be the very first request, before `moveLast`. An edit that lands late also outdoes those on disk.
-      updateHeldCommands()
-        .then(() => editors.command(editor))
-        .catch(() => {});
-    });
+    await ctx.mcp.transform(safely("mcp"));
+    await ctx.tool.transform(safely("tool"));
+    await transformLast(ctx.command, safely("command", editCommands));
     builtinCommands = new Set((await listCommands()).map((command) => JSON.stringify(command)));
     await ctx.agent.transform((/** @type {Untyped} */ editor) => {
       for (const agent of editor.list()) builtinAgents.set(agent.id, agentText(agent));
     });
+    for (const list of ["skill", "agent"]) await transformLast(ctx[list], safely(list));
   }
 
   /** @param {string} server */
   const hasTools = (server) => [...tools.values()].some((tool) => tool.servers.includes(server));
   /** @param {string} id */
   const isServerTool = (id) => [...tools.values()].some((tool) => tool.id === id);
-  return { register, sync, moveLast, stayLast, hasTools, isServerTool };
+  return { register, sync, pluginsLoaded, beginTurn, hasTools, isServerTool };
 }
