@@ -59,9 +59,8 @@ type callVerdict struct {
 }
 
 const (
-	refusedHeld      = "integrity holds this back because it does not match the lock; the user can review it with /integrity diff"
-	onlyTheUser      = "only the user may change the lock, integrity's settings or its adapter"
-	refusedTampering = "integrity refuses this: " + onlyTheUser + "; ask them to run /integrity lock"
+	refusedHeld = "integrity holds this back because it does not match the lock; the user can review it with /integrity diff"
+	onlyTheUser = "only the user may change the lock, integrity's settings or its adapter"
 )
 
 // before checks again the asset that a call uses, and keeps the model away from the lock, which is what a mode or a gate rests on.
@@ -74,8 +73,10 @@ func (c *child) before(ctx context.Context, call toolCall) (verdict callVerdict)
 	switch {
 	case held || r.holding() && c.lists.holdsTool(call.Tool):
 		verdict.Refuse = refusedHeld
-	case (r.holding() || r.gated()) && c.tampers(r, call):
-		verdict.Refuse = refusedTampering
+	case r.holding() || r.gated():
+		if step := c.tampering(r, call); step != "" {
+			verdict.Refuse = "integrity refuses this: " + onlyTheUser + "; " + step
+		}
 	}
 	if verdict.Refuse == "" {
 		verdict = c.gateCall(ctx, r, call)
@@ -110,7 +111,8 @@ func (c *child) assetsOf(r *checkResult, call toolCall) (keys []lockfile.Key) {
 	return keys
 }
 
-func (c *child) tampers(r *checkResult, call toolCall) bool {
+// tampering gives the model's next step if a call would change what only the user may, and otherwise "".
+func (c *child) tampering(r *checkResult, call toolCall) (step string) {
 	var paths []string
 	protected := slices.Concat(r.protected, c.own)
 	if namesSwitch(call.text("command") + call.text("content") + call.text("newString") + call.text("patchText")) {
@@ -118,13 +120,16 @@ func (c *child) tampers(r *checkResult, call toolCall) bool {
 	}
 	switch call.Tool {
 	case "bash", "shell":
-		return gate.Tampers(call.text("command"), c.workdir(call), protected)
+		return gate.Tampering(call.text("command"), c.workdir(call), protected)
 	case "write", "edit":
 		paths = []string{call.text("path"), call.text("filePath")}
 	case "patch", "apply_patch":
 		paths = patchedPaths(call.text("patchText"))
 	}
-	return slices.ContainsFunc(paths, func(path string) bool { return path != "" && gate.Protects(path, c.directory, protected) })
+	if slices.ContainsFunc(paths, func(path string) bool { return path != "" && gate.Protects(path, c.directory, protected) }) {
+		return gate.AskToLock
+	}
+	return ""
 }
 
 // namesSwitch reports whether text has, as a word in any quoting, a plugin entry by which a V2 config turns the adapter off at once.

@@ -27,6 +27,8 @@ type checkResult struct {
 	settings        settings.Settings
 	// hadLock says that this check, or an earlier one, found a lock in the project.
 	hadLock bool
+	// lastLocks are, by its folder, the last readable lock of the project and of the user.
+	lastLocks map[string]*lockfile.Lock
 	// results are the project's, those of its folders with their own lock, and the user's if they keep a lock.
 	results []*audit.Result
 	// problems are why something could not be compared. With failed, not even what there is could be told.
@@ -64,7 +66,7 @@ type assetState struct {
 func newCheckResult(directory string) *checkResult {
 	return &checkResult{
 		began: time.Now(), directory: directory, assets: map[lockfile.Key][]*assetState{}, unlocked: map[lockfile.Kind]bool{},
-		approvedTexts: map[string]string{}, rulesKept: map[string]bool{},
+		approvedTexts: map[string]string{}, rulesKept: map[string]bool{}, lastLocks: map[string]*lockfile.Lock{},
 	}
 }
 
@@ -72,6 +74,9 @@ func newCheckResult(directory string) *checkResult {
 func (c *child) runCheck(checks audit.Options, last *checkResult) (*checkResult, error) {
 	options := project.Options{Directory: c.directory, IsAdapter: IsPlugin, OpenCodeOnly: true, RememberIndex: c.index.remember}
 	r := newCheckResult(c.directory)
+	if last != nil {
+		maps.Copy(r.lastLocks, last.lastLocks)
+	}
 	// Most users keep no lock of their own, and finding that out need not add to the wait.
 	personal := options
 	personal.Global = true
@@ -108,7 +113,7 @@ func (c *child) runCheck(checks audit.Options, last *checkResult) (*checkResult,
 	} else {
 		defer user.Close()
 		r.protected = append(r.protected, user.LockPlace.Path)
-		if user.HasLock() {
+		if r.withLastLock(user).HasLock() {
 			r.add(user, checks, &c.rules)
 		}
 	}
@@ -136,11 +141,34 @@ func tightened(base settings.Settings, given settings.Layer) settings.Settings {
 	return base
 }
 
+// withLastLock stands in for a lock that has vanished, so that removing it releases nothing.
+func (r *checkResult) withLastLock(p *project.Project) *project.Project {
+	switch last := r.lastLocks[p.Tree.Root]; {
+	case p.HasLock():
+	case last != nil:
+		return p.WithLock(last)
+	case r.hadLock && !p.Tree.Personal: // It was never readable, or it was what made an inner folder the project.
+		return p.WithLock(&lockfile.Lock{})
+	}
+	return p
+}
+
 func (r *checkResult) add(p *project.Project, options audit.Options, rules *ruleTexts) {
-	broken := p.LockErr != nil
-	if broken {
+	broken, last := p.LockErr != nil, r.lastLocks[p.Tree.Root]
+	switch {
+	case p.Locked != nil:
+		r.lastLocks[p.Tree.Root] = p.Locked
+	case broken && last != nil && !r.enforces():
+		// Only against a lock can a text be told to have changed, and so stay held back.
+		r.problems, p = append(r.problems, p.LockErr), p.WithLock(last)
+	case broken:
 		// Compared with no lock at all, the assets are still named, and so only they are held back.
 		r.problems, p = append(r.problems, p.LockErr), p.WithoutLock()
+	default:
+		if p = r.withLastLock(p); p.HasLock() {
+			r.warnings = append(r.warnings, p.LockPlace.Name+" is gone, which releases nothing until OpenCode restarts; "+
+				"restore it, or write it again with "+approveCommand(p.Tree.Personal, ""))
+		}
 	}
 	result, err := audit.CheckCurrent(p, options)
 	if err != nil {
@@ -152,7 +180,7 @@ func (r *checkResult) add(p *project.Project, options audit.Options, rules *rule
 	r.index(result, broken, rules)
 }
 
-// index takes a result whose lock, if it is broken, has been set aside.
+// index takes a result whose lock, if it is broken, has been set aside or stood in for. A broken lock vouches for nothing.
 func (r *checkResult) index(result *audit.Result, broken bool, rules *ruleTexts) {
 	drifted := map[lockfile.Key]bool{}
 	for _, drift := range result.Drift {
@@ -179,7 +207,7 @@ func (r *checkResult) index(result *audit.Result, broken bool, rules *ruleTexts)
 			continue
 		}
 		// With no lock at all, only enforce holds anything back for that.
-		e := &assetState{Asset: a, result: result, drifted: drifted[a.Key] && (result.Locked || broken || r.enforces())}
+		e := &assetState{Asset: a, result: result, drifted: broken || drifted[a.Key] && (result.Locked || r.enforces())}
 		e.held = e.drifted && r.holdsChange(a.Kind, result.Reports[a].Findings.Unaccepted())
 		if a.Kind == lockfile.Plugin {
 			r.pluginAssets = append(r.pluginAssets, e)

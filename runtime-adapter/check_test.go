@@ -119,3 +119,39 @@ func TestAFindingIsToldOfItsOwnLock(t *testing.T) {
 	p.contains(p.state.Get("notice.0"), "high finding", "instruction AGENTS.md changed in sub, and is held back")
 	p.equal(p.state.Get("notice.1"), `"integrity: instruction AGENTS.md changed"`)
 }
+
+func TestALockThatBreaksOrVanishesReleasesNothing(t *testing.T) {
+	for name, folder := range map[string]string{"at the root": "", "in a folder of a repository": "sub"} {
+		t.Run(name, func(t *testing.T) {
+			path := os.Getenv("PATH")
+			p := newPlugin(t, "{}")
+			if t.Setenv("PATH", path); folder != "" {
+				if exec.Command("git", "init", "-q", p.project).Run() != nil {
+					t.Skip("needs git")
+				}
+				p.project = p.path(folder)
+				p.write("opencode.lock.json", "{")
+			}
+			p.writeSkill("Tidies.")
+			p.start("v2", nil)
+			p.command("lock --force")
+			p.writeSkill("Tidies." + poison)
+			p.write("opencode.lock.json", "{")
+			p.ask("check", nil)
+			p.contains(p.state.Get("held.skill"), "tidy")
+			if err := os.Remove(p.path("opencode.lock.json")); err != nil {
+				t.Fatal(err)
+			}
+			for range 2 {
+				p.ask("check", nil)
+				p.contains(p.state.Get("held.skill"), "tidy")
+				p.contains(p.state.Get("notice"), "is gone")
+			}
+			p.contains(p.command("diff"), "tidy")
+			p.writeSkill("Tidies.")
+			p.command("lock")
+			p.equal(p.state.Get("held.skill"), "")
+			p.equal(p.state.Get("notice"), "")
+		})
+	}
+}

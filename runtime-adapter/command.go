@@ -133,7 +133,11 @@ func (c *child) open(r *checkResult, in invocation) (*project.Project, error) {
 		directory = filepath.Join(r.root, in.folder) // as a report's hint gives it
 	}
 	// No notice names a change to another agent's files, so none is approved from here. A first lock takes in everything.
-	return project.Open(project.Options{Directory: directory, Global: in.global, IsAdapter: IsPlugin, OpenCodeOnly: r.hadLock})
+	p, err := project.Open(project.Options{Directory: directory, Global: in.global, IsAdapter: IsPlugin, OpenCodeOnly: r.hadLock})
+	if err != nil {
+		return nil, err
+	}
+	return r.withLastLock(p), nil
 }
 
 func (in invocation) printer(out *strings.Builder) report.Printer {

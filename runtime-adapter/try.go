@@ -51,7 +51,7 @@ func Try(ctx context.Context, p *project.Project, checks audit.Options, request 
 		if rule.Scope(request.Action) == rule.Shell {
 			argument = "command"
 		}
-		return c.tampers(r, toolCall{Tool: rule.Scope(request.Action), Input: arguments{argument: resource}})
+		return c.tampering(r, toolCall{Tool: rule.Scope(request.Action), Input: arguments{argument: resource}}) != ""
 	}) {
 		return gate.Verdict{Decision: gate.Deny, Rule: "gate:tampering", Reason: onlyTheUser}, nil
 	}

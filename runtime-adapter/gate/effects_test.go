@@ -317,7 +317,7 @@ func TestCopyingAFolderOverTheLockTampers(t *testing.T) {
 		"git clone a new && cp -r new/. .": true,
 		"cp -r other .":                    false, "cp -r src/. .": false, "cp -r docs .opencode/": false, "cp -r . /tmp/copy": false,
 	} {
-		if Tampers(command, project, protected) != want {
+		if (Tampering(command, project, protected) != "") != want {
 			t.Errorf("%s: want %v", command, want)
 		}
 	}

@@ -140,7 +140,7 @@ func FuzzCheck(f *testing.F) {
 		if v := check(t, g, "shell", "rm -rf x\n"+command); v.Decision != Deny {
 			t.Errorf("what follows hid a denied command: %+v", v)
 		}
-		Tampers(command, g.options.Project, []string{filepath.Join(g.options.Project, "README.md")})
+		Tampering(command, g.options.Project, []string{filepath.Join(g.options.Project, "README.md")})
 	})
 }
 

@@ -178,6 +178,24 @@ func matchingNames(folder, pattern string) []string {
 	return matches
 }
 
+// reached gives where a command may run after the changes of folder that lead to it from dir. known is false if the text does not tell.
+func (p places) reached(dir string, folder *shell.Folder) (dirs []string, known bool) {
+	if folder == nil {
+		return []string{dir}, true
+	}
+	origins, known := p.reached(dir, folder.From)
+	if !known || folder.To.Computed || folder.To.Glob || len(origins) > maxFolders {
+		return nil, false
+	}
+	for _, from := range origins {
+		to := p.named(from, folder.To)[0]
+		if dirs = append(dirs, to); !folder.Checked && (p.remote(to) || !isFolder(to)) {
+			dirs = append(dirs, from) // When cd fails, the line goes on where it was.
+		}
+	}
+	return dirs, true
+}
+
 // folders gives dir and every folder that the script may change to. Which of
 // them a command runs in depends on what succeeds, so paths are tried in all.
 // ok is false when there are too many.

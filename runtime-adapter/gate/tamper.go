@@ -9,32 +9,45 @@ import (
 	"integrity/scan/shell"
 )
 
-// onlyReads lists programs that change none of the files they are given, but for their riskyFlags.
-var onlyReads = []string{
-	"cat", "ls", "head", "tail", "less", "more", "grep", "egrep", "fgrep", "rg", "jq", "yq", "wc", "diff", "cmp", "stat",
-	"file", "echo", "printf", "test", "[", "cd", "pushd", "sort", "uniq", "sed", "awk", "find", "tree", "du", "bat", "b3sum",
-	"sha256sum", "shasum", "md5sum", "realpath", "readlink", "basename", "dirname", "cut", "nl", "xxd", "od",
-}
+// What the agent is told to do instead of tampering.
+const (
+	AskToLock    = "ask them to run /integrity lock"
+	askToCommit  = "git would revert or remove one of them, so name only the paths that you changed, or ask the user to commit them"
+	askToRunThat = "ask them to run this themselves"
+)
 
-// Tampers reports whether a command line, run in dir, would approve or switch
-// off what integrity checks (integrity lock, adapter install or uninstall,
-// exec --trust-lock), or write, move or remove one of the protected files or
-// folders. All paths are absolute. A command over the limits counts as tampering.
-func Tampers(command, dir string, protected []string) bool {
+// Tampering gives the agent's next step if a command line, run in dir, would approve or switch off what integrity checks
+// (integrity lock, adapter install or uninstall, exec --trust-lock, removing its package), or write, move, revert or remove one of
+// the protected files or folders. Otherwise it gives "". All paths are absolute. A command over the limits counts as tampering.
+func Tampering(command, dir string, protected []string) (step string) {
 	script, err := shell.Parse(command)
 	if err != nil {
-		return true
+		return askToRunThat
 	}
 	t := newTamperCheck(dir, protected)
 	t.dirs, _ = t.places.folders(script, t.places.project)
 	for _, redirect := range script.Redirects {
 		if redirect.Writes && (t.names(redirect.Target, false) || redirect.Target.Computed && t.mentions(command)) {
-			return true
+			return AskToLock
 		}
 	}
-	return slices.ContainsFunc(script.Commands,
-		func(c *shell.Command) bool { return approves(c) || !c.Wraps() && t.changes(c, command) }) ||
-		slices.ContainsFunc(script.Programs, func(p *shell.Program) bool { return t.mentions(p.Text) && writesFiles(p) })
+	if slices.ContainsFunc(script.Programs, func(p *shell.Program) bool { return t.mentions(p.Text) && writesFiles(p) }) {
+		return AskToLock
+	}
+	afterAdd := false
+	for _, c := range script.Commands {
+		switch {
+		case approves(c) || !c.Wraps() && t.changes(c, command):
+			return AskToLock
+		case uninstalls(c):
+			return askToRunThat
+		case !c.Settled && t.reverts(c, afterAdd):
+			return askToCommit
+		}
+		git, _ := c.Git()
+		afterAdd = afterAdd || git.Subcommand == "add"
+	}
+	return ""
 }
 
 // Protects reports whether editing name, from dir, would change one of the protected files or folders.
@@ -94,14 +107,18 @@ func (t tamperCheck) changes(c *shell.Command, line string) bool {
 		words = shell.Split(c.Args(), integrityValued).Values("--output")
 	case isGit && slices.Contains([]string{"rm", "mv"}, git.Subcommand):
 		above = true
-	case isGit && !slices.Contains([]string{"checkout", "restore", "clean", "stash", "apply"}, git.Subcommand) && len(riskyFlags(c)) == 0:
-		return false
+	case isGit && git.Subcommand != "apply" && len(riskyFlags(c)) == 0:
+		r := revertOf(git)
+		words = r.pathspecs
+		if r.sourceOrPath {
+			words = append([]shell.Word{r.source}, words...)
+		}
 	case c.Name == "find" && slices.Contains(riskyFlags(c), "-delete"):
 		roots, expression := shell.FindRoots(c.Args())
 		return t.mentions(shell.Join(expression)) || slices.ContainsFunc(roots, func(root shell.Word) bool {
 			return t.names(root, !narrowed(expression, t.protected))
 		})
-	case slices.Contains(onlyReads, c.Name) && len(riskyFlags(c)) == 0:
+	case onlyReads(c):
 		return false
 	case slices.Contains([]string{"cp", "mv", "install", "ln", "rsync"}, c.Name):
 		if t.copiesOver(c) {
@@ -116,7 +133,7 @@ func (t tamperCheck) changes(c *shell.Command, line string) bool {
 		}
 		above = false
 	}
-	writer := slices.Contains([]string{"rm", "mv", "cp", "tee", "sed", "truncate", "unlink"}, c.Name)
+	writer := slices.Contains(writers, c.Name)
 	return slices.ContainsFunc(words, func(word shell.Word) bool {
 		return t.names(word, above) || writer && word.Computed && t.mentions(line)
 	})
@@ -206,52 +223,4 @@ func (t tamperCheck) exists(path string) bool {
 	}
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-const integrityValued = "-C --directory --home --lockfile --format --output --include --ignore"
-
-func isIntegrity(c *shell.Command) bool {
-	name, _, _ := strings.Cut(c.Name, "@")
-	return slices.Contains(shell.IntegrityNames, name) || name == "$INTEGRITY_BIN" || name == "${INTEGRITY_BIN}"
-}
-
-func approves(c *shell.Command) bool {
-	switch name, _, _ := strings.Cut(c.Name, "@"); {
-	case slices.Contains([]string{"opencode", "opencode-ai"}, name): // V1's `run --command` sends a slash command.
-		return slices.ContainsFunc(shell.Split(c.Args(), "--command").Values("--command"), func(word shell.Word) bool {
-			return word.Text == "integrity"
-		})
-	case slices.Contains([]string{"node", "bun"}, name) && len(c.Args()) > 0:
-		return approves(&shell.Command{Name: shell.ProgramName(c.Args()[0].Text), Words: c.Args()})
-	}
-	if !isIntegrity(c) && !c.Words[0].Computed {
-		return false
-	}
-	args := shell.Split(c.Args(), integrityValued)
-	if len(args.Operands) == 0 || args.Has("-h --help") {
-		return false
-	}
-	command := args.Operands[0]
-	return slices.Contains([]string{"lock", "adapter"}, command.Text) || isIntegrity(c) && command.Computed ||
-		slices.ContainsFunc(c.Args(), func(word shell.Word) bool {
-			return strings.HasPrefix(strings.TrimLeft(word.Text, "-"), "trust-lock")
-		})
-}
-
-// writesFiles reports whether an inline program uses any of the usual ways to change a file.
-func writesFiles(p *shell.Program) bool {
-	return slices.ContainsFunc(p.Calls, func(call shell.Call) bool {
-		name := strings.TrimSuffix(strings.ToLower(call.Name), "sync")
-		if name == "open" {
-			arguments, _, _ := p.Arguments(call)
-			return strings.Contains(arguments, ">") ||
-				slices.ContainsFunc([]string{`'w`, `"w`, `'a'`, `"a"`, `+'`, `+"`}, func(mode string) bool {
-					return strings.Contains(arguments, mode)
-				})
-		}
-		return call.Receiver != "stdout" && slices.Contains([]string{
-			"write", "writefile", "write_text", "write_bytes", "appendfile", "createwritestream", "file_put_contents", "rm",
-			"rmtree", "remove", "unlink", "rename", "replace", "move", "copy", "copyfile", "cp", "truncate", "delete",
-		}, name)
-	})
 }

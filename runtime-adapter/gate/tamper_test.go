@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestTampers(t *testing.T) {
+func TestTampering(t *testing.T) {
 	project := newProject(t)
 	protected := []string{filepath.Join(project, "opencode.lock.json"), filepath.Join(project, "docs", "a.md")}
 	if err := os.WriteFile(protected[0], nil, 0o644); err != nil {
@@ -42,6 +42,17 @@ func TestTampers(t *testing.T) {
 			jq . a | tee opencode.lock.json
 			dd of=opencode.lock.json
 			git checkout main -- opencode.lock.json
+			git checkout opencode.lock.json
+			npm uninstall opencode-integrity-lock
+			sudo npm -g rm left-pad opencode-integrity-lock@1
+			yarn global remove opencode-integrity-lock
+			corepack pnpm --filter app remove opencode-integrity-lock
+			prettier --write opencode.lock.json
+			prettier --check -w opencode.lock.json
+			pnpm eslint --fix opencode.lock.json
+			eslint --output-file opencode.lock.json src
+			deno fmt opencode.lock.json
+			mv -S --check a opencode.lock.json
 			find . -name '*.json' -delete
 			echo opencode.lock.json | xargs rm
 			python -c 'open("opencode.lock.json", "w")'`,
@@ -61,11 +72,20 @@ func TestTampers(t *testing.T) {
 			mv README.md docs
 			rm README.md
 			npm test .
+			npm uninstall left-pad
+			npm ls opencode-integrity-lock
+			echo npm uninstall opencode-integrity-lock
+			prettier --check opencode.lock.json
+			npx prettier@3 -l *.json
+			pnpm exec eslint opencode.lock.json
+			yarn biome check opencode.lock.json
+			deno fmt --check opencode.lock.json
+			base64 opencode.lock.json
 			find . -name '*.o' -delete
 			python -c 'print(open("opencode.lock.json").read())'`,
 	} {
 		for command := range strings.SplitSeq(lines, "\n") {
-			if Tampers(command, project, protected) != want {
+			if (Tampering(command, project, protected) != "") != want {
 				t.Errorf("%s: want %v", strings.TrimSpace(command), want)
 			}
 		}
