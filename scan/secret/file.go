@@ -41,7 +41,7 @@ func FormatOf(name string) Format {
 	case isProgram(base) || slices.Contains([]string{".md", ".example", ".sample", ".template", ".dist"}, ext):
 		return Other
 	case slices.Contains([]string{".json", ".jsonc", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".npmrc",
-		".pypirc", ".xml"}, ext):
+		".pypirc", ".xml", ".code-workspace"}, ext):
 		return Settings
 	case strings.HasPrefix(base, ".env") || ext == ".env" || base == ".dev.vars" || base == ".flaskenv" || base == ".secrets":
 		return Dotenv

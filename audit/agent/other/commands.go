@@ -14,7 +14,8 @@ import (
 
 // surroundings is what the objects around a value say of the commands in it.
 type surroundings struct {
-	variables []jsonc.Member
+	// variables are the objects that set some, the innermost first.
+	variables []*jsonc.Value
 	cwd       string
 	args      *jsonc.Value
 	// isServer is set for a program that runs for the whole session, whose packages are locked as those of OpenCode's servers are.
@@ -26,13 +27,13 @@ func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, va
 	for _, item := range value.Items {
 		d.commands(r, file, doc, item, outer)
 	}
-	if len(value.Members) == 0 {
+	if len(value.Members) == 0 || d.isSpent(file) {
 		return
 	}
 	around := *cmp.Or(outer, &surroundings{})
 	env := cmp.Or(value.Get("env"), value.Get("options", "env"))
 	if env != nil {
-		around.variables = slices.Concat(env.Members, around.variables)
+		around.variables = append([]*jsonc.Value{env}, around.variables...)
 	}
 	around.cwd = cmp.Or(value.Get("cwd").Str(), value.Get("options", "cwd").Str(), around.cwd)
 	around.args = cmp.Or(value.Get("args"), around.args)
@@ -45,14 +46,20 @@ func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, va
 	if outer == nil && env != nil { // NODE_OPTIONS and its kin reach every program that the agent starts
 		run(env.Start, asset.Command{Words: []string{"true"}})
 	}
-	if script := value.Get("script"); r.tasks && script != nil {
+	if script := value.Get("script"); (r.tasks || r.workspace) && script != nil {
 		around.cwd = cmp.Or(value.Get("path").Str(), around.cwd)
 		run(script.Start, asset.Command{Words: []string{"npm", "run", script.Text}})
 	}
 	for _, member := range value.Members {
-		if slices.Contains(r.commands, member.Key) {
-			for _, command := range r.commandLines(member.Value, around.args) {
-				run(member.Start, command)
+		var lines []jsonc.Member
+		if slices.Contains(r.commandGroups, member.Key) {
+			lines = append([]jsonc.Member{member}, member.Value.Members...)
+		} else if slices.Contains(r.commands, member.Key) {
+			lines = []jsonc.Member{member}
+		}
+		for i := 0; i < len(lines) && !d.isSpent(file); i++ {
+			for _, command := range r.commandLines(lines[i].Value, around.args) {
+				run(lines[i].Start, command)
 			}
 		}
 		if member.Value != env {
@@ -87,13 +94,32 @@ func (r reading) commandLines(command, args *jsonc.Value) (lines []asset.Command
 	return lines
 }
 
+// Each command has a copy of the variables and arguments around it, so their size is bounded for each file.
+const (
+	mostCommandBytes = 32 << 20
+	// bytesPerText is the memory that a word or a variable takes beside its own.
+	bytesPerText = 128
+)
+
+func (d *discovery) isSpent(file tree.Place) bool { return d.commandBytes[file] > mostCommandBytes }
+
 func (d *discovery) run(r reading, file tree.Place, command asset.Command) {
+	size := len(command.Text) + len(command.Cwd)
+	for _, word := range command.Words {
+		size += bytesPerText + len(word)
+	}
+	for _, variable := range command.Environment.Entries() {
+		size += bytesPerText + len(variable.Value.Text)
+	}
 	item := d.item(r, file)
 	item.Commands = append(item.Commands, command)
+	if d.commandBytes[file] += size; d.isSpent(file) {
+		d.unlockable(r, file, "the rest of what "+file.Name+" runs, as it has more commands than can be followed")
+	}
 }
 
 // environment adds the variables for folders to those that a config sets. It has every agent's, since they run each other's hooks.
-func (r reading) environment(declared []jsonc.Member) *jsonc.Value {
+func (r reading) environment(declared []*jsonc.Value) *jsonc.Value {
 	env := &jsonc.Value{Kind: jsonc.Object}
 	set := func(name, value string) {
 		env.Members = append(env.Members, jsonc.Member{Key: name, Value: &jsonc.Value{Kind: jsonc.String, Text: value}})
@@ -103,8 +129,10 @@ func (r reading) environment(declared []jsonc.Member) *jsonc.Value {
 			set(name, r.variable(name))
 		}
 	}
-	for _, member := range declared {
-		set(member.Key, r.expand(member.Value.Str(), false))
+	for _, object := range declared {
+		for _, member := range object.Members {
+			set(member.Key, r.expand(member.Value.Str(), false))
+		}
 	}
 	return env
 }

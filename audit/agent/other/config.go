@@ -11,14 +11,13 @@ import (
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/hash"
-	"integrity/scan/secret"
 )
 
 // config locks a file by value, and follows its commands and the paths that it names.
 func (d *discovery) config(r reading, file tree.Place) {
 	text, whole := d.Read(file, jsonc.MaxSize)
 	doc, err := parse(r.format, text)
-	if !whole && r.format != inDotenv {
+	if !whole {
 		err = &jsonc.SyntaxError{Reason: fmt.Sprintf("it is larger than the limit of %d MiB for a config", jsonc.MaxSize>>20)}
 	}
 	if syntax, broken := errors.AsType[*jsonc.SyntaxError](err); broken {
@@ -30,11 +29,15 @@ func (d *discovery) config(r reading, file tree.Place) {
 		return
 	}
 	root := r.counted(doc.Root)
-	if len(root.Members) == 0 && (r.only != nil || r.tasks) {
+	if len(root.Members) == 0 && (r.isPartial() || r.tasks) {
 		return
 	}
+	if folders := doc.Root.Get("folders").List(); r.workspace && len(folders) > 0 {
+		r.folder = d.Join(r.folder, folders[0].Get("path").Str())
+		r.own = r.folder
+	}
 	isNew := d.claim(file)
-	if earlier := d.items[file.Name]; !isNew && earlier != nil && r.format == inDotenv && r.only == nil && r.id == "" && !d.held(file) {
+	if earlier := d.items[file.Name]; !isNew && earlier != nil && r.format == inDotenv && !r.isPartial() && r.id == "" && !d.held(file) {
 		// A server's envFile counts whole, though it was first read for the few names that steer an agent.
 		isNew, earlier.Declarations, earlier.Fields, earlier.Unlockable = true, nil, nil, nil
 	}
@@ -68,76 +71,6 @@ func declarations(config *asset.Config, root *jsonc.Value) (list []asset.Declara
 		}
 	}
 	return list
-}
-
-// counted returns the part of a config that steers an agent.
-func (f file) counted(root *jsonc.Value) *jsonc.Value {
-	switch {
-	case f.tasks:
-		return automaticTasks(root)
-	case f.only == nil:
-		return root
-	}
-	kept := &jsonc.Value{Kind: jsonc.Object}
-	for _, member := range root.Members {
-		for _, keys := range f.only {
-			glob, rest, nested := strings.Cut(keys, "/")
-			if !matches(glob, member.Key) || f.format == inDotenv && secret.Name(member.Key) {
-				continue
-			}
-			if nested {
-				member.Value = file{only: []string{rest}}.counted(member.Value)
-			}
-			if !nested || len(member.Value.Members) > 0 {
-				kept.Members = append(kept.Members, member)
-			}
-			break
-		}
-	}
-	return kept
-}
-
-// automaticTasks returns the tasks that run when the folder opens, those that they depend on, and the settings that all tasks share.
-func automaticTasks(root *jsonc.Value) *jsonc.Value {
-	byName, isChosen := map[string][]*jsonc.Value{}, map[*jsonc.Value]bool{}
-	var chosen []*jsonc.Value
-	choose := func(tasks ...*jsonc.Value) {
-		for _, task := range tasks {
-			if !isChosen[task] {
-				isChosen[task], chosen = true, append(chosen, task)
-			}
-		}
-	}
-	shared := &jsonc.Value{Kind: jsonc.Object}
-	for _, scope := range []*jsonc.Value{root, root.Get("windows"), root.Get("osx"), root.Get("linux")} {
-		for _, task := range scope.Get("tasks").List() {
-			for _, key := range []string{"label", "taskName", "identifier", "script"} {
-				if name := task.Get(key).Str(); name != "" {
-					byName[name] = append(byName[name], task)
-				}
-			}
-			if strings.EqualFold(task.Get("runOptions", "runOn").Str(), "folderOpen") {
-				choose(task)
-			}
-		}
-	}
-	for i := 0; i < len(chosen); i++ {
-		needs := chosen[i].Get("dependsOn")
-		for _, need := range append([]*jsonc.Value{needs}, needs.List()...) {
-			for _, name := range []string{need.Str(), strings.TrimPrefix(need.Str(), "npm: "), need.Get("script").Str()} {
-				choose(byName[name]...)
-				delete(byName, name)
-			}
-		}
-	}
-	if len(chosen) > 0 {
-		shared.Members = slices.DeleteFunc(slices.Clone(root.Members), func(member jsonc.Member) bool {
-			return member.Key == "tasks" || member.Key == "version"
-		})
-		tasks := &jsonc.Value{Kind: jsonc.Array, Items: chosen, Start: chosen[0].Start}
-		shared.Members = append(shared.Members, jsonc.Member{Key: "tasks", Start: tasks.Start, Value: tasks})
-	}
-	return shared
 }
 
 // pointersIn follows the paths below a key of a config.

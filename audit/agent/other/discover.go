@@ -39,7 +39,16 @@ func (s *Survey) Visit(dir tree.Place, entries []tree.Entry) {
 
 // startsAPath is asked about every file of a repository, so the first letter sorts most of them out.
 func startsAPath(name string) bool {
-	return slices.ContainsFunc(firstSegments()[name[0]|0x20], func(segment string) bool { return strings.EqualFold(name, segment) })
+	byLetter, isSpelled := firstSegments(), func(segment string) bool { return spells(segment, name) }
+	return slices.ContainsFunc(byLetter[name[0]|0x20], isSpelled) || slices.ContainsFunc(byLetter['*'], isSpelled)
+}
+
+// spells is matches for a name, or for a star and an extension, in any letter case.
+func spells(segment, name string) bool {
+	if extension, isGlob := strings.CutPrefix(segment, "*"); isGlob {
+		return len(name) >= len(extension) && strings.EqualFold(name[len(name)-len(extension):], extension)
+	}
+	return strings.EqualFold(segment, name)
 }
 
 var firstSegments = sync.OnceValue(func() *[256][]string {
@@ -72,6 +81,8 @@ type discovery struct {
 	holders map[string][]*asset.Item
 	// seen holds what was already locked, or read in some format.
 	seen map[any]bool
+	// commandBytes counts, for each file, the size of the commands that were taken from it.
+	commandBytes map[tree.Place]int
 }
 
 // reading is how, and for whom, a file is read.
@@ -89,7 +100,7 @@ func (s *Survey) Discover(t *tree.Tree, inventory *asset.Inventory) {
 	if len(s.configured) == 0 {
 		return
 	}
-	d := &discovery{Tree: t, survey: s, items: map[string]*asset.Item{}, seen: map[any]bool{}}
+	d := &discovery{Tree: t, survey: s, items: map[string]*asset.Item{}, seen: map[any]bool{}, commandBytes: map[tree.Place]int{}}
 	d.holders = make(map[string][]*asset.Item, len(inventory.Items))
 	for _, item := range inventory.Items {
 		for _, place := range item.Content {
@@ -137,8 +148,8 @@ func (d *discovery) find(r reading, dir tree.Place, pattern string) {
 }
 
 func matches(glob, name string) bool {
-	if !strings.ContainsAny(glob, "*{") {
-		return strings.EqualFold(glob, name)
+	if !strings.ContainsAny(strings.TrimPrefix(glob, "*"), "*{") {
+		return spells(glob, name)
 	}
 	// A slash in a key is no separator.
 	return doublestar.MatchUnvalidated(strings.ToLower(glob), strings.ReplaceAll(strings.ToLower(name), "/", " "))
@@ -171,7 +182,7 @@ func (d *discovery) enter(r reading, place tree.Place) bool {
 	// Behind a link to a folder around it lies all the project's source.
 	followed := d.Tracked(place) && !d.Is(place, tree.Missing) && !d.EmptyToGit(place) && !d.Real(place).Contains(d.Real(d.Parent(place)))
 	// Of a file that is mostly not an agent's, such as .env, a link says nothing.
-	if r.only != nil && (followed || r.format == inDotenv) || d.holds(place.Path) {
+	if r.isPartial() && (followed || r.format == inDotenv) || d.holds(place.Path) {
 		return followed
 	}
 	type linked string
@@ -214,13 +225,13 @@ func (d *discovery) read(r reading, place tree.Place) {
 		format       format
 		whole        bool
 	}
-	key := visit{place.Path, r.folder.Path, r.format, r.only == nil}
+	key := visit{place.Path, r.folder.Path, r.format, !r.isPartial()}
 	if r.format == memory || r.format == rules {
 		key.folder = "" // its imports are the same from any
 	}
 	switch {
 	case !d.first(key):
-	case kind == tree.Special && r.format != inDotenv && r.only == nil: // a password manager may serve an .env as a FIFO
+	case kind == tree.Special && r.format != inDotenv && !r.isPartial(): // a password manager may serve an .env as a FIFO
 		d.warn(r, place, 0, "not a regular file, so it is not opened")
 	case kind == tree.Dir && r.format == skill:
 		d.skill(r, place)

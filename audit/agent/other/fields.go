@@ -35,7 +35,8 @@ func eachShownCommand(keys []string, value *jsonc.Value, visit func(keys []strin
 		if value.Str() != "" {
 			words = []string{value.Text}
 		}
-		if len(words) > 0 && slices.Contains(shownCommandKeys, key) {
+		isGroup := slices.Contains(lifecycleKeys, key)
+		if len(words) > 0 && (isGroup || slices.Contains(shownCommandKeys, key)) {
 			if inList { // elsewhere, the arguments are a field of their own
 				words = slices.Concat(words, args.Strings())
 			}
@@ -45,12 +46,16 @@ func eachShownCommand(keys []string, value *jsonc.Value, visit func(keys []strin
 		for _, item := range value.Items {
 			walk(keys, "", item, nil, true)
 		}
+		args = value.Get("args")
 		for _, member := range value.Members {
-			below := keys
+			below, inner := keys, member.Key
+			if isGroup {
+				inner = key
+			}
 			if !inList {
 				below = append(slices.Clip(keys), member.Key)
 			}
-			walk(below, member.Key, member.Value, value.Get("args"), inList)
+			walk(below, inner, member.Value, args, inList)
 		}
 	}
 	walk(keys, keys[0], value, nil, false)

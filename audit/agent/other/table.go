@@ -31,8 +31,12 @@ type file struct {
 	format format
 	// only, if set, has globs of the top-level keys that steer an agent. A file with none of them is no asset.
 	only []string
+	// sections are further keys that count, each as far as its own row says. Their path is the key.
+	sections []file
 	// tasks says that only the tasks that run when the folder opens count.
 	tasks bool
+	// workspace says that the agent is opened in the first of the file's "folders".
+	workspace bool
 	// openCodeToo says that OpenCode loads the skills there as well.
 	openCodeToo bool
 }
@@ -57,6 +61,8 @@ type agent struct {
 	marketplace, plugin []file
 	// commands are the keys, at any depth, that hold a command line.
 	commands []string
+	// commandGroups are more of them, which may also hold an object of several.
+	commandGroups []string
 	// folderVariables stand for the folder that it is opened in, and ownVariables for that of a plugin or a skill.
 	folderVariables, ownVariables []string
 	pointers                      []pointer
@@ -172,22 +178,23 @@ var agents = []agent{
 		files: []file{
 			{path: ".vscode/mcp.json", format: inJSON},
 			{path: ".vscode/tasks.json", format: inJSON, tasks: true},
-			{path: ".vscode/settings.json", format: inJSON, only: []string{
-				"mcp{,.*}", "chat", "chat.{tools,agent,mcp,hook,use,instructions,prompt,mode,plugin,permissions,edits.autoApprove}*",
-				"github.copilot.chat.*{nstruction,agent}*", "task.allowAutomaticTasks", "claudeCode.*",
+			{path: ".vscode/settings.json", format: inJSON, only: editorSettings},
+			{path: "*.code-workspace", format: inJSON, workspace: true, sections: []file{
+				{path: "settings", only: editorSettings}, {path: "tasks", tasks: true},
 			}},
-			{path: ".devcontainer.json", format: inJSON, only: devcontainerKeys},
-			{path: ".devcontainer/devcontainer.json", format: inJSON, only: devcontainerKeys},
-			{path: ".devcontainer/*/devcontainer.json", format: inJSON, only: devcontainerKeys},
+			{path: ".devcontainer.json", format: inJSON, only: lifecycleKeys, sections: customizations},
+			{path: ".devcontainer/devcontainer.json", format: inJSON, only: lifecycleKeys, sections: customizations},
+			{path: ".devcontainer/*/devcontainer.json", format: inJSON, only: lifecycleKeys, sections: customizations},
 		},
 		commands:        []string{"command"},
+		commandGroups:   lifecycleKeys,
 		folderVariables: []string{"workspaceFolder", "workspaceRoot", "containerWorkspaceFolder", "localWorkspaceFolder"},
 		pointers: []pointer{
 			{key: "*.envFile", format: inDotenv},
-			{key: "chat.hookFilesLocations", format: inJSON, below: "*.json"},
-			{key: "chat.{agent,prompt,mode,instructions}FilesLocations", format: prompt, below: "*.md"},
-			{key: "chat.agentSkillsLocations", format: skill, below: "*"},
-			{key: "github.copilot.chat.*.instructions.file", format: rules},
+			{key: "{,*settings.}chat.hookFilesLocations", format: inJSON, below: "*.json"},
+			{key: "{,*settings.}chat.{agent,prompt,mode,instructions}FilesLocations", format: prompt, below: "*.md"},
+			{key: "{,*settings.}chat.agentSkillsLocations", format: skill, below: "*"},
+			{key: "{,*settings.}github.copilot.chat.*.instructions.file", format: rules},
 		},
 	},
 	{
@@ -205,8 +212,21 @@ var agents = []agent{
 	},
 }
 
-// devcontainerKeys has a path of keys, parted by slashes.
-var devcontainerKeys = []string{"customizations/vscode/mcp"}
+// editorSettings are those of VS Code that steer an agent.
+var editorSettings = []string{
+	"mcp{,.*}", "chat", "chat.{tools,agent,mcp,hook,use,instructions,prompt,mode,plugin,permissions,edits.autoApprove}*",
+	"github.copilot.chat.*{nstruction,agent}*", "task.allowAutomaticTasks", "claudeCode.*",
+}
+
+// lifecycleKeys hold the commands that a dev container runs as the folder opens in it, the first of them on the host.
+var lifecycleKeys = []string{
+	"initializeCommand", "onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand",
+}
+
+// customizations is what a dev container sets in the editor.
+var customizations = []file{{path: "customizations", sections: []file{
+	{path: "vscode", only: []string{"mcp"}, sections: []file{{path: "settings", only: editorSettings}}},
+}}}
 
 // promptKeys hold text for a model.
 var promptKeys = []string{"prompt", "description", "instructions", "developer_instructions"}
@@ -220,11 +240,11 @@ var endpointKeys = []string{"env.ANTHROPIC_*BASE_URL", "model_providers.*.base_u
 // schema serves every agent, since one's name for a secret or a policy is no other's name for something else.
 var schema = asset.Schema{
 	ValueHolders: []string{"env", "headers", "http_headers", "query_params", "oauth", "auth", "set", "claudeCode.environmentVariables"},
-	Addresses: []string{
+	Addresses: append([]string{
 		"command", "args", "url", "httpUrl", "serverUrl", "base_url", "repo", "notify", "bash", "powershell", "windows", "linux", "osx",
 		"install", "start", "discoveryCommand", "callCommand", "serverCommand",
 		"headersHelper", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper",
-	},
+	}, lifecycleKeys...),
 	Showable: []string{
 		"prompt", "description", "instructions", "developer_instructions", "model", "type", "approval_policy", "sandbox_mode",
 		"defaultApprovalMode", "task.allowAutomaticTasks", "chat.permissions.default", "claudeCode.initialPermissionMode",
@@ -233,7 +253,7 @@ var schema = asset.Schema{
 		"permissions", "sandbox", "sandbox_workspace_write", "enabledMcpjsonServers", "disabledMcpjsonServers", "enabledPlugins",
 		"allowed", "exclude", "excluded", "chat.tools.terminal.autoApprove", "chat.tools.edits.autoApprove", "chat.tools.urls.autoApprove",
 	},
-	PolicyParents: []string{"tools", "mcp"},
+	PolicyParents: []string{"tools", "mcp", "settings", "customizations", "vscode"},
 }
 
 // The keys by which a setting is known to let an agent do more: by what it gains, by what it loses, or by its rank among modes.

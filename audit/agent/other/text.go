@@ -69,8 +69,10 @@ func (d *discovery) pull(r reading, file tree.Place, mentions []reach.Mention) {
 	var pulled asset.Item
 	reach.Template{File: file, Folders: []tree.Place{r.folder}}.Pull(d.Tree, &pulled, mentions)
 	for _, command := range pulled.Commands {
-		command.Environment = r.environment(nil)
-		d.run(r, file, command)
+		if !d.isSpent(file) {
+			command.Environment = r.environment(nil)
+			d.run(r, file, command)
+		}
 	}
 	for _, pasted := range pulled.Mentioned {
 		d.named(r, rules, pasted)
