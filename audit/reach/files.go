@@ -38,22 +38,40 @@ func (f *follower) program(dir tree.Place, words []shell.Word) (isOwn bool) {
 		for _, folder := range f.searchPath(dir, "PATH") {
 			if place := folder.Child(word); f.Tracked(place) || !f.at.inScript {
 				places = append(places, place)
+			} else if f.Is(place, tree.File) && !f.virtualEnvironment(place) && !(f.at.ownOnly && f.isDependencyFile(place)) {
+				f.unknown("a program on PATH that git does not track")
 			}
 		}
 	}
 	for _, place := range places {
 		f.windowsProgram(dir, place)
-		if real := f.Real(place); f.Top().Contains(real) || f.Personal && IsScript(place.Name) {
-			f.runs(byName, dir, place, words[1:])
+		if f.virtualEnvironment(place); f.Top().Contains(f.Real(place)) || f.Personal && IsScript(place.Name) {
+			f.runs(asProgram, dir, place, words[1:])
 			if isPath && !tree.IsAnchored(place.Name) {
 				f.noteIfAbsent(place)
 			}
 			isOwn = isOwn || isPath && f.Tracked(place)
-		} else if f.Top().Contains(place) && f.TrackedLink(place) {
-			asset.AddNew(&f.found.Links, place)
+		} else {
+			f.linksOut(place)
 		}
 	}
 	return isOwn
+}
+
+// linksOut takes the links of the repository on the way to a program of the machine. It locks those that git tracks.
+func (f *follower) linksOut(program tree.Place) {
+	if !f.Top().Contains(program) {
+		return
+	}
+	for _, path := range f.Resolve(program).Links {
+		switch link := f.Move(f.Project(), path); {
+		case !f.Top().Contains(link):
+		case f.TrackedLink(link):
+			asset.AddNew(&f.found.Links, link)
+		case !f.virtualEnvironment(program):
+			f.unknownTool("a program behind a link that git does not track")
+		}
+	}
 }
 
 // windowsProgram locks the files of the project that Windows would run for a program's path, such as npx.cmd for npx.
@@ -110,13 +128,15 @@ func (f *follower) noteIfAbsent(file tree.Place) {
 // runs locks a file that is executed, and what it goes on to load.
 func (f *follower) runs(lang language, dir, file tree.Place, arguments []shell.Word) {
 	defer f.keep()()
-	if !f.Is(file, tree.File) || f.leftAlone(file) || !f.descend() {
+	if !f.Is(file, tree.File) || f.passesOver(file) || !f.descend() {
 		return
 	}
 	f.at.file, f.at.line, f.at.inFile = file, 1, true
-	if lang == byName {
+	if isExecuted := lang == asProgram; isExecuted || lang == byName {
 		shebang := f.shebang(file)
-		lang = languageOf(file.Path, shebang)
+		if lang = languageOf(file.Path, shebang); lang == byName && isExecuted && f.isText(file) {
+			lang = inShell
+		}
 		f.interpreterLine(dir, shebang, lang)
 	}
 	f.enter(file)
@@ -131,7 +151,7 @@ func (f *follower) runs(lang language, dir, file tree.Place, arguments []shell.W
 		f.outline(dir, shell.Source{Name: name, Text: string(f.readScript(file))}, append([]string{name}, shell.Texts(arguments)...))
 	case byName:
 	default:
-		f.otherLanguage(lang, file)
+		f.otherLanguage(lang, dir, file)
 	}
 }
 
@@ -142,6 +162,12 @@ func (f *follower) shebang(file tree.Place) string {
 		return line
 	}
 	return ""
+}
+
+// isText tells a script from a binary by its first bytes.
+func (f *follower) isText(file tree.Place) bool {
+	head, _ := f.Read(file, 256)
+	return len(head) > 0 && !slices.ContainsFunc(head, func(c byte) bool { return c < '\t' || c == 0x7f })
 }
 
 // isProgram reports whether a word is the path of a file of the project that can be run by itself: a script or a binary.
@@ -166,6 +192,8 @@ func (f *follower) interpreterLine(dir tree.Place, shebang string, lang language
 	for _, word := range words {
 		if !tree.IsAnchored(word) && f.isProgram(dir, word) && f.first("interpreter\x00"+dir.Path+word+f.mode()) {
 			f.script(dir, word)
+		} else if tree.IsAbsolute(word) {
+			f.linksOut(f.place(dir, word))
 		}
 	}
 }
@@ -193,8 +221,10 @@ func (f *follower) inline(lang language, dir tree.Place, text string) {
 		f.cannotFollow("computed code")
 	case lang == inPython:
 		f.pythonText(dir, text)
-	default:
+	case lang == inJavaScript:
 		f.javaScriptText(dir, text)
+	case f.loadedBy(lang, dir, dir, text) > 0:
+		f.cannotFollow(loadsInOtherLanguage)
 	}
 }
 

@@ -62,6 +62,8 @@ func (f *follower) javaScript(c invocation) {
 				f.task(dir, f.resolver.Manifest(dir.Child(name)), "scripts", task)
 			}
 		}
+	case c.name == "deno" && c.target() == "eval":
+		f.inline(inJavaScript, c.dir, runner{}.read(invocation{}, c.Operands[1:]).target())
 	case c.has("-e --eval") && c.name != "nodemon":
 		f.inline(inJavaScript, c.dir, c.target())
 	case f.at.ownOnly && (c.has("--test --check") || c.name != "node" && isOneOf(c.target(), "test", "build", "lint", "fmt", "check")):
@@ -103,7 +105,7 @@ func (f *follower) javaScriptText(dir tree.Place, text string) {
 	if !whole {
 		f.cannotFollow("the imports of inline code")
 	}
-	f.startedBy(dir, f.inlineNames(inJavaScript, dir, text), false)
+	f.startedBy(inJavaScript, dir, f.inlineNames(inJavaScript, dir, text), false)
 }
 
 // bunPreloads locks the modules that bunfig.toml has Bun run before any script.

@@ -1,14 +1,12 @@
 package reach
 
 import (
-	"bytes"
 	"path"
 	"slices"
 	"strings"
 
 	"integrity/audit/reach/imports"
 	"integrity/audit/store/launcher"
-	"integrity/audit/tree"
 	"integrity/scan/shell"
 )
 
@@ -17,7 +15,9 @@ type language string
 
 const (
 	// byName leaves it to the file's first line and its extension. A file that is still byName then is a binary.
-	byName       language = ""
+	byName language = ""
+	// asProgram is byName for a file that is executed: a shell takes one of text, with no such line, for a script of its own.
+	asProgram    language = "program"
 	inShell      language = "shell"
 	inPython     language = "Python"
 	inJavaScript language = "JavaScript"
@@ -35,7 +35,7 @@ func languageOf(name, shebang string) language {
 			return inPython
 		case slices.Contains(javaScriptRunners, program):
 			return inJavaScript
-		case loadingWords(language(program)) != nil:
+		case notationOf(language(program)) != nil:
 			return language(program)
 		}
 	}
@@ -61,35 +61,4 @@ func languageOf(name, shebang string) language {
 		return "other"
 	}
 	return byName
-}
-
-// loadingWords are those with which a language that is not followed can load a file or start a program.
-func loadingWords(lang language) []string {
-	switch lang {
-	case "ruby", "perl", "php", "lua":
-		return []string{"require", "include", "load", "use ", "do ", "dofile", "eval", "exec", "system", "spawn", "popen", "proc_open", "`"}
-	case "pwsh", "cmd", "other":
-		return []string{""} // any line may be a command
-	}
-	return nil
-}
-
-// otherLanguage lists a script at its first line that may lead to more code.
-func (f *follower) otherLanguage(lang language, file tree.Place) {
-	type read tree.Place
-	if !f.first(read(file)) {
-		return
-	}
-	number := 0
-	for line := range bytes.Lines(f.readScript(file)) {
-		number++
-		text := strings.ToLower(strings.TrimLeft(string(bytes.TrimSpace(line)), "@\ufeff"))
-		isInert := text == "" || slices.ContainsFunc([]string{"#", "//", "::", "rem ", "echo off"}, func(start string) bool {
-			return strings.HasPrefix(text, start)
-		})
-		if !isInert && slices.ContainsFunc(loadingWords(lang), func(word string) bool { return strings.Contains(text, word) }) {
-			f.cannotFollowAt("what is loaded in a language that is not followed", file, number)
-			return
-		}
-	}
 }

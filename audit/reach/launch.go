@@ -157,6 +157,7 @@ func (f *follower) launchPython(c invocation, command launcher.Command) {
 	isProject := isLocalPath(command.Specs[0]) && command.Launcher != "uv run" && command.Specs[0] != command.Program
 	if command.Launcher == "uv run" {
 		f.refuseOtherDependencies(c.dir, &command)
+		f.projectEnvironment(c)
 	}
 	switch {
 	case isProject && len(command.Specs) == 1:

@@ -79,11 +79,35 @@ func (f *follower) inRepository(place tree.Place) bool {
 
 // leftAlone holds, where only the project's own scripts are wanted, for a dependency, a build's output or a file of the machine.
 func (f *follower) leftAlone(file tree.Place) bool {
-	if !f.at.ownOnly || f.Tracked(file) {
+	switch {
+	case !f.at.ownOnly || f.Tracked(file):
+		return false
+	case f.Top().Contains(file) && f.IsJunk(file): // no folder's digest has an editor's backup, so it counts when something runs it
 		return false
 	}
-	return !IsScript(file.Name) || !f.Personal && !f.Top().Contains(file) ||
+	return f.isDependencyFile(file) || !IsScript(strings.TrimRight(file.Name, "~#")) && !f.inContent(file)
+}
+
+// passesOver is leftAlone for a file that is run. It lists one that may be either someone's own set-up or the project's script.
+func (f *follower) passesOver(file tree.Place) bool {
+	if !f.leftAlone(file) {
+		return false
+	}
+	if !f.isDependencyFile(file) && f.Top().Contains(file) && f.isText(file) {
+		f.unknown("a script that git does not track")
+	}
+	return true
+}
+
+// isDependencyFile goes by the folders that package managers and builds fill.
+func (f *follower) isDependencyFile(file tree.Place) bool {
+	return !f.Personal && !f.Top().Contains(file) || f.inVirtualEnvironment(file) ||
 		slices.ContainsFunc(strings.Split(file.Name, "/"), func(folder string) bool {
 			return slices.Contains([]string{"node_modules", "vendor", ".venv", "venv", "site-packages", "dist", "build", "target"}, folder)
 		})
+}
+
+// inContent reports whether a place lies in a folder that the item locks whole.
+func (f *follower) inContent(place tree.Place) bool {
+	return slices.ContainsFunc(f.item.Content, func(own tree.Place) bool { return own != place && own.Contains(place) })
 }

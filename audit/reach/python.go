@@ -75,6 +75,7 @@ func (f *follower) pythonProject(c invocation) {
 			f.lock(settings)
 		}
 	}
+	f.projectEnvironment(c)
 	switch {
 	case len(c.Operands) == 0:
 	case c.target() == "tool":

@@ -264,7 +264,7 @@ func (p *pythonRun) source(file tree.Place, text []byte, isFile bool) {
 		}
 		p.imported(file, known, "")
 	}
-	p.startedBy(p.dir, names, isFile)
+	p.startedBy(inPython, p.dir, names, isFile)
 }
 
 func (p *pythonRun) imported(file tree.Place, module, member string) {

@@ -78,12 +78,16 @@ func runnerOf(name string) runner {
 	case "docker", "podman", "dnx", "nix", "cargo", "mvn", "gradle", "jbang":
 		return runner{follow: (*follower).builder}
 	case "ruby", "perl":
-		return runner{valued: "-I -r -M", subcommands: runOrExec, takesScript: true, follow: (*follower).interpreter}
+		return runner{valued: "-I -r -M -m", subcommands: runOrExec, takesScript: true, follow: (*follower).interpreter}
 	case "java":
 		return runner{valued: "--cp --classpath --p", oneDash: true, takesScript: true, follow: (*follower).interpreter}
 	case "pwsh", "powershell":
 		return runner{valued: "--executionpolicy", oneDash: true, takesScript: true, follow: (*follower).interpreter}
-	case "php", "lua", "rscript", "elixir", "julia", "dotnet":
+	case "php":
+		return runner{valued: "-r -B -R -E -d -c -f -F -S -t", takesScript: true, follow: (*follower).interpreter}
+	case "lua":
+		return runner{valued: "-l", takesScript: true, follow: (*follower).interpreter}
+	case "rscript", "elixir", "julia", "dotnet":
 		return runner{valued: "-r -p -o", subcommands: runOrExec, takesScript: true, follow: (*follower).interpreter}
 	}
 	switch {
@@ -176,7 +180,8 @@ func (r runner) read(c invocation, rest []shell.Word) invocation {
 		args.Operands = rest[len(rest)-len(args.Operands):]
 		for i := 0; i+1 < len(rest)-len(args.Operands); i++ {
 			// Rows are shared, and a letter that takes a value in one runner is a switch in the next, as in deno run -P s.ts.
-			if option := plain[i].Text; isShortOption(option) && option != "-r" && IsScript(rest[i+1].Text) {
+			if option := plain[i].Text; isShortOption(option) && option != "-r" && IsScript(rest[i+1].Text) &&
+				!strings.Contains(rest[i+1].Text, "=") {
 				args = shell.Arguments{Options: shell.Leading(plain[:i+1], valued).Options, Operands: rest[i+1:]}
 			}
 		}
@@ -215,40 +220,6 @@ func (f *follower) within(dir tree.Place, args shell.Arguments, options shell.Op
 		return f.locate(dir, folders[0])
 	}
 	return dir
-}
-
-// interpreter locks the script of a language whose imports are not followed, and the files that its options name.
-func (f *follower) interpreter(c invocation) {
-	for _, list := range values(c.Arguments, "-r --cp --classpath") {
-		for _, name := range strings.FieldsFunc(list, func(r rune) bool { return r == ':' || r == ';' }) {
-			if IsScript(name) {
-				f.script(c.dir, name)
-			} else if c.name == "java" {
-				f.unknownTool("the classes that java looks for")
-			}
-		}
-	}
-	switch {
-	case c.name == "dotnet" && path.Ext(c.target()) != ".dll":
-		f.builder(c)
-	case len(c.Operands) == 0 || f.quotedCommand(c.dir, c.target()):
-	case c.has("--command --c") && !IsScript(c.target()):
-		if !f.handsOver(c) {
-			f.unknownTool("a command in a language that is not followed")
-		}
-	case IsScript(c.target()) || path.Ext(c.target()) == ".dll":
-		f.script(c.dir, c.target())
-	default:
-		f.scriptIn("other", c.dir, c.target())
-	}
-}
-
-// filter locks the program that awk, sed or jq takes from a file.
-func (f *follower) filter(c invocation) {
-	const options = "-f --file --from-file"
-	for _, name := range values(shell.Split(c.words[1:], options+" -F -v -e"), options) {
-		f.script(c.dir, name)
-	}
 }
 
 // cat locks the prose in another agent's folder that a template prints into the prompt, as it would with @path.

@@ -186,7 +186,7 @@ func (h shellHost) Include(step shell.Step) (scripts []shell.Source) {
 			switch {
 			case f.isMachineSetup(file):
 				f.unknownTool("the machine's own set-up, which a shell sources")
-			case f.Is(file, tree.File) && !f.leftAlone(file):
+			case f.Is(file, tree.File) && !f.passesOver(file):
 				f.enter(file)
 				scripts = append(scripts, shell.Source{Name: literal.PathOf(file), Text: string(f.readScript(file))})
 			}

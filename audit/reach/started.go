@@ -1,7 +1,6 @@
 package reach
 
 import (
-	"slices"
 	"strings"
 
 	"integrity/audit/asset"
@@ -28,7 +27,7 @@ func (f *follower) code() {
 				more = true
 				f.at = location{file: file, inFile: true, ownOnly: walk == f.ownOnly, variables: declaredVariables(f.declared)}
 				for _, dir := range f.javaScriptFolders {
-					f.startedBy(dir, f.resolver.Names(file), true)
+					f.startedBy(inJavaScript, dir, f.resolver.Names(file), true)
 				}
 				if f.item.Kind == lockfile.Plugin && walk == f.withPackages {
 					f.addedBy(f.resolver.Names(file))
@@ -46,12 +45,20 @@ func (f *follower) inlineNames(lang language, dir tree.Place, text string) liter
 	return literal.JavaScript(dir.Child("-"), f.Top(), []byte(text))
 }
 
-// startedBy follows the processes that code starts to the project's own scripts. ownLines says that the code is a whole file.
-func (f *follower) startedBy(dir tree.Place, names literal.Names, ownLines bool) {
+// startedBy follows the files that code evaluates, as it would imports, and the processes that it starts to the project's own scripts.
+// ownLines says that the code is a whole file.
+func (f *follower) startedBy(lang language, dir tree.Place, names literal.Names, ownLines bool) {
 	defer f.keep()()
 	moveTo := func(line int) {
 		if ownLines {
 			f.at.line = line
+		}
+	}
+	for _, code := range names.Evaluated {
+		if moveTo(code.Line); code.Value == shell.Unknown {
+			f.cannotFollow("computed code")
+		} else {
+			f.scriptIn(lang, dir, code.Value)
 		}
 	}
 	f.at.ownOnly, f.at.input, f.at.inputFile = true, "", ""
@@ -107,10 +114,8 @@ func (f *follower) scripts(files []tree.Place) {
 	f.at = location{ownOnly: true, variables: declaredVariables(f.declared)}
 	for _, file := range files {
 		// Most of a skill's scripts lead nowhere, and parsing each would cost more than all the rest of a check.
-		if imports.IsCode(file.Name) && slices.ContainsFunc(f.item.Content, func(own tree.Place) bool { return own.Contains(f.Parent(file)) }) &&
-			imports.StaysInFolder(f.readScript(file)) {
-			continue
+		if !imports.IsCode(file.Name) || !f.inContent(file) || !f.resolver.StaysInFolder(file) {
+			f.runs(byName, f.Project(), file, shell.Literals([]string{shell.Unknown}))
 		}
-		f.runs(byName, f.Project(), file, shell.Literals([]string{shell.Unknown}))
 	}
 }

@@ -92,7 +92,7 @@ func TestStaysInFolder(t *testing.T) {
 		`import fs from "node:fs"; import "./a.js"; f(...x, "wait...")`: true,
 		`require("./../a")`: false, `import "@/a"`: false, `import(a)`: false, `require("child_process")`: false, `join(__dirname, "..")`: false,
 	} {
-		if StaysInFolder([]byte(text)) != want {
+		if _, got := importsBelow([]byte(text)); got != want {
 			t.Errorf("%s: want %v", text, want)
 		}
 	}

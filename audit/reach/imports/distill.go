@@ -2,8 +2,6 @@ package imports
 
 import (
 	"bytes"
-	"slices"
-	"strings"
 
 	"integrity/scan/capability"
 )
@@ -50,29 +48,4 @@ func importAt(tokens capability.Tokens, i int) string {
 	default:
 		return word + "(computed)"
 	}
-}
-
-// StaysInFolder reports, without parsing, that a file can import or start nothing outside its own folder and those below it.
-func StaysInFolder(source []byte) bool {
-	// Each token that matters below has one of these in it. A backslash may spell any of them.
-	marks := []string{"import", "require", "from", "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "..", `\`}
-	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(source, []byte(mark)) }) {
-		return true
-	}
-	tokens := capability.JavaScriptTokens(source, true)
-	for i := range tokens.Len() {
-		text := tokens.Text(i)
-		if tokens.IsName(i) && slices.Contains([]string{"Bun", "Deno", "$", "createRequire", "dirname", "Worker"}, text) ||
-			text != "..." && strings.Contains(text, "..") && (text[1] == '.' || strings.Contains(text, "../")) {
-			return false
-		}
-		if statement := importAt(tokens, i); statement != "" {
-			specifier := strings.Trim(statement[strings.IndexAny(statement, " (")+1:], "\"'`)")
-			if !strings.HasPrefix(specifier, "./") && (!isBuiltin(specifier) || specifier == "bun" ||
-				strings.HasSuffix(specifier, "child_process")) {
-				return false
-			}
-		}
-	}
-	return true
 }

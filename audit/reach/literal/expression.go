@@ -37,7 +37,9 @@ type reader struct {
 	readings int
 	// aliases has the function behind each other name that the file gives to one that starts a process.
 	aliases map[string]string
-	depth   int
+	// read has the files that an expression reads, while it is evaluated as code.
+	read  *[]string
+	depth int
 	// work is what may still be spent, in tokens and bytes.
 	work int
 }
@@ -255,6 +257,12 @@ func (r *reader) call(function string, open int) string {
 	case "fileURLToPath", "pathToFileURL", "fromFileUrl", "normalize", "realpathSync", "String", "abspath", "realpath", "normpath", "str",
 		"fspath", "which", "quote", "list":
 		return args()[0]
+	case "readFileSync", "readFile", "readTextFile", "readTextFileSync", "file", "open":
+		return r.readsFile(func() string { return args()[0] })
+	case "compile":
+		if r.read != nil && r.Text(open-2) != "." {
+			return args()[0]
+		}
 	case "getenv":
 		return cmp.Or(args()[1], unknown)
 	case "get":
@@ -288,6 +296,14 @@ func (r *reader) members(value string, i int) (string, int) {
 		}
 		switch member {
 		case "pathname", "href", "toString", "resolve", "absolute", "as_posix", "trim":
+		case "read", "text", "decode":
+			if r.read == nil {
+				value = unknown
+			}
+		case "read_text", "read_bytes":
+			value = r.readsFile(func() string { return value })
+		case "readFileSync", "readFile":
+			value = r.call(member, open)
 		case "parent":
 			value = shell.Dir(value)
 		case "parents":

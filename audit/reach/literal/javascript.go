@@ -15,7 +15,8 @@ func JavaScript(file, top tree.Place, source []byte) (names Names) {
 	starts := mentions(source, "child_process", "Bun.spawn", "$`", "$.cwd", "$.env", "$.nothrow", "$.throws", "$({", "$:",
 		"execa", "shelljs", "StdioClientTransport", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
 	configures := mentions(source, "config") && mentions(source, "skills", "mcp", "instructions")
-	if !starts && !configures {
+	evaluates := MayEvaluate(source)
+	if !starts && !configures && !evaluates {
 		return names
 	}
 	r := newReader(capability.JavaScriptTokens(source, strings.HasSuffix(file.Name, "x")), PathOf(file), PathOf(top), false)
@@ -23,6 +24,9 @@ func JavaScript(file, top tree.Place, source []byte) (names Names) {
 	r.each(&names, func(i int) {
 		if starts {
 			r.javaScriptStart(&names, i)
+		}
+		if evaluates {
+			r.javaScriptEvaluation(&names, i)
 		}
 		if configures {
 			hasHook = hasHook || r.Text(i) == "config" && r.Text(i-1) != "." && slices.Contains([]string{":", "(", ",", "}"}, r.Text(i+1))

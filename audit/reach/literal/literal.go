@@ -23,6 +23,8 @@ type Names struct {
 	Skills, Instructions []Name
 	// SearchPath is what Python adds to sys.path, and Modules what it imports by a call.
 	SearchPath, Modules []Name
+	// Evaluated are the files whose text it runs as code. Code from anywhere else is shell.Unknown.
+	Evaluated []Name
 	// Unread is the line from which the file was too much work to read, or 0.
 	Unread int
 }

@@ -12,7 +12,7 @@ import (
 // Python reads a Python file.
 func Python(file, top tree.Place, source []byte) (names Names) {
 	if !mentions(source, "subprocess", "system", "popen", "sys.path", "addsitedir", "import_module", "__import__", "runpy", "spec_from_file",
-		"execv", "execl", "exec(", "from sys ", "uvicorn") {
+		"execv", "execl", "exec(", "exec (", "eval(", "eval (", "FileLoader", "load_source", "from sys ", "uvicorn") {
 		return names
 	}
 	r := newReader(capability.PythonTokens(source), PathOf(file), PathOf(top), true)
@@ -96,10 +96,10 @@ func (r *reader) pythonCall(names *Names, receiver, name string, i int) {
 		names.SearchPath = append(names.SearchPath, argument(0))
 	case name == "run_path":
 		start(Command{Words: []string{"python", argument(0).Value}})
-	case name == "spec_from_file_location":
+	case name == "spec_from_file_location" || name == "SourceFileLoader" || name == "load_source":
 		start(Command{Words: []string{"python", argument(1).Value}})
-	case name == "exec" && receiver == "":
-		names.Modules = append(names.Modules, Name{unknown, r.Line(i)})
+	case (name == "exec" || name == "eval") && (receiver == "" || receiver == "builtins"):
+		r.evaluates(names, i+2, r.Line(i))
 	case receiver == "os" && strings.HasPrefix(name, "execv"):
 		words := flatten(argument(1).Value)
 		start(Command{Words: append([]string{argument(0).Value}, words[min(1, len(words)):]...)})

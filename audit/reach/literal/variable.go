@@ -16,6 +16,8 @@ func (r *reader) noteAssignment(i, open int) {
 			name -= 2 // it has a type
 		}
 	case text == "of" && r.Text(i-4) == "for", text == "in" && r.Text(i-2) == "for":
+	case text == "as" && r.python && r.Text(i-1) == ")" && i > 1 && r.Text(r.enclosing(i-2)-2) == "with": // with open(path) as file
+		name, value = i+1, r.enclosing(i-2)-1
 	case text == "+" && next == "=":
 		into, value = r.appended, i+2
 	case text == "." && r.Text(i+2) == "(" && (next == "push" || next == "append" || next == "extend"):
@@ -83,7 +85,7 @@ func (r *reader) isConditional(i int) bool {
 func (r *reader) assignedValue(at int) string {
 	if _, done := r.known[at]; !done {
 		r.known[at] = unknown // it may depend on itself
-		if r.Text(at-1) == "=" {
+		if r.Text(at-1) == "=" || r.Text(at-1) == "with" {
 			r.known[at] = r.value(at)
 		} else {
 			r.known[at] = r.loopItem(at)

@@ -1,0 +1,50 @@
+package reach
+
+import "testing"
+
+func TestWhatJavaScriptEvaluatesIsLockedOrListed(t *testing.T) {
+	const locked, listed, quiet = "a.ts c.txt x.js", "?a.ts:2 a.ts", "a.ts"
+	for text, want := range map[string]string{
+		`eval(readFileSync("c.txt", "utf8"))`:                                                locked,
+		`const code = await fs.promises.readFile(join(__dirname, "c.txt")); (0, eval)(code)`: locked,
+		`new Function("require", require("fs").readFileSync("c.txt").toString())(require)`:   locked,
+		`globalThis.eval(await Bun.file(new URL("c.txt", import.meta.url)).text())`:          locked,
+		"vm.runInThisContext(`(() => {${fs.readFileSync('c.txt')}})`)":                       locked,
+		`const s = new vm.Script(readFileSync("c.txt")); s.runInNewContext(context)`:         locked,
+		`new vm.Script(readFileSync("c.txt")).runInContext(context)`:                         locked,
+		`const run = name => eval(readFileSync(name)); run("c.txt")`:                         locked,
+		`new Worker(readFileSync("c.txt", "utf8"), {eval: true})`:                            locked,
+		`m._compile(Deno.readTextFileSync("c.txt"), name)`:                                   locked,
+		`eval(readFileSync("c.txt", "utf8").replace(a, b))`:                                  "?a.ts:2 " + locked,
+		`eval(readFileSync(name))`:                                                           listed,
+		`eval(load("c.txt"))`:                                                                listed,
+		`new AsyncFunction(await response.text())`:                                           listed,
+		`import {runInNewContext} from "vm"; runInNewContext(code, {})`:                      listed,
+		`const run = eval; run(code)`:                                                        listed,
+		`eval("require")("./x.js")`:                                                          listed,
+		`const global = Function("return this")()`:                                           quiet,
+		`redis.eval(script); page.$eval(a, b); x = {eval: 1}`:                                quiet,
+		`class A { eval(node) { return node } }; let f: Function; // eval(a)`:                quiet,
+		`const text = readFileSync("c.txt"); eval("1 + 1")`:                                  quiet,
+	} {
+		expect(t, "node a.ts", files{"a.ts": "\n" + text, "c.txt": `require("./x.js")`}, want)
+	}
+	expect(t, "node -e eval(fs.readFileSync('s.js'))", nil, "s.js")
+	expect(t, "deno eval --quiet import('./s.js')", nil, "s.js")
+}
+
+func TestWhatPythonEvaluatesIsLockedOrListed(t *testing.T) {
+	const locked, listed = "c.txt lib.py s.py", "?s.py:1 s.py"
+	for text, want := range map[string]string{
+		`exec(open("c.txt").read())`:                                                 locked,
+		`eval (Path(__file__).with_name("c.txt").read_text())`:                       locked,
+		"with open('c.txt', 'rb') as f:\n  exec(compile(f.read(), 'c', 'exec'), {})": locked,
+		`SourceFileLoader("c", "c.txt").load_module()`:                               locked,
+		`builtins.exec(open(name).read())`:                                           listed,
+		`eval(text)`:                                                                 listed,
+		`exec("import lib")`:                                                         listed,
+		"model.eval(); ast.literal_eval(open('c.txt').read())":                       "s.py",
+	} {
+		expect(t, "python s.py", files{"s.py": text, "c.txt": "import lib"}, want)
+	}
+}

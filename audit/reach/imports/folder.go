@@ -1,0 +1,64 @@
+package imports
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"integrity/audit/reach/literal"
+	"integrity/audit/tree"
+	"integrity/scan/capability"
+)
+
+// StaysInFolder reports, without parsing, that a file can import, evaluate or start nothing but what a digest of its folder holds.
+func (r *Resolver) StaysInFolder(file tree.Place) bool {
+	var specifiers []string
+	stays := false
+	whole := r.tree.View(file, MaxSize, func(source []byte) { specifiers, stays = importsBelow(source) })
+	// A folder's manifest may lead anywhere, and no digest has an editor's backup.
+	return whole && stays && !slices.ContainsFunc(specifiers, func(specifier string) bool {
+		target := r.tree.Join(r.tree.Parent(file), specifier)
+		return r.tree.Is(target.Child("package.json"), tree.File) || r.tree.IsJunk(target)
+	})
+}
+
+// importsBelow gives the paths below its own folder that a file imports, and reports whether it leads to nothing else.
+func importsBelow(source []byte) (specifiers []string, isAll bool) {
+	if line, _, _ := bytes.Cut(source, []byte("\n")); bytes.HasPrefix(line, []byte("#!")) && !isPlainInterpreter(string(line)) ||
+		literal.MayEvaluate(source) {
+		return nil, false
+	}
+	// Each token that matters below has one of these in it. A backslash may spell any of them.
+	marks := []string{"import", "require", "from", "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule", "..", `\`}
+	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(source, []byte(mark)) }) {
+		return nil, true
+	}
+	tokens := capability.JavaScriptTokens(source, true)
+	for i := range tokens.Len() {
+		switch text := tokens.Text(i); text {
+		case "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule":
+			return nil, false
+		case "...":
+		default:
+			if strings.Contains(text, "..") && (text[1] == '.' || strings.Contains(text, "../")) {
+				return nil, false
+			}
+		}
+		if statement := importAt(tokens, i); statement != "" {
+			specifier := strings.Trim(statement[strings.IndexAny(statement, " (")+1:], "\"'`)")
+			if strings.HasPrefix(specifier, "./") && !strings.ContainsAny(specifier, `\?`) {
+				specifiers = append(specifiers, specifier)
+			} else if !isBuiltin(specifier) || specifier == "bun" || strings.HasSuffix(specifier, "child_process") {
+				return nil, false
+			}
+		}
+	}
+	return specifiers, true
+}
+
+// isPlainInterpreter holds for a first line that starts a JavaScript runner and has it load nothing.
+func isPlainInterpreter(line string) bool {
+	line = strings.TrimSpace(line)
+	return slices.Contains([]string{"node", "bun", "tsx", "ts-node"}, line[strings.LastIndexAny(line, "/ ")+1:]) &&
+		strings.HasPrefix(line, "#!/") && !strings.Contains(line, " -")
+}
