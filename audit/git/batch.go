@@ -26,6 +26,9 @@ type batch struct {
 	err    error
 }
 
+// pipeSize is what a pipe holds on Linux, so that one read empties it.
+const pipeSize = 64 << 10
+
 // errUnfetched is git dying over an object that a partial clone lacks, and that we do not let it fetch.
 var errUnfetched = errors.New("git: this partial clone has not fetched an object that is needed; clone it without --filter")
 
@@ -58,7 +61,7 @@ func (b *batch) start() error {
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
 		return failure(b.args[0], err, stderr)
 	}
-	b.cmd, b.in, b.out, b.stderr = cmd, in, bufio.NewReader(out), stderr
+	b.cmd, b.in, b.out, b.stderr = cmd, in, bufio.NewReaderSize(out, pipeSize), stderr
 	return nil
 }
 
@@ -101,14 +104,40 @@ func (r *Repo) Ignored(paths []string) ([]bool, error) {
 // Blob returns the content that an object name such as "HEAD:path" or an id stands for.
 // It reports false if there is no such file, or if the file is larger than limit.
 func (r *Repo) Blob(name string, limit int64) (data []byte, found bool, err error) {
-	found, err = r.readBlob(name, func(size int64, content io.Reader) (err error) {
+	found, err = r.readBlob(name, readUpTo(limit, &data))
+	return data, found && data != nil, err
+}
+
+// Blobs is Blob for many names in one exchange, which spares git and us the wait for each other. What is not found is nil.
+func (r *Repo) Blobs(names []string, limit int64) ([][]byte, error) {
+	var question strings.Builder
+	for _, name := range names {
+		if strings.ContainsAny(name, "\r\n") {
+			name = "" // which git calls missing
+		}
+		question.WriteString(name + "\n")
+	}
+	blobs := make([][]byte, len(names))
+	err := r.blobs.ask(question.String(), func(out *bufio.Reader) error {
+		for i := range names {
+			if _, err := readReply(out, readUpTo(limit, &blobs[i])); err != nil {
+				blobs[i] = nil
+				return err
+			}
+		}
+		return nil
+	})
+	return blobs, err
+}
+
+func readUpTo(limit int64, data *[]byte) func(size int64, content io.Reader) error {
+	return func(size int64, content io.Reader) (err error) {
 		if size <= limit {
-			data = make([]byte, size)
-			_, err = io.ReadFull(content, data)
+			*data = make([]byte, size)
+			_, err = io.ReadFull(content, *data)
 		}
 		return err
-	})
-	return data, found && data != nil, err
+	}
 }
 
 // readBlob hands a file's content to read, which need not take all of it.
@@ -122,30 +151,36 @@ func (r *Repo) readObject(name string, read func(size int64, content io.Reader) 
 	if strings.ContainsAny(name, "\r\n") {
 		return "", nil
 	}
-	err = r.blobs.ask(name+"\n", func(out *bufio.Reader) error {
-		header, err := out.ReadString('\n')
-		if err != nil || strings.HasSuffix(header, " missing\n") || strings.HasSuffix(header, " ambiguous\n") {
-			return err
-		}
-		fields := strings.Fields(header)
-		if len(fields) != 3 {
-			return nil // a submodule's commit, which this repository does not hold
-		}
-		size, err := strconv.ParseInt(fields[2], 10, 64)
-		if err != nil {
-			return fmt.Errorf("unexpected reply: %w", err)
-		}
-		content := &io.LimitedReader{R: out, N: size}
-		if kind = fields[1]; kind == "blob" {
-			if err := read(size, content); err != nil {
-				return err
-			}
-		}
-		_, err = io.CopyN(io.Discard, out, content.N+1)
+	err = r.blobs.ask(name+"\n", func(out *bufio.Reader) (err error) {
+		kind, err = readReply(out, read)
 		return err
 	})
 	if errors.Is(err, errUnfetched) {
 		return "", nil
 	}
+	return kind, err
+}
+
+// readReply reads one answer of `git cat-file --batch`.
+func readReply(out *bufio.Reader, read func(size int64, content io.Reader) error) (kind string, err error) {
+	header, err := out.ReadString('\n')
+	if err != nil || strings.HasSuffix(header, " missing\n") || strings.HasSuffix(header, " ambiguous\n") {
+		return "", err
+	}
+	fields := strings.Fields(header)
+	if len(fields) != 3 {
+		return "", nil // a submodule's commit, which this repository does not hold
+	}
+	size, err := strconv.ParseInt(fields[2], 10, 64)
+	if err != nil {
+		return "", fmt.Errorf("unexpected reply: %w", err)
+	}
+	content := &io.LimitedReader{R: out, N: size}
+	if kind = fields[1]; kind == "blob" {
+		if err := read(size, content); err != nil {
+			return kind, err
+		}
+	}
+	_, err = io.CopyN(io.Discard, out, content.N+1)
 	return kind, err
 }

@@ -32,6 +32,19 @@ func (r *Repo) FileAt(commit, path string, limit int64) ([]byte, bool, error) {
 	return nil, false, err
 }
 
+// ObjectIDs maps the path of each file of a commit to the id of its content. For many files, that is far quicker than
+// "commit:path", for each of which git unpacks every folder on the way.
+func (r *Repo) ObjectIDs(commit string) (map[string]string, error) {
+	listing, err := r.Output("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+	ids := make(map[string]string, strings.Count(listing, "\x00"))
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		if modeKindID, path, ok := strings.Cut(entry, "\t"); ok {
+			ids[path] = modeKindID[strings.LastIndexByte(modeKindID, ' ')+1:]
+		}
+	}
+	return ids, err
+}
+
 // InHead reports whether the last commit has a file or a folder.
 func (r *Repo) InHead(path string) (bool, error) {
 	kind, err := r.readObject("HEAD:"+path, func(int64, io.Reader) error { return nil })

@@ -26,7 +26,9 @@ func byAsset(drift []compare.Drift) (groups [][]compare.Drift) {
 
 // drift prints a block for each asset. With a history it shows the changed lines too, and names every file.
 func (p Printer) drift(drift []compare.Drift, history *review.History) {
-	for _, group := range byAsset(history.Only(drift)) {
+	drift = history.Only(drift)
+	defer history.ReadAhead(drift)()
+	for _, group := range byAsset(drift) {
 		head := group[0]
 		_, s := changeStyle(head.Change)
 		p.line("%s  %s  %s", p.paint(s, string(head.Change)), p.paint(bold, label(head.Kind, head.ID)), p.paint(dim, place(head.Path, head.Line)))
@@ -156,11 +158,15 @@ func aroundChange(before, after string) (_, _ string, skipped int) {
 		return before, after, 0
 	}
 	start, tail, shorter := 0, 0, min(len(before), len(after))
-	for start < shorter && before[start] == after[start] {
-		start++
+	for _, step := range [...]int{256, 16, 1} {
+		for start+step <= shorter && before[start:][:step] == after[start:][:step] {
+			start += step
+		}
 	}
-	for tail < shorter-start && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
+	for _, step := range [...]int{256, 16, 1} {
+		for tail+step <= shorter-start && before[len(before)-tail-step:][:step] == after[len(after)-tail-step:][:step] {
+			tail += step
+		}
 	}
 	for range margin {
 		start = strings.LastIndexByte(before[:max(0, start-1)], '\n') + 1

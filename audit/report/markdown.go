@@ -136,7 +136,9 @@ func (m *page) drift(assets snapshot.Assets, drift []compare.Drift) {
 // details shows what the text report does below each asset.
 func (m *page) details(drift []compare.Drift, history *review.History) {
 	const indent = "    "
-	for _, group := range byAsset(history.Only(drift)) {
+	drift = history.Only(drift)
+	defer history.ReadAhead(drift)()
+	for _, group := range byAsset(drift) {
 		mostLines := 60
 		if len(history.Packages(group[0])) > 0 {
 			mostLines = 400

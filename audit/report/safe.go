@@ -15,6 +15,9 @@ import (
 // Safe makes text harmless on one line of a terminal or a CI log: invisible and control
 // characters are spelled out, and so is whatever would start a workflow command.
 func Safe(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '#' || r == ':' }) {
+		return text
+	}
 	var out strings.Builder
 	for i, r := range text {
 		switch {

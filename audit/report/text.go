@@ -226,7 +226,9 @@ func (p Printer) approveHints(drift []compare.Drift) {
 		if selectors[d.Project] == nil {
 			projects = append(projects, d.Project)
 		}
-		selectors[d.Project] = slices.Compact(append(selectors[d.Project], ShellWord(d.Owner().String())))
+		if len(selectors[d.Project]) <= mostNamed {
+			selectors[d.Project] = slices.Compact(append(selectors[d.Project], ShellWord(d.Owner().String())))
+		}
 		if slices.ContainsFunc(group, func(d compare.Drift) bool { return d.Cached }) {
 			byName[d.Project] = append(byName[d.Project], ShellWord(d.Key().String()))
 		}

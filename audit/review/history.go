@@ -45,6 +45,7 @@ type History struct {
 	revisions func() []string
 	// searches is how many more files may have their own history searched, at a git process each.
 	searches int
+	ahead    *readAhead
 	shown    map[string]map[hash.Digest]string
 	nested   map[string]*History
 	packages map[lockfile.Key][]PackageDiff
@@ -91,7 +92,7 @@ func (h *History) search(name string, found func(text []byte) bool) (revision st
 	first := func(revisions []string) string {
 		for _, revision := range revisions {
 			// Without the text, the diff names the file.
-			if text, there, _ := t.Repo.Blob(revision+":"+gitPath, maxShownSize); there && found(text) {
+			if text, there, _ := t.Repo.Blob(h.ahead.object(revision, gitPath), maxShownSize); there && found(text) {
 				return revision
 			}
 		}
@@ -143,10 +144,10 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 	case now.IsInstalled(name): // which the files say, where the lock's word for it could hide a change
 		return Texts{Withheld: "git does not carry it"}
 	}
-	var oldText, newText []byte
-	found := !wasFile || h.search(name, func(text []byte) bool { oldText = text; return hash.Content(name, text) == was }) != ""
-	if !found {
-		oldText, found = approval.TextsOf(h.project.Tree).Find(name, was)
+	var oldText []byte
+	found := true
+	if wasFile {
+		oldText, found = h.lockedText(lockedFile{name, was})
 	}
 	if !found {
 		if old.IsInstalled(name) {
@@ -157,18 +158,44 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 		}
 		return Texts{Withheld: "git does not have the locked text"}
 	}
-	if t := h.project.Tree; isFile {
-		var whole bool
-		if newText, whole = t.Read(t.Named(name), maxShownSize); !whole {
-			return Texts{Withheld: "too large to show"}
-		} else if hash.Content(name, newText) != is && !h.Assets.Find(d.Key()).WasRead(name, newText) {
-			return Texts{Withheld: "the file has changed again"}
-		}
+	if !isFile {
+		return textsOf(oldText, nil)
 	}
-	if bytes.IndexByte(oldText, 0) >= 0 || bytes.IndexByte(newText, 0) >= 0 {
+	texts := Texts{Withheld: "the file has changed again"}
+	whole := h.project.Tree.View(h.project.Tree.Named(name), maxShownSize, func(newText []byte) {
+		if hash.Content(name, newText) == is || h.Assets.Find(d.Key()).WasRead(name, newText) {
+			texts = textsOf(oldText, newText)
+		}
+	})
+	if !whole {
+		return Texts{Withheld: "too large to show"}
+	}
+	return texts
+}
+
+func textsOf(old, now []byte) Texts {
+	if bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(now, 0) >= 0 {
 		return Texts{Withheld: "binary"}
 	}
-	return Texts{Old: asHashed(oldText), New: asHashed(newText)}
+	return Texts{Old: asHashed(old), New: asHashed(now)}
+}
+
+// lockedFile is a file as the baseline has it.
+type lockedFile struct {
+	name   string
+	digest hash.Digest
+}
+
+func (f lockedFile) is(text []byte) bool { return hash.Content(f.name, text) == f.digest }
+
+func (h *History) lockedText(f lockedFile) (text []byte, found bool) {
+	if text, found = h.ahead.take(f); found {
+		return text, true
+	}
+	if h.search(f.name, func(version []byte) bool { text = version; return f.is(version) }) != "" {
+		return text, true
+	}
+	return approval.TextsOf(h.project.Tree).Find(f.name, f.digest)
 }
 
 // asHashed drops the CRs that are not drift, so that a checkout's line ends do not fill the diff.

@@ -7,7 +7,6 @@ import (
 
 	"integrity/audit/compare"
 	"integrity/audit/tree"
-	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -58,7 +57,7 @@ func (h *History) undo(d compare.Drift, change lockfile.PathChange) (command []s
 	case change.Change == lockfile.Removed && !t.Is(place, tree.Missing):
 		return nil, ""
 	}
-	switch revision := h.search(name, func(text []byte) bool { return hash.Content(name, text) == was }); revision {
+	switch revision := h.search(name, lockedFile{name, was}.is); revision {
 	case "":
 		return nil, ""
 	case index:
