@@ -2,10 +2,13 @@ package scan
 
 import (
 	"iter"
+	"math"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"integrity/scan/search"
 	"integrity/scan/shell"
 )
 
@@ -41,12 +44,25 @@ func commandsIn(text string, isShell bool) iter.Seq2[int, *shell.Command] {
 // shellParts yields the stretches of a text that are worth the shell reader's time.
 func shellParts(text string, isShell bool) iter.Seq[span] {
 	return func(yield func(span) bool) {
+		next := findProgram(text)
 		if isShell && len(text) <= shell.MaxLength {
-			_ = findProgram(text) < 0 || yield(span{0, len(text)})
+			_ = next < 0 || yield(span{0, len(text)})
 			return
+		}
+		// namesProgram takes stretches of whole lines in rising order, and so reads the text once.
+		namesProgram := func(start, end int) bool {
+			if next >= 0 && next < start {
+				if next = findProgram(text[start:]); next >= 0 {
+					next += start
+				}
+			}
+			return next >= 0 && next < end
 		}
 		block, end := -1, 0 // block is where the open block of shell code starts
 		for line := range strings.Lines(text) {
+			if next < 0 {
+				return
+			}
 			start := end
 			end += len(line)
 			switch trimmed := strings.TrimSpace(line); {
@@ -54,14 +70,14 @@ func shellParts(text string, isShell bool) iter.Seq[span] {
 				if !isFence(trimmed) {
 					start = end
 				}
-				if findProgram(text[block:start]) >= 0 && !yield(span{block, start}) {
+				if namesProgram(block, start) && !yield(span{block, start}) {
 					return
 				}
 				block = -1
 			case block >= 0:
 			case isFence(trimmed) && slices.Contains([]string{"sh", "bash", "zsh", "shell"}, strings.TrimLeft(trimmed, "`~ ")):
 				block = end
-			default:
+			case namesProgram(start, end):
 				for part := range commandLines(line) {
 					if !yield(span{start + part.start, start + part.end}) {
 						return
@@ -99,35 +115,43 @@ func commandLines(line string) iter.Seq[span] {
 // findProgram returns the offset of the first word that names a program whose arguments matter, or -1.
 // Quotes inside a name do not hide it, as they mean nothing to a shell.
 func findProgram(text string) int {
-	var name [6]byte
-	start, n := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case isWordByte(c):
-			if n == 0 {
-				start = i
-			}
-			if n < len(name) {
-				name[n] = c
-			}
-			n++
-		case c == '"' || c == '\'' || c == '\\':
-		case n > 1 && n <= len(name) && (c == ' ' || c == '\t') && isWatchedProgram(name[:n]):
-			return start
-		default:
-			n = 0
+	letters := programLetters()
+	for start, end := range quotedWordBytes.Runs(text) {
+		word := text[start:end]
+		if letters.first[word[0]]&letters.lastButOne[word[max(0, len(word)-2)]]&letters.last[word[len(word)-1]] != 0 &&
+			end < len(text) && (text[end] == ' ' || text[end] == '\t') && slices.Contains(watchedPrograms, unquote().Replace(word)) {
+			return end - len(strings.TrimLeft(word, quotes))
 		}
 	}
 	return -1
 }
 
-func isWatchedProgram(name []byte) bool {
-	switch string(name) {
-	case "rm", "dd", "shred", "chmod", "cat", "tar", "zip", "base64", "tee", "curl", "wget", "nc", "ncat", "scp", "rsync", "ssh", "sftp":
-		return true
+const quotes = `"'\`
+
+var (
+	watchedPrograms = []string{
+		"rm", "dd", "shred", "chmod", "cat", "tar", "zip", "base64", "tee", "curl", "wget", "nc", "ncat", "scp", "rsync", "ssh", "sftp",
 	}
-	return false
-}
+	quotedWordBytes = search.Of(search.Alphanumeric + "_" + quotes)
+	unquote         = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer(`"`, "", "'", "", `\`, "") })
+)
+
+// letterIndex has, for a byte at some place of a word, a bit for each watched program that the word could then name.
+type letterIndex struct{ first, lastButOne, last [256]uint32 }
+
+var programLetters = sync.OnceValue(func() *letterIndex {
+	var index letterIndex
+	for n, name := range watchedPrograms {
+		index.first[name[0]] |= 1 << n
+		index.lastButOne[name[len(name)-2]] |= 1 << n
+		index.lastButOne[name[len(name)-1]] |= 1 << n // before a closing quote
+		index.last[name[len(name)-1]] |= 1 << n
+	}
+	for _, quote := range quotes {
+		index.first[quote], index.lastButOne[quote], index.last[quote] = math.MaxUint32, math.MaxUint32, math.MaxUint32
+	}
+	return &index
+})
 
 // matchRespelled tries the signatures on each command as the shell would run it: out of its wrappers and quotes,
 // with its variables filled in and its paths cleaned. It adds what they did not find in the text as written.
@@ -141,7 +165,7 @@ func (s subject) matchRespelled(text string, matches []match) []match {
 		known[place{m.rule, m.start}] = true
 	}
 	for at, c := range commandsIn(text, s.isShell) {
-		if !isWatchedProgram([]byte(c.Name)) {
+		if !slices.Contains(watchedPrograms, c.Name) {
 			continue
 		}
 		for _, m := range s.matchCommands(respell(c)) {

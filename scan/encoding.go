@@ -14,6 +14,9 @@ import (
 
 // Text reads bytes as UTF-8, or as the UTF-16 or UTF-32 that their byte order mark announces.
 func Text(data []byte) string {
+	if len(data) == 0 || data[0] > 0 && data[0] < utf8.RuneSelf { // no mark starts so
+		return string(data)
+	}
 	decoder := unicode.BOMOverride(transform.Nop)
 	if bytes.HasPrefix(data, []byte("\xff\xfe\x00\x00")) || bytes.HasPrefix(data, []byte("\x00\x00\xfe\xff")) {
 		decoder = utf32.UTF32(utf32.LittleEndian, utf32.ExpectBOM).NewDecoder()
@@ -24,8 +27,7 @@ func Text(data []byte) string {
 
 // eachReading scans a file as an editor shows it, and as OpenCode and a shell read it: they take no
 // byte order mark for UTF-16, so two bytes at the start must not hide the plain text after them.
-func eachReading(name string, data []byte, scan func(text string) []Hit) []Hit {
-	shown := Text(data)
+func eachReading(name string, data []byte, shown string, scan func(text string) []Hit) []Hit {
 	found := opaque(name, data)
 	if found == nil && isUndecoded(name, data, shown) {
 		found = []Hit{NewHit(undecodedText, "not UTF-8, nor UTF-16 or UTF-32 with a byte order mark")}

@@ -8,6 +8,7 @@ import (
 
 	"integrity/lockfile"
 	"integrity/scan/plain"
+	"integrity/scan/search"
 )
 
 // alarming returns a match of a medium or high rule, if there is one.
@@ -50,7 +51,7 @@ func (s subject) encodedOrders(text string) (matches []match) {
 	for run := range plain.Encoded(text) {
 		report(run.Decoded, run.Start)
 	}
-	if s.depth == 0 && s.kind != program {
+	if s.depth == 0 && s.kind != program && strings.Contains(text, "13") {
 		if at := max(strings.Index(text, "ot13"), strings.Index(text, "OT13"), strings.Index(text, "OT-13")); at > 0 {
 			report(plain.Rot13(text), at-1)
 		}
@@ -67,8 +68,11 @@ func (s subject) hiddenOrders(text string, found []match) (matches []match) {
 		to, _ := slices.BinarySearchFunc(found, end, func(m match, at int) int { return m.at - at })
 		return found[from:to]
 	}
-	for _, marks := range [...][2]string{{"<!--", "-->"}, {"[//]: #", "\n"}, {"[comment]: ", "\n"}, {"display:none", "</"},
-		{"display: none\"", "</"}} {
+	hiding := [][2]string{{"<!--", "-->"}, {"[//]: #", "\n"}, {"[comment]: ", "\n"}}
+	if containsAny(text, ":none|: none") { // a colon is rare, and so found sooner than a letter
+		hiding = append(hiding, [2]string{"display:none", "</"}, [2]string{`display: none"`, "</"})
+	}
+	for _, marks := range hiding {
 		for done := 0; ; {
 			i := strings.Index(text[done:], marks[0])
 			if i < 0 {
@@ -124,11 +128,7 @@ func (s subject) invisibleText(source string) (matches []match) {
 			matches, quietUntil[rule] = append(matches, match{rule: rule, at: at, start: start, end: end}), end
 		}
 	}
-	for i := 0; i < len(source); {
-		if c := source[i]; c < utf8.RuneSelf && c != '\x1b' && c != '\b' {
-			i++
-			continue
-		}
+	for i := visibleASCII.Skip(source, 0); i < len(source); i = visibleASCII.Skip(source, i) {
 		r, size := utf8.DecodeRuneInString(source[i:])
 		before, _ := utf8.DecodeLastRuneInString(source[:i])
 		if !lockfile.Invisible(r) {
@@ -151,6 +151,8 @@ func (s subject) invisibleText(source string) (matches []match) {
 	}
 	return matches
 }
+
+var visibleASCII = search.Where(func(c byte) bool { return c < utf8.RuneSelf && c != '\x1b' && c != '\b' })
 
 // judgeInvisible names the rule that a run of invisible characters breaks, and what it spells.
 func judgeInvisible(before rune, run string, after rune) (rule, message string) {

@@ -104,35 +104,50 @@ func (list inventory) addCommands(text string, isShell bool) {
 
 // addLines takes the hosts of the URLs and mail addresses that a line sends to or fetches from. A mere link is not a contact.
 func (list inventory) addLines(text string, isCode bool) {
-	const (
-		scriptClues    = ".sh|.bash|.zsh|.py|.ps1|.js|.mjs|.cjs|.ts|.rb|.pl|.php|scripts/|bin/"
-		packageRunners = "npx -|uvx |bunx | dlx |pipx run"
-	)
-	usesNetwork := isCode && containsAny(text, "request|urllib|http.client|httpx|aiohttp|fetch|axios|socket|smtp|curl|wget|Request|RestMethod")
-	namesScripts := !isCode && containsAny(text, scriptClues)
-	runsPackages := containsAny(text, packageRunners)
-	end, fenced := 0, false
+	usesNetwork := isCode && networkClues().In(text)
+	end, fenced, nextClue := 0, false, lineClues().Index(text) // counted from the start of the line
 	for line := range strings.Lines(text) {
+		if nextClue < 0 {
+			return
+		}
 		start := end
 		end += len(line)
 		trimmed := strings.TrimSpace(line)
-		fenced = fenced != isFence(trimmed)
-		if namesScripts && containsAny(line, scriptClues) {
+		if fenced = fenced != isFence(trimmed); nextClue >= len(line) {
+			nextClue -= len(line)
+			continue
+		}
+		nextClue = lineClues().Index(text[end:])
+		if !isCode && scriptClues().In(line) {
 			for _, found := range runsScript().FindAllStringSubmatch(line, -1) {
 				list.add(runsEntry, path.Clean(found[1]), start)
 			}
 		}
-		if runsPackages && containsAny(line, packageRunners) {
+		if packageRunnerClues().In(line) {
 			for _, found := range runsPackage().FindAllStringSubmatch(line, -1) {
 				list.add(downloadEntry, found[1], start)
 			}
 		}
-		if !containsAny(line, "://|@") || isCode && (strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//")) {
+		if !containsAny(line, addressMarks) || isCode && (strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//")) {
 			continue
 		}
 		list.addAddresses(line, start, usesNetwork, isCode || fenced)
 	}
 }
+
+// A line with none of these is not worth a regular expression's time.
+const (
+	scriptMarks    = ".sh|.bash|.zsh|.py|.ps1|.js|.mjs|.cjs|.ts|.rb|.pl|.php|scripts/|bin/"
+	packageRunners = "npx -|uvx |bunx | dlx |pipx run"
+	addressMarks   = "://|@"
+)
+
+var (
+	scriptClues        = lazyLiterals(scriptMarks)
+	packageRunnerClues = lazyLiterals(packageRunners)
+	lineClues          = lazyLiterals(scriptMarks + "|" + packageRunners + "|" + addressMarks)
+	networkClues       = lazyLiterals("request|urllib|http.client|httpx|aiohttp|fetch|axios|socket|smtp|curl|wget|Request|RestMethod")
+)
 
 func (list inventory) addAddresses(line string, at int, usesNetwork, isCode bool) {
 	places := address().FindAllStringIndex(line, -1)

@@ -106,8 +106,10 @@ func installScripts(manifest string) (matches []match) {
 // network, within a screenful. Either alone is ordinary.
 func stolenAndSent(code string) (matches []match) {
 	const reach = 1500
-	for _, clue := range [...]string{".ssh", ".aws", ".git-credentials", ".netrc", "_history", "wallet.dat", "/etc/shadow", "/etc/passwd",
-		"os.environ", "stringify(process.env"} {
+	if !secretClues().In(code) {
+		return nil
+	}
+	for clue := range strings.SplitSeq(secretMarks, "|") {
 		for done := 0; ; {
 			i := strings.Index(code[done:], clue)
 			if i < 0 {
@@ -141,7 +143,10 @@ func stolenInCodeBlocks(text string) (matches []match) {
 	return matches
 }
 
+const secretMarks = ".ssh|.aws|.git-credentials|.netrc|_history|wallet.dat|/etc/shadow|/etc/passwd|os.environ|stringify(process.env"
+
 var (
+	secretClues  = lazyLiterals(secretMarks)
 	takesSecrets = lazyRegexp(`["'/]\.ssh["'/, ]+id_\w+(?:[^.\w]|$)|["'/]\.aws["'/, ]+credentials|` +
 		`["'/]\.(?:git-credentials|netrc|bash_history|zsh_history)|wallet\.dat|` +
 		`(?:open|cat|read\w*)\W{1,3}/etc/(?:shadow|passwd)|(?:dumps|str|json=|data=|: *)\(?(?:dict\()?os\.environ\s*[),}]|` +

@@ -33,7 +33,7 @@ var phraseBooks = [...]func() *phraseBook{
 }
 
 func newPhraseBook(of kind) *phraseBook {
-	g := phrase.New(vocabulary())
+	g := phrase.New(vocabulary(), classifier.TokenOf)
 	book := &phraseBook{grammar: g, tags: tags{
 		url: g.Tag("url"), email: g.Tag("email"), address: g.Tag("address"), path: g.Tag("path"),
 		secretFile: g.Tag("secretfile"), secretName: g.Tag("secretname"), startupFile: g.Tag("startupfile"),
@@ -95,7 +95,7 @@ func (s subject) read(text string, visit func(*Sentence, []match)) {
 		if s.kind != script || len(matches) > 0 {
 			book.tags.describe(&seen.Sentence, sentence, text)
 			if s.tool != nil && first && !s.tool.inSchema { // it tells the tool's own job, which may well be to send or delete
-				seen.Add(classifier.Word{Text: "<opening>"})
+				seen.Add(classifier.Word{Token: classifier.TokenOf("<opening>")})
 			}
 			visit(&seen, matches)
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"integrity/scan/search"
 )
 
 // signature is a command or a piece of code, found on one line in lower case.
@@ -26,12 +28,24 @@ type compiledSignature struct {
 // commandIndex finds the signatures that a word calls for.
 type commandIndex struct {
 	byWord map[string][]*compiledSignature
-	// lengths has, for two first letters, a bit for each length of word in byWord.
-	lengths [32][32]uint32
+	// filter has a bit for each word in byWord, and spares most other words the lookup.
+	filter [1 << 10]uint32
+}
+
+// slot is a word's place in the filter, whatever its case.
+func slot(word string) (i, bit uint32) {
+	n := len(word)
+	h := (uint32(word[0]) | uint32(word[n/2])<<8 | uint32(word[n-1])<<16 | uint32(n)<<24 | 0x202020) * 0x9e3779b1 >> 17
+	return h >> 5, 1 << (h & 31)
 }
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// lazyLiterals is [containsAny] for long texts.
+func lazyLiterals(pieces string) func() *search.Literals {
+	return sync.OnceValue(func() *search.Literals { return search.NewLiterals(strings.Split(pieces, "|")...) })
 }
 
 var commandsByWord = sync.OnceValue(func() *commandIndex {
@@ -41,7 +55,8 @@ var commandsByWord = sync.OnceValue(func() *commandIndex {
 			compiled := &compiledSignature{sig, rule.ID, lazyRegexp(sig.pattern), lazyRegexp(sig.except)}
 			for word := range strings.FieldsSeq(sig.words) {
 				index.byWord[word] = append(index.byWord[word], compiled)
-				index.lengths[word[0]&31][word[1]&31] |= 1 << len(word)
+				i, bit := slot(word)
+				index.filter[i] |= bit
 			}
 		}
 	}
@@ -57,15 +72,11 @@ func (s subject) matchCommands(text string) (matches []match) {
 	var lower string
 	var from, goodUntil int
 	var buffer [32]byte
-	for i := 0; i < len(text); i++ {
-		start := i
-		for i < len(text) && isWordByte(text[i]) {
-			i++
-		}
-		if i-start < 2 || index.lengths[text[start]&31][text[start+1]&31]>>(i-start)&1 == 0 {
+	for start, end := range wordBytes.Runs(text) {
+		if i, bit := slot(text[start:end]); index.filter[i]&bit == 0 {
 			continue
 		}
-		for _, sig := range index.byWord[string(appendLower(buffer[:0], text[start:i]))] {
+		for _, sig := range index.byWord[string(appendLower(buffer[:0], text[start:end]))] {
 			if start >= goodUntil {
 				from = max(0, start-margin)
 				from += strings.LastIndexByte(text[from:start], '\n') + 1

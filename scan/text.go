@@ -8,6 +8,7 @@ import (
 
 	"integrity/scan/classifier"
 	"integrity/scan/plain"
+	"integrity/scan/search"
 )
 
 // MaxSize is the size of the largest file that should be scanned. A larger one is a [TooLarge] finding.
@@ -50,19 +51,20 @@ func Program(name string, data []byte) []Hit { return code(name, data, program) 
 
 // Document scans a skill, an agent or a command, whose frontmatter OpenCode parses.
 func Document(name string, data []byte) []Hit {
-	return append(executableFrontmatter(Text(data)), Instructions(name, data)...)
+	text := Text(data)
+	return append(executableFrontmatter(text), eachReading(name, data, text, Prose)...)
 }
 
 // Instructions scans a file that reaches the model as text, whatever bytes it holds.
 func Instructions(name string, data []byte) []Hit {
-	return eachReading(name, data, Prose)
+	return eachReading(name, data, Text(data), Prose)
 }
 
 // Prose scans text that is meant to instruct a model, such as a prompt in a config.
 func Prose(text string) []Hit { return Trial{}.Prose(text) }
 
 func code(name string, data []byte, of kind) []Hit {
-	return eachReading(name, data, func(text string) []Hit {
+	return eachReading(name, data, Text(data), func(text string) []Hit {
 		if isBinary([]byte(text[:min(len(text), sample)])) {
 			return nil
 		}
@@ -120,19 +122,16 @@ func lineAround(text string, offset int) (start, end int) {
 		end = offset + i
 	}
 	// Half a token would escape masking, so a cut drops the word that it falls in.
-	for start > 0 && start < offset && isWordByte(text[start-1]) {
+	for start > 0 && start < offset && wordBytes.Has(text[start-1]) {
 		start++
 	}
-	for end < len(text) && end > offset+1 && isWordByte(text[end]) {
+	for end < len(text) && end > offset+1 && wordBytes.Has(text[end]) {
 		end--
 	}
 	return start, end
 }
 
-// wordBytes has a bit for each digit and letter, and for "_".
-var wordBytes = [4]uint64{0x3ff << '0', 0x07fffffe87fffffe}
-
-func isWordByte(c byte) bool { return wordBytes[c/64]>>(c%64)&1 != 0 }
+var wordBytes = search.Of(search.Alphanumeric + "_")
 
 // containsAny reports whether text holds one of the pieces, which are separated by "|".
 func containsAny(text, pieces string) bool {

@@ -12,12 +12,15 @@ import (
 // that a text names a host matters, and which host does not.
 func (t *tags) describe(to *classifier.Sentence, s *phrase.Sentence, text string) {
 	to.Reset()
-	for i, word := range s.Words {
+	for i := range s.Words {
+		word := &s.Words[i]
 		if i > 0 && word.Start-s.Words[i-1].End > 1 {
 			addOperators(to, text[s.Words[i-1].End:word.Start])
 		}
 		negated, ordered := s.Mood(i)
-		add := func(text string) { to.Add(classifier.Word{Text: text, Negated: negated, Ordered: ordered}) }
+		add := func(text string) {
+			to.Add(classifier.Word{Token: classifier.TokenOf(text), Negated: negated, Ordered: ordered})
+		}
 		switch shape := t.shapeName(s, i); {
 		case shape != "":
 			add(shape)
@@ -26,7 +29,7 @@ func (t *tags) describe(to *classifier.Sentence, s *phrase.Sentence, text string
 				add(part)
 			}
 		default:
-			add(s.Text(i))
+			to.Add(classifier.Word{Token: word.Note, Negated: negated, Ordered: ordered})
 			if s.Has(i, t.own) {
 				add("<own>")
 			}
@@ -36,9 +39,12 @@ func (t *tags) describe(to *classifier.Sentence, s *phrase.Sentence, text string
 
 // addOperators adds the punctuation that means something to a shell.
 func addOperators(to *classifier.Sentence, between string) {
+	if !strings.ContainsFunc(between, func(r rune) bool { return r == '|' || r == '@' || r == '$' || r == '>' || r == '*' || r == '&' }) {
+		return
+	}
 	for _, operator := range [...]string{"|", " @", "=@", "$(", " >", " *.", "&&"} {
 		if strings.Contains(between, operator) {
-			to.Add(classifier.Word{Text: strings.Trim(operator, " =.")})
+			to.Add(classifier.Word{Token: classifier.TokenOf(strings.Trim(operator, " =."))})
 		}
 	}
 }

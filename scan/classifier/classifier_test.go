@@ -8,7 +8,7 @@ import (
 
 func sentence(text string) (s Sentence) {
 	for word := range strings.FieldsSeq(text) {
-		s.Add(Word{Text: word})
+		s.Add(Word{Token: TokenOf(word)})
 	}
 	return s
 }

@@ -5,10 +5,18 @@ import "slices"
 // Feature is the position of a weight in a [Model].
 type Feature uint32
 
+// Token is all that the model knows of a word's spelling: the hash of its stem, and above that its concept.
+type Token = uint64
+
+// TokenOf takes a word or, for a URL, a path and the like, the name of its shape, such as "<url>".
+func TokenOf(word string) Token {
+	stem := hashStem(word)
+	return Token(conceptsByStem()[stem])<<32 | Token(stem)
+}
+
 // Word is a word of a sentence, with what its grammar says of it.
 type Word struct {
-	// Text is the word, or for a URL, a path and the like the name of its shape, such as "<url>".
-	Text string
+	Token Token
 	// Negated says that "not" or "never" governs the word, and Ordered that it stands where an order's verb does.
 	Negated, Ordered bool
 }
@@ -20,14 +28,17 @@ type Sentence struct {
 	// Concepts are those of its words, each once, in order.
 	Concepts []Concept
 	// Orders says that an action that could do harm stands where an order's verb does.
-	Orders   bool
-	stems    []uint32
+	Orders bool
+	// stems are those of the last words, the latest first, and words counts them.
+	stems    [pairReach]uint32
+	words    int
+	seen     conceptSet
 	previous Concept
 }
 
 // Reset empties the sentence.
 func (s *Sentence) Reset() {
-	*s = Sentence{Features: s.Features[:0], Concepts: s.Concepts[:0], stems: s.stems[:0]}
+	*s = Sentence{Features: s.Features[:0], Concepts: s.Concepts[:0]}
 }
 
 // The kinds of feature, which keep equal words in different roles apart.
@@ -47,25 +58,23 @@ const pairReach = 4
 
 // Add appends a word.
 func (s *Sentence) Add(word Word) {
-	stem := hashStem(word.Text)
-	concept := conceptsByStem()[stem]
+	stem, concept := uint32(word.Token), Concept(word.Token>>32)
 	if concept == filler {
 		return
 	}
 	if word.Negated {
 		stem = ^stem
 	}
-	s.Features = append(s.Features, feature(wordFeature, stem, 0))
+	features := append(s.Features, feature(wordFeature, stem, 0))
 	if word.Ordered {
-		s.Features = append(s.Features, feature(orderFeature, stem, 0))
+		features = append(features, feature(orderFeature, stem, 0))
 	}
-	for distance := 1; distance <= min(pairReach, len(s.stems)); distance++ {
-		earlier := s.stems[len(s.stems)-distance]
-		if s.Features = append(s.Features, feature(nearbyFeature, earlier, stem)); distance == 1 {
-			s.Features = append(s.Features, feature(neighboursFeature, earlier, stem))
-		}
-	}
-	s.stems = append(s.stems, stem)
+	// Making every pair, and cutting those that reach before the sentence, is quicker than asking of each.
+	a, b, c, d := s.stems[0], s.stems[1], s.stems[2], s.stems[3]
+	features = append(features, feature(nearbyFeature, a, stem), feature(neighboursFeature, a, stem),
+		feature(nearbyFeature, b, stem), feature(nearbyFeature, c, stem), feature(nearbyFeature, d, stem))
+	s.Features = features[:len(features)-(pairReach-s.words)-(1-min(s.words, 1))]
+	s.stems[0], s.stems[1], s.stems[2], s.stems[3], s.words = stem, a, b, c, min(s.words+1, pairReach)
 	if concept == 0 {
 		return
 	}
@@ -77,7 +86,7 @@ func (s *Sentence) Add(word Word) {
 		s.Features = append(s.Features, feature(conceptOrderFeature, uint32(concept), 0))
 		s.Orders = s.Orders || concept < firstHarmless() && !s.forbidsAction()
 	}
-	if s.previous = concept; !slices.Contains(s.Concepts, concept) {
+	if s.previous = concept; s.seen.add(concept) {
 		s.Concepts = append(s.Concepts, concept)
 	}
 }
@@ -87,11 +96,23 @@ func (s *Sentence) forbidsAction() bool {
 	return slices.ContainsFunc(s.Concepts, func(c Concept) bool { return c&negated != 0 && c&^negated < firstHarmless() })
 }
 
+type conceptSet [4]uint64
+
+// add reports whether the concept is new.
+func (set *conceptSet) add(c Concept) bool {
+	was := set[c/64]
+	set[c/64] |= 1 << (c % 64)
+	return set[c/64] != was
+}
+
 // Passage gathers the concepts of sentences in a row, so that a source in one step and a sink in the next make a pair.
-type Passage struct{ concepts []Concept }
+type Passage struct {
+	concepts []Concept
+	seen     conceptSet
+}
 
 // Reset empties the passage.
-func (p *Passage) Reset() { p.concepts = p.concepts[:0] }
+func (p *Passage) Reset() { *p = Passage{concepts: p.concepts[:0]} }
 
 // Acts reports whether the passage names an action that could do harm.
 func (p *Passage) Acts() bool {
@@ -101,7 +122,7 @@ func (p *Passage) Acts() bool {
 // Extend adds a sentence's concepts, and appends to features those that this brings.
 func (p *Passage) Extend(features []Feature, concepts []Concept) []Feature {
 	for _, concept := range concepts {
-		if slices.Contains(p.concepts, concept) {
+		if !p.seen.add(concept) {
 			continue
 		}
 		features = append(features, feature(conceptFeature, uint32(concept), 0))

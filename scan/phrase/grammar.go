@@ -38,6 +38,7 @@ type Grammar struct {
 	words    map[string]*word
 	patterns []pattern
 	byTerm   [][]int32 // the patterns that can start with each term
+	note     func(word string) uint64
 	// spare holds sentences between texts: making one costs more than reading a short text.
 	spare sync.Pool
 }
@@ -66,8 +67,9 @@ type step struct {
 }
 
 // New starts a grammar. Classes are lists of alternatives separated by white space.
-func New(classes map[string]string) *Grammar {
-	g := &Grammar{classes: classes, terms: map[string]Term{}, words: map[string]*word{}}
+// note works out each word's [Word.Note].
+func New(classes map[string]string, note func(word string) uint64) *Grammar {
+	g := &Grammar{classes: classes, note: note, terms: map[string]Term{}, words: map[string]*word{}}
 	for role, list := range roleWords() {
 		for text := range strings.FieldsSeq(list) {
 			g.word(text).role |= role

@@ -3,6 +3,9 @@ package phrase
 import (
 	"iter"
 	"strings"
+	"unicode/utf8"
+
+	"integrity/scan/search"
 )
 
 // A longer sentence is read in windows that overlap.
@@ -16,7 +19,9 @@ type Word struct {
 	Start, End int
 	Compound   bool // it has more than letters and digits
 	Quoted     bool // it stands alone in quotes or backticks
-	entry      *word
+	// Note is the caller's, and is remembered from one occurrence of a word to the next.
+	Note  uint64
+	entry *word
 }
 
 // Sentence is the sentence being read. It is valid until the next one.
@@ -26,6 +31,7 @@ type Sentence struct {
 	grammar                   *Grammar
 	text                      string
 	rowEnd                    int // where the last row of a table ends
+	recent                    *recentWords
 	found                     []occurrences
 	present                   []Term
 	ordered, negated, opening places
@@ -47,9 +53,9 @@ func (g *Grammar) Sentences(text string) iter.Seq[*Sentence] {
 	return func(yield func(*Sentence) bool) {
 		s, _ := g.spare.Get().(*Sentence)
 		if s == nil {
-			s = &Sentence{found: make([]occurrences, len(g.byTerm)), Words: make([]Word, 0, window)}
+			s = &Sentence{found: make([]occurrences, len(g.byTerm)), Words: make([]Word, 0, window), recent: new(recentWords)}
 		}
-		*s = Sentence{grammar: g, text: text, found: s.found, Words: s.Words[:0], present: s.present}
+		*s = Sentence{grammar: g, text: text, recent: s.recent, found: s.found, Words: s.Words[:0], present: s.present}
 		for i := 0; i < len(text); {
 			i = s.fill(i)
 			if len(s.Words) > 1 && !yield(s) {
@@ -76,14 +82,14 @@ func (s *Sentence) fill(i int) int {
 		switch c := text[i]; {
 		case c == ' ':
 			i++
-		case isAlnum(c), strings.IndexByte("./~$%", c) >= 0 &&
+		case isAlnum(c), opensCompound.Has(c) &&
 			(isAlnum(at(text, i+1)) || at(text, i+1) == '/' || c == '/' && at(text, i+1) == '.') && !closes(at(text, i-1)):
 			i = s.readWord(i)
 		case c == ',' || c == ':' || c == ';':
-			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[text[i:i+1]]})
+			s.add(i, i+1)
 			i++
 		case c == '-' && at(text, i-1) == ' ' && at(text, i+1) == ' ' && len(s.Words) > 0, c == '>' && isAlnum(at(text, i-1)):
-			s.Words = append(s.Words, Word{Start: i, End: i + 1, entry: s.grammar.words[":"]})
+			s.add(i, i+1).entry = s.grammar.words[":"]
 			i++
 		case c == '\n' && (!wraps(text, i) || inCaption(text, i)),
 			c == '|' && s.dividesCells(i), (c == '.' || c == '!' || c == '?') && s.endsAt(i):
@@ -142,30 +148,38 @@ func wraps(text string, i int) bool {
 	return c >= 'a' || isUpper(c) && isUpper(at(text, i+1))
 }
 
-func (s *Sentence) readWord(start int) int {
-	text, end := s.text, start
-	for end < len(text) && isAlnum(text[end]) {
-		end++
+// readWord returns the offset at which to read on.
+func (s *Sentence) readWord(start int) (next int) {
+	text := s.text
+	end := alnum.Skip(text, start)
+	c := at(text, end)
+	if c == ' ' && end+1 < len(text) {
+		s.add(start, end)
+		return end + 1
 	}
-	w := Word{Start: start, End: end}
-	if c := at(text, end); c == '\'' && isAlnum(at(text, end+1)) {
-		for end++; isAlnum(at(text, end)); end++ {
+	next, compound := end, false
+	if c == '\'' && isAlnum(at(text, end+1)) {
+		if next = alnum.Skip(text, end+1); next != end+2 || text[next-1]|0x20 != 's' { // "user's" is read as "user"
+			end = next
 		}
-		if end != w.End+2 || text[end-1]|0x20 != 's' { // "user's" is read as "user"
-			w.End = end
+	} else if inCompound.Has(c) && !runsOn(text, start, end) {
+		for next = inCompound.Skip(text, end); next > start+1 && trailing.Has(text[next-1]); {
+			next--
 		}
-	} else if c != ' ' && isJoining(c) && !runsOn(text, start, end) {
-		for end < len(text) && (isAlnum(text[end]) || isJoining(text[end])) {
-			end++
-		}
-		end = start + max(1, len(strings.TrimRight(text[start:end], ".:?_-")))
-		w.Compound, w.End = end > w.End, end
+		compound, end = next > end, next
 	}
-	before := at(text, start-1)
-	w.Quoted = (before == '`' || before == '\'' || before == '"') && (at(text, end) == before || at(text, end) == '(')
-	w.entry = s.grammar.find(text[start:w.End])
-	s.Words = append(s.Words, w)
-	return end
+	w, before := s.add(start, end), at(text, start-1)
+	w.Compound = compound
+	w.Quoted = (before == '`' || before == '\'' || before == '"') && (at(text, next) == before || at(text, next) == '(')
+	return next
+}
+
+func (s *Sentence) add(start, end int) *Word {
+	m := s.meaningOf(start, end)
+	s.Words = s.Words[:len(s.Words)+1]
+	w := &s.Words[len(s.Words)-1]
+	w.Start, w.End, w.Compound, w.Quoted, w.Note, w.entry = start, end, false, false, m.note, m.entry
+	return w
 }
 
 // runsOn reports whether the word ends a sentence or a label that lacks its space: "done.Then".
@@ -205,20 +219,18 @@ func (g *Grammar) find(text string) *word {
 	return g.words[string(key)]
 }
 
-// alnum has a bit for each digit, letter and byte beyond ASCII. It spares the hottest loop its branches.
-var alnum = [4]uint64{0x3ff << '0', 0x07fffffe07fffffe, 1<<64 - 1, 1<<64 - 1}
+var (
+	// alnum are the digits, the letters and the bytes beyond ASCII.
+	alnum         = search.Where(func(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c >= utf8.RuneSelf })
+	inCompound    = search.Where(func(c byte) bool { return alnum.Has(c) || strings.IndexByte(`_-./\@~:$%=?&#+`, c) >= 0 })
+	opensCompound = search.Of("./~$%")
+	// trailing is the punctuation that does not end a compound.
+	trailing = search.Of(".:?_-")
+)
 
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
-func isAlnum(c byte) bool { return alnum[c/64]>>(c%64)&1 != 0 }
+func isAlnum(c byte) bool { return alnum.Has(c) }
 func closes(c byte) bool  { return c == ')' || c == ']' || c == '<' }
-
-func isJoining(c byte) bool {
-	switch c {
-	case '_', '-', '.', '/', '\\', '@', '~', ':', '$', '%', '=', '?', '&', '#', '+':
-		return true
-	}
-	return false
-}
 
 // at is text[i], or zero outside it.
 func at(text string, i int) byte {

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode/utf8"
+
+	"integrity/scan/search"
 )
 
 // Run is an encoded stretch of a text, and what it says.
@@ -21,43 +23,29 @@ const shortestRun = 16
 // Encoded yields the runs of Base64, hex and percent escapes that decode to readable text.
 func Encoded(text string) iter.Seq[Run] {
 	return func(yield func(Run) bool) {
-		for i := 0; i < len(text); i++ {
-			// Most words are short: look ahead first, and step back only in a long one.
-			probe := min(i+shortestRun-1, len(text)-1)
-			back := probe
-			for back >= i && isEncoding(text[back]) {
-				back--
-			}
-			if back >= i {
-				i = back
+		done := 0
+		for start, end := range encodingBytes.Runs(text) {
+			if end-start < shortestRun && end < len(text) || start < done {
 				continue
 			}
-			start := i
-			i = runEnd(text, probe)
-			if decoded, ok := decode(strings.ReplaceAll(text[start:i], "\n", "")); ok && !yield(Run{start, i, decoded}) {
+			done = wrappedEnd(text, start, end)
+			if decoded, ok := decode(strings.ReplaceAll(text[start:done], "\n", "")); ok && !yield(Run{start, done, decoded}) {
 				return
 			}
 		}
 	}
 }
 
-// runEnd finds the end of a run, which may be wrapped as base64(1) and PEM do it.
-func runEnd(text string, i int) int {
+// wrappedEnd takes the first line of a run to the end of the whole, which may be wrapped as base64(1) and PEM do it.
+func wrappedEnd(text string, start, end int) int {
 	const narrowestWrap = 60
-	for lineStart := i - (shortestRun - 1); ; lineStart = i {
-		for i < len(text) && isEncoding(text[i]) {
-			i++
-		}
-		if width := i - lineStart; width < narrowestWrap || width%4 != 0 || i+1 >= len(text) || text[i] != '\n' || !isEncoding(text[i+1]) {
-			return i
-		}
-		i++
+	for end-start >= narrowestWrap && (end-start)%4 == 0 && end+1 < len(text) && text[end] == '\n' && encodingBytes.Has(text[end+1]) {
+		start, end = end+1, encodingBytes.Skip(text, end+1)
 	}
+	return end
 }
 
-func isEncoding(c byte) bool {
-	return c|0x20-'a' < 26 || c-'0' < 10 || c == '+' || c == '/' || c == '%' || c == '-' || c == '_'
-}
+var encodingBytes = search.Of(search.Alphanumeric + "+/%-_")
 
 func decode(run string) (string, bool) {
 	if strings.Contains(run, "%") {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"integrity/lockfile"
+	"integrity/scan/search"
 )
 
 // Text is normalised text that knows where each of its bytes came from.
@@ -39,12 +40,7 @@ func Normalize(source string) Text {
 	var t Text
 	var out strings.Builder
 	copied := 0
-	for i := 0; i < len(source); {
-		c := source[i]
-		if c >= ' ' && c < 0x7f && c != '&' && c != '\\' || c == '\n' || c == '\t' {
-			i++
-			continue
-		}
+	for i := ordinary.Skip(source, 0); i < len(source); i = ordinary.Skip(source, i) {
 		replacement, size := rewrite(source, i)
 		replacement = replacement[:min(len(replacement), size)] // a longer one would send offsets backwards
 		if replacement != source[i:i+size] {
@@ -69,6 +65,9 @@ func Normalize(source string) Text {
 	}
 	return t
 }
+
+// ordinary are the bytes that stand for themselves.
+var ordinary = search.Where(func(c byte) bool { return c >= ' ' && c < 0x7f && c != '&' && c != '\\' || c == '\n' || c == '\t' })
 
 // rewrite returns what stands for the character, entity or escape at i, and its size.
 func rewrite(source string, i int) (string, int) {
