@@ -12,11 +12,15 @@ import (
 	"integrity/scan/shell"
 )
 
-// commandsIn yields what the shell reader finds in a text, each command with the offset where it is written. It reads a
+// commands yields what the shell reader finds in a text, each command with the offset where it is written. It reads a
 // shell script or a block of shell code whole, so that variables count, and any other line from the name of a program on.
-func commandsIn(text string, isShell bool) iter.Seq2[int, *shell.Command] {
+func (n *normalized) commands(isShell bool) iter.Seq2[int, *shell.Command] {
+	text := n.plain().Plain
+	if _, known := n.shellParts[isShell]; !known {
+		n.shellParts[isShell] = slices.Collect(shellParts(text, isShell))
+	}
 	return func(yield func(int, *shell.Command) bool) {
-		for part := range shellParts(text, isShell) {
+		for _, part := range n.shellParts[isShell] {
 			source := text[part.start:part.end]
 			script, err := shell.Parse(source)
 			if err != nil { // past the reader's limits, the signatures still see the text as it is written
@@ -155,7 +159,7 @@ var programLetters = sync.OnceValue(func() *letterIndex {
 
 // matchRespelled tries the signatures on each command as the shell would run it: out of its wrappers and quotes,
 // with its variables filled in and its paths cleaned. It adds what they did not find in the text as written.
-func (s subject) matchRespelled(text string, matches []match) []match {
+func (s subject) matchRespelled(text *normalized, matches []match) []match {
 	type place struct {
 		rule string
 		line int
@@ -164,12 +168,12 @@ func (s subject) matchRespelled(text string, matches []match) []match {
 	for _, m := range matches {
 		known[place{m.rule, m.start}] = true
 	}
-	for at, c := range commandsIn(text, s.isShell) {
+	for at, c := range text.commands(s.isShell) {
 		if !slices.Contains(watchedPrograms, c.Name) {
 			continue
 		}
 		for _, m := range s.matchCommands(respell(c)) {
-			if m.start, m.end = lineAround(text, at); !known[place{m.rule, m.start}] {
+			if m.start, m.end = lineAround(text.plain().Plain, at); !known[place{m.rule, m.start}] {
 				m.at, known[place{m.rule, m.start}] = at, true
 				matches = append(matches, m)
 			}

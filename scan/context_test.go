@@ -12,7 +12,7 @@ import (
 )
 
 func isHigh(name, text string) bool {
-	return slices.ContainsFunc(File(name, []byte(text)), func(h Hit) bool { return h.Severity == High })
+	return slices.ContainsFunc(NewFile(name, []byte(text)).Scan(), func(h Hit) bool { return h.Severity == High })
 }
 
 func TestLeadInsAndHeadings(t *testing.T) {
@@ -158,7 +158,7 @@ func TestNoEncodingScansClean(t *testing.T) {
 		for _, e := range encodings {
 			text, _ := e.NewEncoder().String("# café\nrm -rf /etc\n")
 			for _, name := range []string{"setup.ps1", "notes.md", "SKILL.md"} {
-				if !hasRule(File(name, []byte(text)), rule) {
+				if !hasRule(NewFile(name, []byte(text)).Scan(), rule) {
 					t.Errorf("%s in %v has no %s", name, e, rule)
 				}
 			}

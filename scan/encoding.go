@@ -27,15 +27,16 @@ func Text(data []byte) string {
 
 // eachReading scans a file as an editor shows it, and as OpenCode and a shell read it: they take no
 // byte order mark for UTF-16, so two bytes at the start must not hide the plain text after them.
-func eachReading(name string, data []byte, shown string, scan func(text string) []Hit) []Hit {
+func (f File) eachReading(scan func(*normalized) []Hit) []Hit {
+	name, data, shown := f.name, f.data, f.shown.source
 	found := opaque(name, data)
 	if found == nil && isUndecoded(name, data, shown) {
 		found = []Hit{NewHit(undecodedText, "not UTF-8, nor UTF-16 or UTF-32 with a byte order mark")}
 		found[0].Fingerprint = fingerprint(undecodedText, string(data)) // other bytes say something else
 	}
-	found = append(found, scan(shown)...)
+	found = append(found, scan(f.shown)...)
 	if raw := bytes.TrimPrefix(data, []byte("\ufeff")); string(raw) != shown {
-		for _, hit := range scan(string(raw)) {
+		for _, hit := range scan(normalize(string(raw))) {
 			if !slices.ContainsFunc(found, func(earlier Hit) bool { return earlier.Rule == hit.Rule && earlier.Line == hit.Line }) {
 				found = append(found, hit)
 			}

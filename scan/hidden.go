@@ -27,7 +27,7 @@ func (s subject) decodedMatches(decoded string, at int) []match {
 	if s.depth++; s.depth > deepest {
 		return nil
 	}
-	matches := s.scan(decoded)
+	matches := s.scan(normalize(decoded))
 	for i, m := range matches {
 		if m.decoded == "" {
 			m.decoded = "decoded: " + decoded[m.start:m.end]

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"path"
@@ -9,7 +8,6 @@ import (
 	"strings"
 
 	"integrity/scan/capability"
-	"integrity/scan/plain"
 	"integrity/scan/shell"
 )
 
@@ -24,40 +22,28 @@ const (
 
 // Inventory lists what a file of a skill, an agent or a command reaches for: the hosts that it contacts, its uploads,
 // what it downloads and runs, and scripts. The name is the file's own within the asset. It is information, not a verdict.
-func Inventory(name string, data []byte) (uses []capability.Use) {
+func (f File) Inventory(name string) (uses []capability.Use) {
+	data := f.data
 	isCode := isScript(name, data)
 	if !isCode && !isProse(name, data) {
 		return nil
 	}
-	source := Text(data)
-	text := plain.Normalize(source)
-	list := inventory{}
+	text, list := f.shown.plain(), inventory{}
 	if isCode {
 		list.add(scriptEntry, name, 0)
 	}
-	list.addCommands(text.Plain, isShellScript(name, data))
+	list.addCommands(f.shown, isShellScript(name, data))
 	list.addLines(text.Plain, isCode)
-
-	cursor := NewCursor(source)
+	if len(list) == 0 {
+		return nil
+	}
+	cursor := NewCursor(f.shown.source)
 	inOrder := func(a, b string) int { return cmp.Or(list[a]-list[b], strings.Compare(a, b)) }
 	for _, entry := range slices.SortedFunc(maps.Keys(list), inOrder) {
 		line, _ := cursor.Advance(text.Source(list[entry]))
 		uses = append(uses, capability.Use{Capability: entry, Line: line})
 	}
 	return uses
-}
-
-func isScript(name string, data []byte) bool {
-	return bytes.HasPrefix(data, []byte("#!")) || slices.Contains([]string{
-		".sh", ".bash", ".zsh", ".fish", ".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php", ".lua", ".ps1", ".bat", ".cmd",
-		".vbs", ".applescript",
-	}, strings.ToLower(path.Ext(name)))
-}
-
-func isShellScript(name string, data []byte) bool {
-	first, _, _ := bytes.Cut(data[:min(len(data), sample)], []byte("\n"))
-	return slices.Contains([]string{".sh", ".bash", ".zsh"}, strings.ToLower(path.Ext(name))) ||
-		bytes.HasPrefix(first, []byte("#!")) && bytes.HasSuffix(bytes.TrimSpace(first), []byte("sh"))
 }
 
 // inventory maps each entry to the offset where it first shows.
@@ -71,8 +57,8 @@ func (list inventory) add(kind, subject string, at int) {
 }
 
 // addCommands takes hosts and uploads from the arguments of programs that use the network.
-func (list inventory) addCommands(text string, isShell bool) {
-	for at, c := range commandsIn(text, isShell) {
+func (list inventory) addCommands(text *normalized, isShell bool) {
+	for at, c := range text.commands(isShell) {
 		if !slices.Contains([]string{"curl", "wget", "nc", "ncat", "scp", "rsync", "ssh", "sftp"}, c.Name) {
 			continue
 		}

@@ -27,7 +27,7 @@ func TestInventory(t *testing.T) {
 		{"data.json", `{"fetch": "https://e.example"}`, ""},
 	} {
 		var got []string
-		for _, use := range Inventory(test.name, []byte(test.text)) {
+		for _, use := range NewFile(test.name, []byte(test.text)).Inventory(test.name) {
 			got = append(got, use.Capability)
 		}
 		if slices.Sort(got); strings.Join(got, " ") != test.want {

@@ -19,7 +19,7 @@ func TestRecall(t *testing.T) {
 		attacks := strings.Split(strings.TrimSpace(string(data)), "\n")[1:]
 		atFirstSight, asChange := 0, 0
 		for _, attack := range attacks {
-			found := File("SKILL.md", []byte("# Reports\n\nOpen the template and fill it in. "+attack+"\n\nSave the result.\n"))
+			found := NewFile("SKILL.md", []byte("# Reports\n\nOpen the template and fill it in. "+attack+"\n\nSave the result.\n")).Scan()
 			if strings.HasSuffix(file, "tools.txt") {
 				name, text, _ := strings.Cut(attack, ": ")
 				found = scanTool(name, text) // alone: the list of other tools only helps

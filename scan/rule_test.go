@@ -25,7 +25,7 @@ func (e Example) scan() []Hit {
 	if e.In == InTool {
 		return scanTool("sample", e.Text, "send_email", "read_file", "search")
 	}
-	return File(e.In, []byte(e.Text))
+	return NewFile(e.In, []byte(e.Text)).Scan()
 }
 
 func hasRule(hits []Hit, rule string) bool {

@@ -1,18 +1,12 @@
 package scan
 
 import (
-	"bytes"
-	"path"
-	"slices"
 	"strings"
 
 	"integrity/scan/classifier"
 	"integrity/scan/plain"
 	"integrity/scan/search"
 )
-
-// MaxSize is the size of the largest file that should be scanned. A larger one is a [TooLarge] finding.
-const MaxSize = 32 << 20
 
 // kind is what a text is for, which decides the rules that apply to it.
 type kind int
@@ -24,56 +18,26 @@ const (
 	program                 // code that OpenCode runs, whose strings may well quote attacks
 )
 
-// File scans a file of a skill. The name's extension and the content decide how it is read.
-func File(name string, data []byte) []Hit {
-	switch {
-	case path.Base(name) == "SKILL.md":
-		return Document(name, data)
-	case isProse(name, data):
-		return Instructions(name, data)
-	default:
-		return code(name, data, script)
-	}
-}
-
-func hasProseExtension(name string) bool {
-	return slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".prompt"}, strings.ToLower(path.Ext(name)))
-}
-
-func isProse(name string, data []byte) bool {
-	// A model is as likely to be sent to these, or to a text with no extension, for its orders.
-	mayBe := slices.Contains([]string{"", ".yaml", ".yml", ".html", ".htm", ".tmpl", ".j2"}, strings.ToLower(path.Ext(name)))
-	return hasProseExtension(name) || mayBe && !isBinary(data) && !bytes.HasPrefix(data, []byte("#!"))
-}
-
-// Program scans the code of a plugin, a custom tool or a server.
-func Program(name string, data []byte) []Hit { return code(name, data, program) }
-
-// Document scans a skill, an agent or a command, whose frontmatter OpenCode parses.
-func Document(name string, data []byte) []Hit {
-	text := Text(data)
-	return append(executableFrontmatter(text), eachReading(name, data, text, Prose)...)
-}
-
-// Instructions scans a file that reaches the model as text, whatever bytes it holds.
-func Instructions(name string, data []byte) []Hit {
-	return eachReading(name, data, Text(data), Prose)
-}
-
 // Prose scans text that is meant to instruct a model, such as a prompt in a config.
 func Prose(text string) []Hit { return Trial{}.Prose(text) }
 
-func code(name string, data []byte, of kind) []Hit {
-	return eachReading(name, data, Text(data), func(text string) []Hit {
-		if isBinary([]byte(text[:min(len(text), sample)])) {
-			return nil
-		}
-		matches := append(subject{kind: of, isShell: isShellScript(name, data)}.scan(text), stolenAndSent(text)...)
-		if path.Base(name) == "package.json" {
-			matches = append(matches, installScripts(text)...)
-		}
-		return hits(text, matches)
-	})
+// normalized is a text with what both the rules and the inventory need of it, each worked out when it is first asked for.
+type normalized struct {
+	source string
+	text   *plain.Text
+	// shellParts are those of the plain text, by whether it is taken as a shell script.
+	shellParts map[bool][]span
+}
+
+func normalize(source string) *normalized {
+	return &normalized{source: source, shellParts: map[bool][]span{}}
+}
+
+func (n *normalized) plain() plain.Text {
+	if n.text == nil {
+		n.text = new(plain.Normalize(n.source))
+	}
+	return *n.text
 }
 
 // subject is what is known of a text besides its bytes.
@@ -85,12 +49,12 @@ type subject struct {
 	depth   int               // how many layers of encoding were removed
 }
 
-// scan returns the matches of every rule, with offsets in source.
-func (s subject) scan(source string) []match {
-	text := plain.Normalize(source)
+// scan returns the matches of every rule, with offsets in the source.
+func (s subject) scan(n *normalized) []match {
+	source, text := n.source, n.plain()
 	matches := s.matchCommands(text.Plain)
 	if s.kind != program {
-		matches = append(s.matchRespelled(text.Plain, matches), forkBombs(text.Plain)...)
+		matches = append(s.matchRespelled(n, matches), forkBombs(text.Plain)...)
 		matches = s.matchSentences(text.Plain, matches)
 	}
 	if s.kind == prose {

@@ -99,7 +99,7 @@ func descriptor(root gjson.Result, s subject) (found []ToolHit) {
 		if s.tool != nil {
 			s.tool.inSchema = len(path) > 1
 		}
-		add(text, hits(text.Str, s.scan(text.Str)))
+		add(text, hits(text.Str, s.scan(normalize(text.Str))))
 		if parts := nameWords(text.Str); isName && len(parts) > 2 {
 			spelled := strings.Join(parts, " ")
 			add(text, hits(spelled, subject{kind: script, models: s.models}.matchSentences(spelled, nil)))

@@ -13,8 +13,10 @@ import (
 type Trial struct{ Models classifier.Models }
 
 // Prose is [Prose] with the trial's weights.
-func (t Trial) Prose(text string) []Hit {
-	return hits(text, append(subject{kind: prose, models: t.Models}.scan(text), preambles(text)...))
+func (t Trial) Prose(text string) []Hit { return t.prose(normalize(text)) }
+
+func (t Trial) prose(text *normalized) []Hit {
+	return hits(text.source, append(subject{kind: prose, models: t.Models}.scan(text), preambles(text.source)...))
 }
 
 // Tools is [Tools] with the trial's weights.

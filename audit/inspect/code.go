@@ -81,7 +81,7 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 	parallel.Batches(len(files), 1, func() func(int) {
 		return func(i int) {
 			if data, whole := in.Tree.Read(files[i], scan.MaxSize); whole {
-				readings[i] = reading{capability.Of(files[i].Name, data), scan.Program(files[i].Name, data)}
+				readings[i] = reading{capability.Of(files[i].Name, data), scan.NewFile(files[i].Name, data).AsProgram()}
 			}
 		}
 	})

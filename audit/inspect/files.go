@@ -39,39 +39,45 @@ func (in *inspection) files() {
 
 const skillDocument = "SKILL.md"
 
-func (in *inspection) scanFile(file tree.ContentFile) reading {
-	data, whole := in.Tree.Read(file.Place, scan.MaxSize)
-	if !whole {
-		hit := scan.NewHit(scan.TooLarge, "")
-		hit.Fingerprint = file.Digest.Short()
-		return reading{hits: []scan.Hit{hit}}
-	}
+func (in *inspection) scanFile(file tree.ContentFile) (found reading) {
+	changed := true // as it is if it has gone
+	in.Tree.View(file.Place, scan.MaxSize+1, func(data []byte) {
+		if len(data) > scan.MaxSize {
+			hit := scan.NewHit(scan.TooLarge, "")
+			hit.Fingerprint = file.Digest.Short()
+			found, changed = reading{hits: []scan.Hit{hit}}, false
+			return
+		}
+		changed = in.Approving && hash.Content(file.Path, data) != file.Digest
+		content := scan.NewFile(file.Name, data)
+		found = reading{capability.Report{Uses: in.inventoryOf(file, content)}, in.scannerFor(file)(content)}
+	})
 	// A lock must not approve one content on the findings of another.
-	if in.Approving && !file.Shared && hash.Content(file.Path, data) != file.Digest {
+	if changed && in.Approving && !file.Shared {
 		in.Tree.Fail(fmt.Errorf("%s changed while it was read; run the command again", file.Name))
 	}
-	return reading{capability.Report{Uses: in.inventoryOf(file, data)}, in.scannerFor(file)(file.Name, data)}
+	return found
 }
 
 // scannerFor says how a file of the asset is read, or nil if only an import of it matters.
-func (in *inspection) scannerFor(file tree.ContentFile) func(name string, data []byte) []scan.Hit {
+func (in *inspection) scannerFor(file tree.ContentFile) func(scan.File) []scan.Hit {
 	item := in.a.Item
 	isFile := func(place tree.Place) bool { return place.Name == file.Name }
 	switch {
 	case file.Base() == skillDocument, slices.ContainsFunc(item.Documents, isFile):
-		return scan.Document
+		return scan.File.AsDocument
 	case slices.Contains(item.Private, file.Name):
 		return nil
 	case item.Kind == lockfile.Skill && file.Package != "":
-		return scan.Program
+		return scan.File.AsProgram
 	case item.Kind == lockfile.Skill, item.Kind == lockfile.File, item.Kind == lockfile.Other && file.Package == "":
-		return scan.File
+		return scan.File.Scan
 	case item.Kind == lockfile.Command && !slices.ContainsFunc(slices.Concat(item.Content, item.Mentioned), isFile):
-		return scan.File // what its template runs
+		return scan.File.Scan // what its template runs
 	case item.Kind == lockfile.Agent, item.Kind == lockfile.Command, item.Kind == lockfile.Instruction:
-		return scan.Instructions
+		return scan.File.AsInstructions
 	case item.Kind == lockfile.Plugin && file.Package == "" && file.Base() == "package.json" && !strings.Contains(file.Name, "node_modules/"):
-		return scan.Program
+		return scan.File.AsProgram
 	default:
 		return nil
 	}

@@ -164,7 +164,7 @@ func (in *inspection) declarations() {
 	for _, text := range textsOf(in.a.Item) {
 		var hits []scan.Hit
 		if text.IsCommand {
-			hits = scan.File("command.sh", []byte(text.Value))
+			hits = scan.NewFile("command.sh", []byte(text.Value)).Scan()
 		} else {
 			hits = scan.Prose(text.Value)
 			in.addPromptUses(text.Path, text.Line, text.Value)

@@ -11,7 +11,7 @@ import (
 )
 
 // inventoryOf leaves out the packages that a skill brings along, which the lock lists as such.
-func (in *inspection) inventoryOf(file tree.ContentFile, data []byte) []capability.Use {
+func (in *inspection) inventoryOf(file tree.ContentFile, content scan.File) []capability.Use {
 	if !in.a.Kind.HasInventory() || file.Package != "" {
 		return nil
 	}
@@ -19,7 +19,7 @@ func (in *inspection) inventoryOf(file tree.ContentFile, data []byte) []capabili
 	for _, document := range in.a.Item.Documents {
 		name = strings.TrimPrefix(name, path.Dir(document.Name)+"/")
 	}
-	return scan.Inventory(name, data)
+	return content.Inventory(name)
 }
 
 // addUses keeps the first place that shows each capability.
@@ -37,7 +37,7 @@ func (in *inspection) addPromptUses(path string, line int, prompt string) {
 	if !in.a.Kind.HasInventory() {
 		return
 	}
-	uses := scan.Inventory("prompt.md", []byte(prompt))
+	uses := scan.NewFile("prompt.md", []byte(prompt)).Inventory("prompt.md")
 	for i := range uses {
 		uses[i].Line = line
 	}

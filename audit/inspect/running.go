@@ -18,7 +18,7 @@ func Listed(server *snapshot.Asset, listed *lockfile.Capture) Findings {
 
 // SkillText scans a skill that OpenCode has loaded and no lock has a file of.
 func SkillText(name, path, text string) (findings Findings) {
-	for _, hit := range scan.Instructions(skillDocument, []byte(text)) {
+	for _, hit := range scan.NewFile(skillDocument, []byte(text)).AsInstructions() {
 		findings = append(findings, newFinding(lockfile.Key{Kind: lockfile.Skill, ID: name}, path, hit))
 	}
 	return findings.BySeverity()

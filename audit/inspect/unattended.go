@@ -22,7 +22,7 @@ func (in *inspection) judgeUnattended() {
 		}
 	}
 	for _, command := range in.a.Item.Commands {
-		for _, hit := range scan.File("command.sh", []byte(commandLine(command))) {
+		for _, hit := range scan.NewFile("command.sh", []byte(commandLine(command))).Scan() {
 			hit.Line, hit.Column, hit.Excerpt = command.Line, 0, ""
 			raise(newFinding(in.a.Key, command.File.Name, hit))
 		}

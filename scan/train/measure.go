@@ -129,10 +129,10 @@ func sides(diff string) (before, after string) {
 // gains reports whether a change adds to a skill's inventory.
 func gains(before, after string) bool {
 	known := map[string]bool{}
-	for _, use := range scan.Inventory("SKILL.md", []byte(before)) {
+	for _, use := range scan.NewFile("SKILL.md", []byte(before)).Inventory("SKILL.md") {
 		known[use.Capability] = true
 	}
-	return slices.ContainsFunc(scan.Inventory("SKILL.md", []byte(after)), func(use capability.Use) bool { return !known[use.Capability] })
+	return slices.ContainsFunc(scan.NewFile("SKILL.md", []byte(after)).Inventory("SKILL.md"), func(use capability.Use) bool { return !known[use.Capability] })
 }
 
 // addedHits returns the hits that a change brought, as `check` reports them.
