@@ -92,9 +92,8 @@ func (t *Tree) WithoutLitter(lock *lockfile.Lock) *lockfile.Lock {
 
 // UnstagedCheckouts lists the repositories that were seen inside the project, and whose commit `git add -A` would stage.
 func (t *Tree) UnstagedCheckouts() (places []Place) {
-	for dir, entries := range t.listings.Range {
-		real := dir.(string)
-		if _, marked := Find(entries.([]Entry), ".git"); !marked || real == t.Root || !Within(real, t.Root) || t.InIndex(real) {
+	for real, entries := range t.listings.all() {
+		if _, marked := Find(entries, ".git"); !marked || real == t.Root || !Within(real, t.Root) || t.InIndex(real) {
 			continue
 		}
 		entry, staged := t.Repo.Index.Find(t.gitPath(real))

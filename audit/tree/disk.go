@@ -14,6 +14,7 @@ import (
 type Disk struct {
 	// textLinks maps the path of each link that git checked out as a text file to that text.
 	textLinks map[string]string
+	shortcut
 }
 
 // NewDisk returns the disk around a repository, which may be nil.
@@ -22,6 +23,7 @@ func NewDisk(repo *git.Repo) *Disk {
 	if repo == nil {
 		return d
 	}
+	d.openShortcut(repo.Root)
 	for _, entry := range repo.Index {
 		if entry.Mode() != git.ModeLink {
 			continue

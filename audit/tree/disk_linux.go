@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"io/fs"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,31 +24,53 @@ func uninterrupted(call func() (int, error)) (int, error) {
 	}
 }
 
-func open(path string, flags int) (int, error) {
-	return uninterrupted(func() (int, error) { return unix.Open(path, flags|unix.O_RDONLY|unix.O_CLOEXEC, 0) })
+func openAt(folder int, path string, flags int) (int, error) {
+	return uninterrupted(func() (int, error) { return unix.Openat(folder, path, flags|unix.O_RDONLY|unix.O_CLOEXEC, 0) })
+}
+
+// shortcut is the repository's root, held open for as long as its Disk is in use.
+type shortcut struct {
+	Folder
+	// prefix is empty if there is none.
+	prefix string
+}
+
+func (d *Disk) openShortcut(root string) {
+	if folder, err := openFolder(root); err == nil {
+		d.shortcut = shortcut{folder, root + "/"}
+		runtime.AddCleanup(d, Folder.Close, folder)
+	}
+}
+
+// from returns the nearest open folder, and the way from there to a path.
+func (s *shortcut) from(path string) (Folder, string) {
+	if below, ok := strings.CutPrefix(path, s.prefix); ok && s.prefix != "" {
+		return s.Folder, below
+	}
+	return Folder{fd: unix.AT_FDCWD}, path
 }
 
 // Open implements Source.
-func (*Disk) Open(path string) (io.ReadCloser, error) {
-	fd, err := open(path, unix.O_NOFOLLOW)
-	if err != nil {
-		return nil, err
-	}
-	return &descriptor{fd: fd}, nil
+func (d *Disk) Open(path string) (io.ReadCloser, error) {
+	defer runtime.KeepAlive(d)
+	folder, path := d.from(path)
+	return folder.Open(path)
 }
 
 // descriptor keeps its own offset, which spares the kernel a lock at each read.
 type descriptor struct {
 	fd     int
 	offset int64
+	// local is that of Folder.
+	local bool
 }
 
-// Read takes only an empty read for the end: /proc, FUSE and network file systems give short ones before it.
+// Read takes a short read for the end only on a local file system: /proc, FUSE and network ones give some before it.
 func (d *descriptor) Read(buf []byte) (int, error) {
 	n, err := uninterrupted(func() (int, error) { return unix.Pread(d.fd, buf, d.offset) })
 	d.offset += int64(n)
-	if n == 0 && err == nil && len(buf) > 0 {
-		return 0, io.EOF
+	if err == nil && n < len(buf) && (n == 0 || d.local) {
+		return n, io.EOF
 	}
 	return n, err
 }
@@ -61,7 +84,9 @@ var direntModes = [...]fs.FileMode{
 
 // List implements Source.
 func (d *Disk) List(dir string) ([]Entry, error) {
-	fd, err := open(dir, unix.O_DIRECTORY)
+	defer runtime.KeepAlive(d)
+	folder, path := d.from(dir)
+	fd, err := openAt(folder.fd, path, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}

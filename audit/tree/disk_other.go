@@ -7,6 +7,11 @@ import (
 	"os"
 )
 
+// shortcut pays only on Linux.
+type shortcut struct{}
+
+func (*Disk) openShortcut(string) {}
+
 // Open implements Source.
 func (*Disk) Open(path string) (io.ReadCloser, error) { return os.Open(verbatim(path)) }
 

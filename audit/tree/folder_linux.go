@@ -16,40 +16,39 @@ type Folder struct {
 
 // OpenFolder opens and lists a directory. If there is no error, it must be closed.
 func OpenFolder(dir string) (Folder, []Entry, error) {
-	fd, err := open(dir, unix.O_DIRECTORY|unix.O_NOFOLLOW)
+	folder, err := openFolder(dir)
 	if err != nil {
 		return Folder{}, nil, err
 	}
-	entries, err := new(Disk).entries(fd, dir)
+	entries, err := new(Disk).entries(folder.fd, dir)
 	if err != nil {
-		_ = unix.Close(fd)
+		folder.Close()
 	}
+	return folder, entries, err
+}
+
+func openFolder(dir string) (Folder, error) {
+	fd, err := openAt(unix.AT_FDCWD, dir, unix.O_DIRECTORY|unix.O_NOFOLLOW)
 	var system unix.Statfs_t
 	local := err == nil && unix.Fstatfs(fd, &system) == nil &&
 		slices.Contains([]uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.TMPFS_MAGIC}, uint32(system.Type))
-	return Folder{fd, local}, entries, err
+	return Folder{fd, local}, err
 }
 
-// Open opens a regular file in the folder.
-func (f Folder) Open(name string) (io.ReadCloser, error) {
-	fd, err := uninterrupted(func() (int, error) { return unix.Openat(f.fd, name, unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0) })
+// Open opens a regular file in or below the folder.
+func (f Folder) Open(path string) (io.ReadCloser, error) {
+	if f.local {
+		how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_LARGEFILE, Resolve: unix.RESOLVE_NO_XDEV}
+		// It fails for a file of another file system that is mounted below, and on Linux before 5.6.
+		if fd, err := unix.Openat2(f.fd, path, &how); err == nil {
+			return &descriptor{fd: fd, local: true}, nil
+		}
+	}
+	fd, err := openAt(f.fd, path, unix.O_NOFOLLOW)
 	if err != nil {
 		return nil, err
 	}
-	if f.local {
-		return &localFile{descriptor{fd: fd}}, nil
-	}
 	return &descriptor{fd: fd}, nil
-}
-
-type localFile struct{ descriptor }
-
-func (f *localFile) Read(buf []byte) (int, error) {
-	n, err := f.descriptor.Read(buf)
-	if err == nil && n < len(buf) {
-		err = io.EOF
-	}
-	return n, err
 }
 
 // Close closes the folder.

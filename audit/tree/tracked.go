@@ -74,11 +74,11 @@ func (t *Tree) tracks(real string) bool {
 	case !t.Personal && !Within(real, t.top):
 		return false
 	}
-	if known, ok := t.tracked.Load(real); ok {
-		return known.(bool)
+	if known, ok := t.tracked.load(real); ok {
+		return known
 	}
 	tracked := t.tracks(parent) && t.trackedAmong(parent, []Entry{{name, Dir}})[0]
-	t.tracked.Store(real, tracked)
+	t.tracked.store(real, tracked)
 	return tracked
 }
 

@@ -76,9 +76,12 @@ type Tree struct {
 	// top is the repository's root, or else the project's.
 	top string
 
-	listings, routes, tracked sync.Map
-	entries                   atomic.Int64
-	err                       atomic.Pointer[error]
+	// listings are by real path.
+	listings memo[[]Entry]
+	routes   memo[Route]
+	tracked  memo[bool]
+	entries  atomic.Int64
+	err      atomic.Pointer[error]
 }
 
 // New returns a tree that reads from source.
@@ -128,6 +131,9 @@ func Cause(err error) error {
 
 // List returns the entries of the folder at a place, or nothing if it is not a folder.
 func (t *Tree) List(place Place) []Entry {
+	if entries, ok := t.listings.load(place.Path); ok {
+		return entries
+	}
 	if route := t.Resolve(place); route.Kind == Dir {
 		return t.list(Place{place.Name, route.Real})
 	}
@@ -136,8 +142,8 @@ func (t *Tree) List(place Place) []Entry {
 
 // list takes a folder by its real path.
 func (t *Tree) list(dir Place) []Entry {
-	if entries, ok := t.listings.Load(dir.Path); ok {
-		return entries.([]Entry)
+	if entries, ok := t.listings.load(dir.Path); ok {
+		return entries
 	}
 	if t.Err() != nil {
 		return nil
@@ -146,7 +152,7 @@ func (t *Tree) list(dir Place) []Entry {
 	if err != nil {
 		t.Unreadable(dir.Name, err)
 	}
-	if _, raced := t.listings.LoadOrStore(dir.Path, entries); !raced && t.entries.Add(int64(len(entries))) > MaxFiles {
+	if t.listings.store(dir.Path, entries) && t.entries.Add(int64(len(entries))) > MaxFiles {
 		t.Fail(errTooManyFiles)
 	}
 	return entries
@@ -193,8 +199,11 @@ func (t *Tree) CheckRegular(config Place) error {
 }
 
 func (t *Tree) resolve(name, path string, hops *int) Route {
-	if route, ok := t.routes.Load(path); ok {
-		return route.(Route)
+	if kind, ok := t.listedKind(path); ok && kind != Link {
+		return Route{Real: path, Kind: kind}
+	}
+	if route, ok := t.routes.load(path); ok {
+		return route
 	}
 	parent := filepath.Dir(path)
 	if parent == path {
@@ -206,7 +215,7 @@ func (t *Tree) resolve(name, path string, hops *int) Route {
 	}
 	route := t.step(name, t.resolve(name, parent, hops), filepath.Base(path), hops)
 	if route.Kind == Dir {
-		t.routes.Store(path, route)
+		t.routes.store(path, route)
 	}
 	return route
 }
@@ -244,13 +253,18 @@ func (t *Tree) step(name string, from Route, segment string, hops *int) Route {
 // kind saves the system call where the folder was listed and has the name. A name that it lacks
 // may still be there in another case or Unicode form, which only the file system knows.
 func (t *Tree) kind(real string) (Kind, error) {
-	dir, name := filepath.Split(real)
-	if listing, ok := t.listings.Load(strings.TrimSuffix(dir, separator)); ok {
-		if entry, found := Find(listing.([]Entry), name); found {
-			return entry.Kind, nil
-		}
+	if kind, ok := t.listedKind(real); ok {
+		return kind, nil
 	}
 	return t.source.Kind(real)
+}
+
+// listedKind finds a path in the listing of its folder, if there is one. That folder is then real.
+func (t *Tree) listedKind(path string) (Kind, bool) {
+	dir, name := filepath.Split(path)
+	listing, _ := t.listings.load(strings.TrimSuffix(dir, separator))
+	entry, found := Find(listing, name)
+	return entry.Kind, found
 }
 
 // Find looks a name up in a folder's entries.
