@@ -69,6 +69,9 @@ func (k Key) String() string { return string(k.Kind) + ":" + k.ID }
 
 // Compare orders keys as reports do.
 func (k Key) Compare(other Key) int {
+	if k.Kind == other.Kind {
+		return strings.Compare(k.ID, other.ID)
+	}
 	return cmp.Or(slices.Index(Kinds, k.Kind)-slices.Index(Kinds, other.Kind), strings.Compare(k.ID, other.ID))
 }
 

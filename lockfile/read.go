@@ -1,11 +1,14 @@
 package lockfile
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -83,20 +86,40 @@ func read(text string) (*Lock, error) {
 	case unknown.Exists():
 		r.fail(unknown, "unknown key")
 	}
+	var values []gjson.Result
 	r.object(assets, func(class string, members gjson.Result) {
 		kind, ok := KindOf(class)
 		if !ok {
 			r.fail(members, "unknown class")
 		}
 		r.object(members, func(id string, value gjson.Result) {
-			lock.Assets = append(lock.Assets, r.asset(Key{kind, id}, value))
+			lock.Assets, values = append(lock.Assets, &Asset{Key: Key{kind, id}}), append(values, value)
 		})
 	})
-	if r.err != nil {
-		return nil, r.err
+	if err := cmp.Or(readAssets(text, lock.Assets, values), r.err); err != nil {
+		return nil, err
 	}
 	lock.Assets, lock.Outdated = New(lock.Assets).Assets, version.Num < SchemaVersion
 	return lock, nil
+}
+
+// readAssets fills in the assets from their values, on every core if the lock is large. It returns the first error in the text.
+func readAssets(text string, assets []*Asset, values []gjson.Result) error {
+	const bytesForACore = 256 << 10
+	errs, parts := make([]error, len(assets)), min(1+len(text)/bytesForACore, runtime.GOMAXPROCS(0))
+	readPart := func(part int) {
+		for i, r := part, (reader{text: text}); i < len(assets) && r.err == nil; i += parts {
+			r.asset(assets[i], values[i])
+			errs[i] = r.err
+		}
+	}
+	var others sync.WaitGroup
+	for part := 1; part < parts; part++ {
+		others.Go(func() { readPart(part) })
+	}
+	readPart(0)
+	others.Wait()
+	return cmp.Or(errs...)
 }
 
 // reader keeps the first error, so that the walk reads straight through.
@@ -127,21 +150,27 @@ func (r *reader) object(object gjson.Result, visit func(key string, value gjson.
 	}
 }
 
-func (r *reader) asset(key Key, value gjson.Result) *Asset {
-	a := &Asset{Key: key}
-	// Files and the lists that every asset has are read by hand, for speed.
-	lists := map[string]*[]string{"capabilities": &a.Capabilities, "installed": &a.Installed, "names": &a.Names, "sources": &a.Sources}
+func (r *reader) asset(a *Asset, value gjson.Result) {
 	var rest []string
 	r.object(value, func(name string, member gjson.Result) {
-		if list, ok := lists[name]; ok {
-			*list = r.list(member)
-		} else if name == "files" {
+		// What many assets have is read by hand, for speed.
+		switch name {
+		case "capabilities":
+			a.Capabilities = r.list(member)
+		case "files":
 			a.Files = r.files(member)
-		} else if name == "pins" {
+		case "installed":
+			a.Installed = r.list(member)
+		case "names":
+			a.Names = r.list(member)
+		case "pins":
 			a.Pins = r.pins(member)
-		} else if name != strings.ToLower(name) {
-			r.fail(member, "unknown key") // encoding/json would take it for the lower-case one
-		} else {
+		case "sources":
+			a.Sources = r.list(member)
+		default:
+			if name != strings.ToLower(name) {
+				r.fail(member, "unknown key") // encoding/json would take it for the lower-case one
+			}
 			r.distinctKeys(member, 0)
 			rest = append(rest, fmt.Sprintf("%q:%s", name, member.Raw))
 		}
@@ -159,7 +188,6 @@ func (r *reader) asset(key Key, value gjson.Result) *Asset {
 			r.fail(value, err.Error())
 		}
 	}
-	return a
 }
 
 // distinctKeys holds a whole value to the rule that no key is repeated.
@@ -175,12 +203,13 @@ func (r *reader) distinctKeys(value gjson.Result, depth int) {
 }
 
 func (r *reader) list(array gjson.Result) (list []string) {
-	items := array.Array()
-	if !array.IsArray() || slices.ContainsFunc(items, func(item gjson.Result) bool { return item.Type != gjson.String }) {
+	valid := array.IsArray()
+	array.ForEach(func(_, item gjson.Result) bool {
+		list, valid = append(list, item.Str), valid && item.Type == gjson.String
+		return valid
+	})
+	if !valid {
 		r.fail(array, "a list of strings is expected")
-	}
-	for _, item := range items {
-		list = append(list, item.Str)
 	}
 	return list
 }

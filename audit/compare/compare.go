@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"integrity/audit/asset"
+	"integrity/audit/parallel"
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
@@ -32,13 +33,15 @@ func Assets(lock *lockfile.Lock, assets snapshot.Assets, leftOut []*lockfile.Ass
 		accounted[a.Key], now.Assets = true, append(now.Assets, a.Asset)
 	}
 	moved := lockfile.Reordered(lock, now)
-	for _, a := range assets {
+	byAsset := make([][]Drift, len(assets))
+	parallel.Each(assets, func(i int, a *snapshot.Asset) {
 		if old := lock.Find(a.Key); old == nil {
-			drift = append(append(drift, Whole(a, lockfile.Added)), Captures(nil, a)...)
+			byAsset[i] = append([]Drift{Whole(a, lockfile.Added)}, Captures(nil, a)...)
 		} else {
-			drift = append(drift, slices.Concat(changes(old, a, moved[a.Key]), Captures(old.Captured, a))...)
+			byAsset[i] = slices.Concat(changes(old, a, moved[a.Key]), Captures(old.Captured, a))
 		}
-	}
+	})
+	drift = slices.Concat(byAsset...)
 	for _, old := range lock.All() {
 		if !accounted[old.Key] {
 			drift = append(drift, Whole(&snapshot.Asset{Asset: old}, lockfile.Removed))

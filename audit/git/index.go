@@ -113,10 +113,15 @@ func (s Span) Child(prefix int, name string) (child Child) {
 	}
 	// Among the paths that go on from the name, those that go on with a slash are together.
 	past := func(next byte) int {
-		return sort.Search(len(s), func(i int) bool {
+		isPast := func(i int) bool {
 			rest, ok := strings.CutPrefix(s[i].Path[prefix:], name)
 			return !ok || rest[0] >= next
-		})
+		}
+		near := 1 // most folders are small, and the rest of the index is not
+		for near < len(s) && !isPast(near) {
+			near *= 4
+		}
+		return sort.Search(min(near, len(s)), isPast)
 	}
 	return Child{Below: s[past('/'):past('/'+1)]}
 }

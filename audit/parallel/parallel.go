@@ -7,8 +7,10 @@ import (
 	"sync/atomic"
 )
 
+const largestBatch = 64
+
 // Batches calls a worker's function for each index below n, with one worker per core.
-// Workers take `batch` indices at a time.
+// Workers take `batch` indices at a time, and more as the list goes on: neighbours are cheaper on one core, and the first may be huge.
 func Batches(n, batch int, newWorker func() func(i int)) {
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -16,8 +18,9 @@ func Batches(n, batch int, newWorker func() func(i int)) {
 		workers.Go(func() {
 			work := newWorker()
 			for start := 0; start < n; {
-				start = int(next.Add(int64(batch))) - batch
-				for i := start; i < min(start+batch, n); i++ {
+				size := max(batch, min(start/largestBatch, largestBatch))
+				start = int(next.Add(int64(size))) - size
+				for i := start; i < min(start+size, n); i++ {
 					work(i)
 				}
 				// A goroutine that never yields has Go's monitor thread wake every 20 µs to interrupt its system calls.

@@ -120,7 +120,11 @@ func sourceNames(item *asset.Item) (names []string) {
 	return names
 }
 
-func distinct(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
+func distinct(list []string) []string {
+	sorted := append([]string(nil), list...)
+	slices.Sort(sorted)
+	return slices.Compact(sorted)
+}
 
 // Since returns a copy of the asset, to be held against another lock's state of it.
 func (a Asset) Since(old *lockfile.Asset) *Asset {

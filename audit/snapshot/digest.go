@@ -64,9 +64,7 @@ func hashContents(t *tree.Tree, options Hashing, contents ...*tree.Content) {
 	}
 	progress := cmp.Or(options.Progress, &Progress{})
 	progress.Total.Add(int64(len(files)))
-	// Small batches keep neighbouring files on one core; with few files, each may be huge.
-	const largestBatch = 64
-	parallel.Batches(len(files), min(1+len(files)/256, largestBatch), func() func(int) {
+	parallel.Batches(len(files), 1, func() func(int) {
 		hasher := hash.NewHasher()
 		return func(i int) {
 			if t.Err() == nil {

@@ -47,9 +47,9 @@ type reader struct {
 func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached []reach.Reach, options Options) Assets {
 	r := &reader{Tree: t, resolver: resolver, Options: options, skips: skipper(options)}
 	assets := make(Assets, len(selection.Items))
-	for i, item := range selection.Items {
+	parallel.Each(selection.Items, func(i int, item *asset.Item) {
 		assets[i] = &Asset{Asset: Describe(item), Item: item, Reach: reached[i], Old: r.Lock.Find(item.Key)}
-	}
+	})
 	if absentees := r.absentees(selection.Undiscovered); len(absentees) > 0 {
 		assets = append(assets, absentees...)
 		slices.SortFunc(assets, func(a, b *Asset) int { return a.Compare(b.Key) })

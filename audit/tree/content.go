@@ -82,7 +82,7 @@ type pendingLink struct {
 
 // NewContent starts an empty Content.
 func (t *Tree) NewContent(rules Rules) *Content {
-	return &Content{tree: t, Rules: rules, entered: map[string]string{}, junk: map[string]bool{}}
+	return &Content{tree: t, Rules: rules, entered: map[string]string{}}
 }
 
 // Add gathers the file or the whole folder at a place that OpenCode loads, wherever its links lead.
@@ -175,6 +175,9 @@ func (c *Content) folder(dir Place, tracked bool, at inherited) {
 			continue
 		}
 		if t.IsJunkEntry(dir, child, entry) && (!c.KeepBytecode || dir.Base() != bytecodeFolder) {
+			if c.junk == nil {
+				c.junk = map[string]bool{}
+			}
 			c.junk[child.Name] = true
 			continue
 		}
