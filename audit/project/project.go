@@ -11,6 +11,7 @@ import (
 	"integrity/audit/agent/opencode"
 	"integrity/audit/asset"
 	"integrity/audit/git"
+	"integrity/audit/reach/imports"
 	"integrity/audit/settings"
 	"integrity/audit/tree"
 	"integrity/lockfile"
@@ -94,6 +95,7 @@ func Open(options Options) (*Project, error) {
 	}
 	p.Tree = tree.New(layout, tree.NewDisk(nil))
 	err = p.load()
+	imports.WarmUpFor(p.Locked)
 	index.Wait()
 	if err = cmp.Or(err, gitErr); err != nil {
 		return nil, err

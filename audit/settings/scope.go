@@ -22,6 +22,12 @@ type Scope struct {
 	Personal func(name string) bool
 }
 
+// TakesAll reports whether no asset can be left out.
+func (s Scope) TakesAll() bool {
+	narrows := func(f Filter) bool { return f.Include != nil || len(f.Ignore) > 0 }
+	return !narrows(s.Covered) && !slices.ContainsFunc(s.Narrow, narrows)
+}
+
 // NarrowsOut reports whether this run alone leaves an asset out.
 func (s Scope) NarrowsOut(a *lockfile.Asset) bool {
 	return slices.ContainsFunc(s.Narrow, func(f Filter) bool { return f.Excludes(a) })

@@ -20,9 +20,12 @@ type Selection struct {
 
 // Select applies a scope to what was discovered. approving is set when the run is for a new lock.
 func Select(items []*asset.Item, lock *lockfile.Lock, scope settings.Scope, approving bool) (s Selection) {
-	found := make(map[lockfile.Key]bool, len(items))
+	found, takesAll := make(map[lockfile.Key]bool, len(items)), scope.TakesAll()
 	for _, item := range items {
-		found[item.Key] = true
+		if found[item.Key] = true; takesAll {
+			s.Items = append(s.Items, item)
+			continue
+		}
 		now, old := &lockfile.Asset{Key: item.Key, Names: item.Names, Sources: sourceNames(item)}, lock.Find(item.Key)
 		// Judged by its locked names, so that an edit cannot move an asset under an `ignore`.
 		judged := *now

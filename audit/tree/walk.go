@@ -50,14 +50,16 @@ func (t *Tree) fanOut(root Place, choose func(dir Place, entries, folders []Entr
 			}
 		}
 		// Halves are handed over, not single folders, since waking a core costs more than listing one.
+		// The last comes first, so that a Walk which runs meanwhile does not list the same ones.
 		var share func(folders []Entry)
 		share = func(folders []Entry) {
 			for len(folders) > 0 {
-				if half := folders[len(folders)/2:]; len(folders) > 1 && workers.TryGo(func() error { share(half); return nil }) {
-					folders = folders[:len(folders)/2]
+				if half := folders[:len(folders)/2]; len(half) > 0 && workers.TryGo(func() error { share(half); return nil }) {
+					folders = folders[len(half):]
 				}
-				descend(dir.Child(folders[0].Name), depth+1)
-				folders = folders[1:]
+				last := len(folders) - 1
+				descend(dir.Child(folders[last].Name), depth+1)
+				folders = folders[:last]
 			}
 		}
 		share(choose(dir, entries, folders))

@@ -91,8 +91,11 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 			item.Servers = effectiveServers(item)
 		}
 	}
-	loose := looseFiles{d, d.holders(scope)}
-	loose.followMentions(d.readDocuments())
+	holders := make(chan map[string][]*asset.Item)
+	go func() { holders <- d.holders(scope) }()
+	mentioned := d.readDocuments()
+	loose := looseFiles{d, <-holders}
+	loose.followMentions(mentioned)
 	d.Items = append(d.Items, loose.find(projectDirs, scope.Extra)...)
 	d.Supplied = d.supplied
 	return &d.Inventory
@@ -100,9 +103,9 @@ func Discover(t *tree.Tree, resolver *imports.Resolver, scope Scope) *asset.Inve
 
 func byKey(a, b *asset.Item) int { return a.Compare(b.Key) }
 
-func (d *discovery) project(scope Scope) {
+// survey finds the folders below the root that have configuration, and those that have a lock of their own. It leaves d as it is.
+func (d *discovery) survey(scope Scope) (nested, locks []tree.Place) {
 	var mu sync.Mutex
-	var nested, locks []tree.Place
 	d.Survey(func(dir tree.Place, entries []tree.Entry) bool {
 		hasOwnLock := dir.Path != d.Root && has(entries, lockfile.FileName) && dir.Path != filepath.Dir(scope.Lock.Path) &&
 			!d.Ignores(dir.Child(lockfile.FileName)) && !d.isUsers(dir)
@@ -121,12 +124,20 @@ func (d *discovery) project(scope Scope) {
 		return list == &nested
 	})
 	byName := func(a, b tree.Place) int { return strings.Compare(a.Name, b.Name) }
+	return slices.SortedFunc(slices.Values(nested), byName), slices.SortedFunc(slices.Values(locks), byName)
+}
+
+func (d *discovery) project(scope Scope) {
+	var nested, locks []tree.Place
+	var surveying sync.WaitGroup
+	surveying.Go(func() { nested, locks = d.survey(scope) })
 	d.folder(d.Project())
 	if scope.Guard {
 		d.guardConfig()
 	}
+	surveying.Wait()
 	d.nested = true
-	for _, dir := range slices.SortedFunc(slices.Values(nested), byName) {
+	for _, dir := range nested {
 		// Counted only if it yields something that a clone has, lest a file that git ignores change the lock.
 		before := len(d.seen)
 		d.owner = dir
@@ -139,7 +150,7 @@ func (d *discovery) project(scope Scope) {
 			d.folders, d.OtherFolders = append(d.folders, dir), append(d.OtherFolders, dir)
 		}
 	}
-	d.NestedLocks = slices.SortedFunc(slices.Values(locks), byName)
+	d.NestedLocks = locks
 	for _, dir := range d.NestedLocks {
 		lock := dir.Child(lockfile.FileName)
 		d.item(lockfile.Config, lock.Name).AddSource(asset.Source{Place: lock})

@@ -101,11 +101,11 @@ func fileReferences(value *jsonc.Value) []string {
 
 // held counts only an item that every machine with the file has too, or a clone would find the file loose.
 func (l looseFiles) held(place tree.Place) bool {
-	return l.seen["config\x00"+place.Path] || slices.ContainsFunc(l.holders[place.Name], func(item *asset.Item) bool {
+	return slices.ContainsFunc(l.holders[place.Name], func(item *asset.Item) bool {
 		return item == nil || slices.ContainsFunc(item.Sources, func(source asset.Source) bool {
 			return source.Name == place.Name || l.Tracked(source.Place)
 		}) || !l.Tracked(place)
-	})
+	}) || l.seen["config\x00"+place.Path]
 }
 
 // walkLoose gives each loose file below a folder to the item that choose names, and enters the folders that choose accepts.
