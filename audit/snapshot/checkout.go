@@ -60,7 +60,9 @@ func (r *reader) undoCheckout(a *Asset) {
 			a.Warnings = append(a.Warnings, asset.Warning{Path: file.Name, Message: warnings[n]})
 		}
 		// Drift keeps the digest of the bytes that are there, which is what a report goes on to read.
-		if locked, _ := old.Files.Find(file.Name); file.Digest != a.Content.Files[i].Digest && (r.Approving || file.Digest == locked) {
+		// A digest that leaves out secrets is the same in every checkout already.
+		locked, _ := old.Files.Find(file.Name)
+		if recorded, _ := a.Files.Find(file.Name); recorded == a.Content.Files[i].Digest && (r.Approving || file.Digest == locked) {
 			a.Files.Replace(file.Name, file.Digest)
 		}
 	}

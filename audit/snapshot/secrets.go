@@ -3,6 +3,7 @@ package snapshot
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"integrity/audit/tree"
 	"integrity/hash"
@@ -12,18 +13,10 @@ import (
 // largestStripped is the largest file that is read for its secrets. Nobody can guess the rest of a larger one.
 const largestStripped = 1 << 20
 
-// lockedDigest is the digest that the lock holds of a file. The lock is committed, so for a dotenv or settings file
-// that is not, the digest of its bytes would confirm a guess of the password in it.
+// lockedDigest is the digest that the lock holds of a file. For a dotenv or settings file, the digest of its bytes would
+// confirm a guess of the password in it.
 func (a *Asset) lockedDigest(t *tree.Tree, file tree.ContentFile) hash.Digest {
-	// A loose one is locked merely for where it lies, and may never be committed although no rule ignores it.
-	isLooseDotenv := isLoose(a) && secret.FormatOf(file.Name) == secret.Dotenv
-	if file.Shared || !t.Personal && !a.IsInstalled(file.Name) && !isLooseDotenv {
-		return file.Digest
-	}
-	format := secret.FormatOf(file.Name)
-	if slices.ContainsFunc(a.Reach.EnvFiles, func(place tree.Place) bool { return place.Name == file.Name }) {
-		format = secret.Dotenv
-	}
+	format := a.secretFormat(t, file)
 	if format == secret.Other {
 		return file.Digest
 	}
@@ -33,11 +26,30 @@ func (a *Asset) lockedDigest(t *tree.Tree, file tree.ContentFile) hash.Digest {
 	}
 	stripped := secret.StripFile(format, string(text))
 	// A submodule's settings are as public as the project's own.
-	if stripped == string(text) || format != secret.Dotenv && !tree.IsAnchored(file.Name) && !t.Ignores(t.Named(file.Name)) {
+	isDotenv := format == secret.Dotenv || format == secret.TrackedDotenv
+	if stripped == string(text) || !isDotenv && !tree.IsAnchored(file.Name) && !t.Ignores(t.Named(file.Name)) {
 		return file.Digest
 	}
 	if hash.Content(file.Path, text) != file.Digest {
 		t.Fail(fmt.Errorf("%s changed while it was read; run the command again", file.Name))
 	}
 	return hash.Content(file.Path, []byte(stripped))
+}
+
+// secretFormat is secret.Other for a file that is locked by its bytes.
+func (a *Asset) secretFormat(t *tree.Tree, file tree.ContentFile) secret.Format {
+	isEnvFile := slices.ContainsFunc(a.Reach.EnvFiles, func(place tree.Place) bool { return place.Name == file.Name })
+	// A loose dotenv file is locked merely for where it lies.
+	isUnshared := t.Personal || a.IsInstalled(file.Name) || isLoose(a) && secret.FormatOf(file.Name) == secret.Dotenv
+	switch {
+	case file.Shared:
+		return secret.Other
+	case isUnshared && isEnvFile:
+		return secret.Dotenv
+	case isUnshared:
+		return secret.FormatOf(file.Name)
+	case isEnvFile, strings.Contains(file.Name, ".env") && secret.FormatOf(file.Name) == secret.Dotenv && secret.File(file.Name):
+		return secret.TrackedDotenv // it may never be committed, although no rule ignores it
+	}
+	return secret.Other
 }

@@ -15,6 +15,8 @@ const (
 	Other Format = iota
 	// Dotenv is lines of NAME=value.
 	Dotenv
+	// TrackedDotenv is one that the project shares, of which comments and layout count too.
+	TrackedDotenv
 	// Settings is JSON, YAML, TOML, INI or the like.
 	Settings
 	// Local is code or prose that is named for settings or secrets, such as config.py.
@@ -77,23 +79,32 @@ func File(name string) bool {
 	}
 }
 
-// StripFile returns the text to hash for a file that is not committed, and whose digest would otherwise confirm a guess.
+// StripFile returns the text to hash for a file whose digest would otherwise confirm a guess.
 func StripFile(format Format, text string) string {
 	switch format {
 	case Dotenv:
 		return stripDotenv(text)
 	case Settings, Local:
-		f := finder{text: text}
-		f.embedded()
-		f.labelled()
-		return replace(text, slices.DeleteFunc(f.spans, func(s span) bool {
-			return !s.password || format == Local && (s.variable || needsReview(text[s.start:s.end]) || isAssignedName(text, s))
-		}))
+		return stripPasswords(format, text)
+	case TrackedDotenv:
+		if stripped := stripPasswords(format, text); stripped != text {
+			return strings.ReplaceAll(stripped, "\r\n", "\n") // git may convert each of its line ends
+		}
+		return text
 	case Netrc, Pgpass, Password:
 		return replace(text, positionalPasswords(format, text))
 	default:
 		return text
 	}
+}
+
+func stripPasswords(format Format, text string) string {
+	f := finder{text: text}
+	f.embedded()
+	f.labelled()
+	return replace(text, slices.DeleteFunc(f.spans, func(s span) bool {
+		return !s.password || format != Settings && needsReview(text[s.start:s.end]) || format == Local && (s.variable || isAssignedName(text, s))
+	}))
 }
 
 // isAssignedName holds for the bare word in "password = other", which in code is a variable.

@@ -33,8 +33,8 @@ func (f *finder) wholeValue(name string) {
 		skip(inner, 0, isNameByte) == len(inner) && PasswordName(inner) {
 		f.password(len(inner)+1, end, inArgument, true)
 	}
-	if separator := loginSeparator(name); separator != 0 && afterUser(f.text, start, separator) >= 0 {
-		f.password(afterUser(f.text, start, separator), end, inArgument, true)
+	if after := loginOf(name).afterUser(f.text, start); after >= 0 {
+		f.password(after, end, inArgument, true)
 		return
 	}
 	switch {
@@ -79,6 +79,9 @@ func (f *finder) embedded() {
 	s := f.text
 	for i := 0; i < len(s); {
 		if !isNameByte(s[i]) {
+			if s[i] == '<' && strings.HasPrefix(s[i:], "<<<") && at(s, i-1) != '<' {
+				f.hereString(i)
+			}
 			i++
 			continue
 		}
@@ -96,7 +99,12 @@ func (f *finder) embedded() {
 		case word == "Bearer" && at(s, i) == ' ':
 			f.value(skip(s, i, isBlank), ambiguous, false)
 		case (word == "-u" || word == "--user") && at(s, i) == ' ':
-			f.login(skip(s, i+1, isQuote))
+			f.userOption(skip(s, i+1, isQuote))
+		case (word == "echo" || word == "printf") && at(s, i) == ' ':
+			f.echoed(i)
+		case (strings.EqualFold(word, "identified") || strings.EqualFold(word, "password")) && at(s, i) == ' ' && at(s, skip(s, i, isBlank)) != '=' &&
+			at(s, skip(s, i, isBlank)) != ':':
+			f.accountPassword(start, i)
 		case at(s, start-1) != '/' && at(s, start-1) != '$':
 			f.named(start, i)
 		}
@@ -118,10 +126,10 @@ func (f *finder) named(start, end int) {
 		return
 	}
 	next := skip(s, sign+1, isBlank)
-	if separator := loginSeparator(s[start:end]); separator != 0 && strings.IndexByte("=:,", at(s, sign)) >= 0 {
-		f.loginAt(next, separator)
-	} else if separator != 0 {
-		f.loginAt(sign, separator)
+	if l := loginOf(s[start:end]); strings.IndexByte("=:,", at(s, sign)) >= 0 {
+		f.loginAt(next, l)
+	} else {
+		f.loginAt(sign, l)
 	}
 	switch c := at(s, sign); {
 	case isOperatorOrType(s, start, sign):
@@ -228,8 +236,8 @@ func (f *finder) read(i int, test func(byte) bool) int {
 	return end
 }
 
-// login finds the password in curl's "-u user:password".
-func (f *finder) login(i int) {
+// userOption finds a key in any program's "-u user:key".
+func (f *finder) userOption(i int) {
 	if colon := skip(f.text, i, func(c byte) bool { return isNameByte(c) || c == '@' }); at(f.text, colon) == ':' &&
 		!isDigit(at(f.text, i)) {
 		f.value(colon+1, ambiguous, false)

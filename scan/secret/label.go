@@ -29,10 +29,44 @@ func (f *finder) labelled() {
 		if at(s, start-1) == '/' && at(s, start-2) != '/' {
 			continue
 		}
-		if kind := nameStrength(s[start:i]); kind != plain {
-			if until = i + reach; kind == password {
-				f.labelledPassword(i)
-			}
+		kind := nameStrength(s[start:i])
+		if kind == password {
+			f.labelledPassword(i)
+		} else if kind == plain && s[i-1]|0x20 == 's' {
+			kind = nameStrength(s[start : i-1])
+		}
+		if kind != plain {
+			until = i + reach
+			f.labelledList(i, kind)
+		}
+	}
+}
+
+// labelledList finds the items of a list that the name which ends at i is given, on its line or the next: in brackets, or after dashes.
+func (f *finder) labelledList(i int, kind strength) {
+	s := f.text
+	sign := skip(s, skipQuote(s, i), isBlank)
+	open := skip(s, sign+1, isBlank)
+	if at(s, sign) != '=' && at(s, sign) != ':' || strings.IndexByte("[(\r\n", at(s, open)) < 0 {
+		return
+	}
+	for i = open + 1; i < len(s); {
+		item := skip(s, i, func(c byte) bool { return isSpace(c) || c == ',' })
+		isDashed := strings.HasPrefix(s[item:], "- ")
+		if isDashed {
+			item += len("- ")
+		}
+		start := skipQuote(s, item)
+		end := f.read(start, isInert)
+		i = skipQuote(s, end)
+		isQuoted := start > item && i > end
+		if end == start || !isQuoted && !isDashed || strings.IndexByte(",])\r\n\x00", at(s, skip(s, i, isBlank))) < 0 {
+			return
+		}
+		if kind == password && !Name(s[start:end]) && !setting(s[start:end]) && !isReference(s[start:end], inText) {
+			f.spans = append(f.spans, span{start: start, end: end, password: true, doubtful: true})
+		} else {
+			f.labelledKey(start, end)
 		}
 	}
 }

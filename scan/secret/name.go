@@ -99,14 +99,19 @@ func wordStrength(last, before string) strength {
 		}
 	case "pat", "jwt", "bearer", "authorization", "cookie":
 		return likely
-	case "auth", "authentication", "credential", "credentials", "creds", "secrets", "cookies", "sig", "signature", "session", "sessionid":
+	case "auth":
+		if slices.Contains([]string{"redis", "rediscli", "valkey", "valkeycli", "keydb"}, before) { // their command that takes the password
+			return password
+		}
+		return ambiguous
+	case "authentication", "credential", "credentials", "creds", "secrets", "cookies", "sig", "signature", "session", "sessionid":
 		return ambiguous
 	}
 	endsIn := func(suffixes ...string) bool {
 		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(last, suffix) })
 	}
 	switch {
-	case endsIn("password", "passwd", "dbpass", "sshpass", "storepass", "keypass"):
+	case endsIn("password", "passwd", "dbpass", "sshpass", "storepass", "keypass", "requirepass", "masterauth", "bindpw", "rootpw"):
 		return password
 	case endsIn("apikey", "accesskey", "secretkey", "privatekey", "authkey", "authtoken", "clientsecret"):
 		return certain

@@ -61,33 +61,27 @@ func PasswordInArgument(args []string, i int) int {
 			start, holder = 0, n+1
 		}
 		if holder == i && option.login {
-			return afterUser(args[i], start, ':')
+			return userAndPassword.afterUser(args[i], start)
 		} else if holder == i {
 			return start
 		} else if !option.login {
 			option = passwordOption{} // in sshpass -p a ssh -p 22, the second is a port
 		}
 	}
+	if !option.glued && i >= 3 && followsUser(args[i-3], args[i-2], args[i-1], args[i]) {
+		return 0
+	}
 	return -1
 }
 
-// afterUser steps over the "user:" at i, or gives -1.
-func afterUser(s string, i int, separator byte) int {
-	const longest = 128
-	user := s[i:min(len(s), i+longest)]
-	end := skip(user, 0, func(c byte) bool { return isNameByte(c) || strings.IndexByte(`@+$\`, c) >= 0 })
-	if strings.HasPrefix(user, "{env:") || strings.HasPrefix(user, "${") {
-		end = strings.IndexByte(user, '}') + 1
-	}
-	if at(user, end) != separator || at(user, end+1) == '/' {
-		return -1
-	}
-	return i + end + 1
+// followsUser holds for the last four words of "any -u me -p word". Elsewhere, -p is more often a port, a package or a profile.
+func followsUser(flag, user, option, value string) bool {
+	return option == "-p" && (flag == "-u" || flag == "--user" || flag == "--username") && isLogin(user, value) && !locator(value)
 }
 
 // programPasswords finds the same passwords in shell text, or in the text of a list of arguments.
 func (f *finder) programPasswords() {
-	s, before := f.text, ""
+	s, earlier, before := f.text, "", ""
 	var option passwordOption
 	for i := 0; i < len(s); {
 		if !isNameByte(s[i]) {
@@ -107,9 +101,18 @@ func (f *finder) programPasswords() {
 			if f.optionValue(start+offset, option.login); !option.login {
 				option = passwordOption{}
 			}
+		} else if word == "-p" && !option.glued && followsUser(earlier, before, word, f.nextWord(i)) {
+			f.optionValue(i, false)
 		}
-		before = word
+		earlier, before = before, word
 	}
+}
+
+// nextWord is the start of the word after the one that ends at i, in shell text or in a list.
+func (f *finder) nextWord(i int) string {
+	const longest = 128
+	rest := strings.TrimLeft(f.text[i:min(len(f.text), i+longest)], " \t\\\"',")
+	return rest[:skip(rest, 0, isBare)]
 }
 
 // quoteOrSign takes in the byte after a short option if that starts its value, as in -p'a b' and -p!a.
@@ -127,44 +130,8 @@ func (f *finder) optionValue(i int, login bool) {
 		i = skip(s, comma+1, isSpace)
 	}
 	if i = skip(s, i, isBlank); login {
-		f.loginAt(i, ':')
+		f.loginAt(i, userAndPassword)
 	} else {
 		f.passwordAt(i, true)
-	}
-}
-
-// loginAt finds the password of the user:password, quoted or bare, that starts at i.
-func (f *finder) loginAt(i int, separator byte) {
-	s, open := f.text, skipQuote(f.text, i)
-	switch start := afterUser(s, open, separator); {
-	case start < 0:
-	case open == i:
-		f.passwordAt(start, true)
-	default:
-		f.password(start, f.read(start, func(c byte) bool { return c != s[open-1] && c != '\\' && c != '\n' }), inText, true)
-	}
-}
-
-// loginSeparator is what parts user and password under a name that plainly holds both, or 0.
-func loginSeparator(name string) byte {
-	last, rest := lastWord(name)
-	switch before, _ := lastWord(rest); {
-	case last == "auth" && before == "basic":
-		return ':'
-	case strings.EqualFold(name, "NEO4J_AUTH"):
-		return '/'
-	}
-	return 0
-}
-
-// dataSource finds the password in the user:password@tcp(host) of Go's MySQL driver, given the place of the "@".
-func (f *finder) dataSource(end int) {
-	const longest = 128
-	start := end
-	for start > max(0, end-longest) && !isSpace(f.text[start-1]) && !isQuote(f.text[start-1]) && f.text[start-1] != '=' {
-		start--
-	}
-	if start = afterUser(f.text, start, ':'); start >= 0 {
-		f.password(start, end, inText, true)
 	}
 }

@@ -63,3 +63,64 @@ func TestAnIgnoredFileOfPasswordsConfirmsNoGuess(t *testing.T) {
 		}
 	}
 }
+
+func TestAPasswordThatOnlyItsSurroundingsName(t *testing.T) {
+	for _, line := range []string{
+		"srv --auth me:§", "srv --auth=me@h.example:§", "srv --proxy-credentials me:§", "run -e ELASTIC_AUTH=elastic:§", "run -e REDIS_AUTH=§",
+		"redis-server --requirepass §", "srv -u me -p §", "srv --username me -p § -v",
+	} {
+		for _, password := range []string{"hunter", "!Passw0rd", "123456"} {
+			given, want := strings.ReplaceAll(line, "§", password), strings.ReplaceAll(line, "§", hidden)
+			words, _ := StripArgs(strings.Fields(given))
+			if text, _ := Strip("", given); strings.Join(words, " ") != want || text != want || Mask(given) != want {
+				t.Errorf("%q gives %q as words, %q as text and %q in a report", given, words, text, Mask(given))
+			}
+		}
+	}
+	for _, text := range []string{
+		"CREATE USER 'me'@'%' IDENTIFIED BY '§';", `mysql -e "alter user me identified with caching_sha2_password by '§'"`,
+		"create role me with login password '§';", "echo § | docker login -u me --password-stdin", `printf '%s' "§" | gh auth login --with-token`,
+		"echo -n '§'|sudo -S apt update", "helm registry login h <<< §", "echo § | wrangler secret put NAME",
+		`["srv", "-u", "me", "-p", "§"]`,
+	} {
+		for _, password := range []string{"hunter", random} {
+			given, want := strings.ReplaceAll(text, "§", password), strings.ReplaceAll(text, "§", hidden)
+			if stripped, _ := Strip("", given); stripped != want || Mask(given) != want {
+				t.Errorf("%q gives %q, and %q in a report", given, stripped, Mask(given))
+			}
+		}
+	}
+}
+
+func TestWhatOnlyResemblesALoginCounts(t *testing.T) {
+	for _, line := range []string{
+		"srv --auth mode:strict", "srv --auth user:read", "srv --auth auth.py:verify", "srv --auth localhost:8080", "srv --no-auth a:b",
+		"srv --auth npm:other", "srv --auth store:a/b", "run -e DB_AUTH=trust", "run -e REDIS_AUTH=false", "srv -p prod", "mysql -u me -p shop",
+		"srv -u me -p 8080", "docker run -u node -p 80:80 image", "python -u s.py -p prod", "srv -u https://h.example -p prod",
+		"srv -u me -p ./dir", "srv -u me -p pkg@1.2", "echo reboot | sh -s -- docker login", "echo reboot | sudo -S bash", "echo y | az login",
+		"echo reboot | sudo -S -s", "echo reboot | cat; docker login", "echo a; reboot | docker login", `echo "$TOKEN" | docker login`,
+		"sh -s docker login <<< reboot", "a file is identified by 'name'",
+	} {
+		words, _ := StripArgs(strings.Fields(line))
+		if text, _ := Strip("", line); strings.Join(words, " ") != line || text != line || Mask(line) != line {
+			t.Errorf("%q gives %q as words, %q as text and %q in a report", line, words, text, Mask(line))
+		}
+	}
+}
+
+func TestMaskHidesTheItemsOfALabelledList(t *testing.T) {
+	for _, c := range [][2]string{
+		{`TOKENS = ["§", '§']`, random}, {"\"apiTokens\": [\r\n  \"§\",\r\n  \"§\"\r\n]", random}, {"tokens:\n  - §\n  - '§'", random},
+		{"API_KEY =\n  '§'", random}, {`PASSWORDS = ("§", "§")`, "hunter"}, {"passwords:\n- §\nrun: it", "hunter"},
+		{`TOKENS = ["§", run("a")]` + "\nsum = '" + random + "'", random[1:]},
+	} {
+		if got := Mask(strings.ReplaceAll(c[0], "§", c[1])); got != strings.ReplaceAll(c[0], "§", hidden) {
+			t.Errorf("%q gives %q", c[0], got)
+		}
+	}
+	for _, text := range []string{`tokens = ["if", "else"]`, `passwords = ["./run.sh"]`, "Passwords:\n- never log them", "password = [first, second]"} {
+		if got := Mask(text); got != text {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
