@@ -4,8 +4,10 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -183,8 +185,16 @@ func (r *Repo) Output(args ...string) (string, error) {
 	if info, err := os.Stat(filepath.Join(r.Root, ".git", "index")); err == nil && args[0] == "ls-files" {
 		out.Grow(int(min(info.Size(), 1<<28)))
 	}
-	cmd.Stdout = &out
-	if err := cmd.Run(); err != nil {
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		widen(pipe)
+		err = cmd.Start()
+	}
+	if err == nil {
+		_, err = io.Copy(&out, pipe)
+		err = cmp.Or(cmd.Wait(), err)
+	}
+	if err != nil {
 		return "", failure(args[0], err, stderr)
 	}
 	return out.String(), nil
