@@ -1,6 +1,9 @@
 package search
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Literals finds any of some strings in one pass.
 //
@@ -16,11 +19,13 @@ const lanes, groups = 4, 16
 
 // NewLiterals takes strings that are not empty.
 func NewLiterals(list ...string) *Literals {
-	l := &Literals{list: list}
+	l := &Literals{list: slices.SortedStableFunc(slices.Values(list), func(a, b string) int { return len(a) - len(b) })}
 	var anyByte uint64 // where a short literal has ended
-	for n, literal := range list {
+	for n, literal := range l.list {
+		// Only the longest share a group. With a short one, the group would match wherever its first byte does.
+		group := min(n, groups/2+n%(groups/2))
 		for lane := range lanes {
-			if bit := uint64(1) << (lane*groups + n%groups); lane < len(literal) {
+			if bit := uint64(1) << (lane*groups + group); lane < len(literal) {
 				l.mismatches[literal[lane]] |= bit
 			} else {
 				anyByte |= bit
