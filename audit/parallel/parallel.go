@@ -12,6 +12,13 @@ const largestBatch = 64
 // Batches calls a worker's function for each index below n, with one worker per core.
 // Workers take `batch` indices at a time, and more as the list goes on: neighbours are cheaper on one core, and the first may be huge.
 func Batches(n, batch int, newWorker func() func(i int)) {
+	if n > 0 && n <= batch { // a new goroutine would only have to grow its stack
+		work := newWorker()
+		for i := range n {
+			work(i)
+		}
+		return
+	}
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), (n+batch-1)/batch) {
