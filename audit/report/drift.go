@@ -3,14 +3,10 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"integrity/audit/compare"
 	"integrity/audit/review"
 	"integrity/lockfile"
-	"integrity/scan/secret"
 )
 
 // byAsset groups the entries that are about one asset, which stand next to each other.
@@ -28,6 +24,9 @@ func byAsset(drift []compare.Drift) (groups [][]compare.Drift) {
 func (p Printer) drift(drift []compare.Drift, history *review.History) {
 	drift = history.Only(drift)
 	defer history.ReadAhead(drift)()
+	out := newBacklog()
+	defer out.writeTo(p.Out)
+	p.Out = out
 	for _, group := range byAsset(drift) {
 		head := group[0]
 		_, s := changeStyle(head.Change)
@@ -113,72 +112,4 @@ func (p Printer) paths(d compare.Drift, history *review.History) {
 			p.line("      %s", p.paint(dim, fmt.Sprintf("and %d more", len(d.Paths)-mostNamed)))
 		}
 	}
-}
-
-// lines prints a unified diff. Secrets are masked first, so that neither side of a line leaks one.
-func (p Printer) lines(texts review.Texts, numbered bool) {
-	const context = 2
-	before, after, skipped := aroundChange(texts.Old, texts.New)
-	before, after = withFinalNewline(secret.Mask(before)), withFinalNewline(secret.Mask(after))
-	if before == after {
-		if texts.Old != texts.New {
-			p.line("        %s", p.paint(dim, "only a secret, or the last line's end, differs"))
-		}
-		return
-	}
-	diff, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context)
-	if err != nil {
-		return // the edits were made from this very text
-	}
-	for _, hunk := range diff.Hunks {
-		if numbered {
-			p.line("        %s", p.paint(cyan, fmt.Sprintf("@@ line %d", skipped+hunk.ToLine)))
-		}
-		for _, line := range hunk.Lines {
-			sign, s := "│", dim
-			switch line.Kind {
-			case udiff.Delete:
-				sign, s = "-", red
-			case udiff.Insert:
-				sign, s = "+", green
-			default:
-			}
-			text := strings.ReplaceAll(strings.TrimSuffix(line.Content, "\n"), "\t", "    ")
-			p.line("        %s", p.paint(s, strings.TrimSuffix(sign+" "+Safe(text), " ")))
-		}
-	}
-}
-
-// aroundChange drops the lines that two texts open and close with alike, less a margin, and counts those that it
-// dropped at the start. Masking and comparing cost far more than this.
-// A key's body is known only by its heading, so a text with one stays whole.
-func aroundChange(before, after string) (_, _ string, skipped int) {
-	const margin = 8
-	if strings.Contains(before, "PRIVATE KEY") || strings.Contains(after, "PRIVATE KEY") {
-		return before, after, 0
-	}
-	start, tail, shorter := 0, 0, min(len(before), len(after))
-	for _, step := range [...]int{256, 16, 1} {
-		for start+step <= shorter && before[start:][:step] == after[start:][:step] {
-			start += step
-		}
-	}
-	for _, step := range [...]int{256, 16, 1} {
-		for tail+step <= shorter-start && before[len(before)-tail-step:][:step] == after[len(after)-tail-step:][:step] {
-			tail += step
-		}
-	}
-	for range margin {
-		start = strings.LastIndexByte(before[:max(0, start-1)], '\n') + 1
-		_, rest, _ := strings.Cut(before[len(before)-tail:], "\n")
-		tail = len(rest)
-	}
-	return before[start : len(before)-tail], after[start : len(after)-tail], strings.Count(before[:start], "\n")
-}
-
-func withFinalNewline(text string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
-	}
-	return text + "\n"
 }
