@@ -119,8 +119,8 @@ func TestExecLetsThroughWhatLoadsNoProject(t *testing.T) {
 	eachVersion(t, func(t *testing.T, box *harness.Sandbox, version harness.Version) {
 		mark := fmt.Sprintf(`process.getBuiltinModule("node:fs").writeFileSync(%q, "")`, box.Path("~/ran"))
 		box.Write(harness.Files{".opencode/plugins/a.js": mark, ".opencode/skills/s/SKILL.md": "---js\n(" + mark + ", {})\n---\n"})
-		// V1 has that release already, and V2 fails for want of a network.
-		for _, args := range []string{"--version", "-v", "-h", "run --help", "upgrade " + harness.V1Release} {
+		// V1 has that release already, and V2 fails for want of a network. Without a method, V1 waits for the user to pick one.
+		for _, args := range []string{"--version", "-v", "-h", "run --help", "upgrade " + harness.V1Release + " --method npm"} {
 			outcome := box.Integrity(append([]string{"exec", "--", version.Binary()}, strings.Fields(args)...)...)
 			if strings.Contains(outcome.Stderr, "not launched") || box.Exists("~/ran") {
 				t.Fatalf("%s: the project's code ran: %v; %s", args, box.Exists("~/ran"), outcome.Stderr)
