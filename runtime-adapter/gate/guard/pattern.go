@@ -32,7 +32,8 @@ type term []string
 // pattern is one of the table's patterns; services.txt explains them.
 type pattern struct{ operands, present, absent []term }
 
-func readPatterns(line string) (patterns []pattern) {
+// readPatterns takes the sets that a word may name with @.
+func readPatterns(line string, sets map[string]term) (patterns []pattern) {
 	for text := range strings.SplitSeq(line, " ; ") {
 		var p pattern
 		for word := range strings.FieldsSeq(text) {
@@ -41,6 +42,8 @@ func readPatterns(line string) (patterns []pattern) {
 				p.absent = append(p.absent, strings.Split(word[1:], "|"))
 			case '-', '~':
 				p.present = append(p.present, strings.Split(strings.TrimPrefix(word, "~"), "|"))
+			case '@':
+				p.operands = append(p.operands, sets[word])
 			default:
 				p.operands = append(p.operands, strings.Split(word, "|"))
 			}

@@ -24,6 +24,8 @@ type sectionRows struct {
 	rows []row
 	// language names the section that judges the statements in the programs' arguments and input.
 	language string
+	// options, if there are any, are the only arguments that hold statements.
+	options shell.OptionNames
 }
 
 // row is a rule and the commands that break it. Without a rule, they pass.
@@ -47,18 +49,23 @@ var sections = sync.OnceValue(func() map[string][]*section {
 })
 
 func readSection(name, body string) (s sectionRows) {
+	sets := map[string]term{}
 	for line := range strings.Lines(body) {
 		switch keyword, rest, _ := strings.Cut(strings.TrimSpace(line), " "); keyword {
 		case "reads":
-			s.language = rest
+			language, options, _ := strings.Cut(rest, " ")
+			s.language, s.options = language, shell.OptionNames(options)
+		case "set":
+			name, words, _ := strings.Cut(rest, " ")
+			sets[name] = append(sets[name], strings.Fields(words)...)
 		case "pass":
-			s.rows = append(s.rows, row{patterns: readPatterns(rest)})
+			s.rows = append(s.rows, row{patterns: readPatterns(rest, sets)})
 		case "deny", "ask":
 			id, reason, _ := strings.Cut(rest, ": ")
 			s.rows = append(s.rows, row{rule: &Rule{ID: name + ":" + id, Reason: reason, Asks: keyword == "ask"}})
 		case "when":
 			last := &s.rows[len(s.rows)-1]
-			last.patterns = append(last.patterns, readPatterns(rest)...)
+			last.patterns = append(last.patterns, readPatterns(rest, sets)...)
 		case "safer":
 			s.rows[len(s.rows)-1].rule.Safer = rest
 		}
@@ -83,23 +90,35 @@ const maxTails = 8
 // bundle exec and docker compose exec is complete.
 func (l *locator) checkServices(c *shell.Command) *Rule {
 	broken := l.checkService(c.Name, c.Args(), c)
-	if shell.TakesNoCommand(c.Name) || shell.IsShell(c.Name) || c.Wraps() && len(sections()[c.Name]) == 0 ||
-		slices.Contains([]string{"echo", "printf", "cat", "tee", "git", "find", "command"}, c.Name) || runsTests(c) {
+	known := len(sections()[serviceName(c.Name)]) > 0
+	if takesOnlyData(c) || c.Wraps() && !known {
 		return broken
+	} else if len(c.Name) > 2 && strings.Trim(c.Name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" {
+		// A statement with no client, as the command argument of a database tool holds it.
+		text := shell.Join(c.Words)
+		return graver(checkStatements(split(text, "sql"), "sql"), checkStatements(split(text, "redis"), "redis"))
 	}
 	tails := 0
 	for i, arg := range c.Args() {
-		if name := serviceName(shell.ProgramName(arg.Text)); len(sections()[name]) > 0 && tails < maxTails {
+		// A single letter, such as k, is an alias, which only the shell knows.
+		if name := serviceName(shell.ProgramName(arg.Text)); len(name) > 1 && len(sections()[name]) > 0 && tails < maxTails {
 			broken, tails = graver(broken, l.checkService(name, c.Args()[i+1:], c)), tails+1
 		}
+	}
+	if !known && tails == 0 && len(c.Args()) > 0 {
+		return l.checkService("(unknown)", c.Args(), c)
 	}
 	return broken
 }
 
-// runsTests reports whether a command's arguments pick tests, which are often named after what they test: pytest migrate -k drop.
-func runsTests(c *shell.Command) bool {
+// takesOnlyData reports whether a command's arguments are texts, files, targets or tests, which are often named after what they
+// are about: make helm uninstall, pytest migrate -k drop.
+func takesOnlyData(c *shell.Command) bool {
 	args := c.Args()
-	return c.Name == "pytest" || (c.Name == "go" || c.Name == "cargo") && len(args) > 0 && args[0].Text == "test"
+	return shell.TakesNoCommand(c.Name) || shell.IsShell(c.Name) || slices.Contains([]string{
+		"echo", "printf", "cat", "tee", "git", "hg", "svn", "jj", "find", "command", "cd", "rsync",
+		"make", "gmake", "just", "task", "ninja", "pytest", "jest", "vitest", "vi", "vim", "nvim", "nano", "code",
+	}, c.Name) || (c.Name == "go" || c.Name == "cargo") && len(args) > 0 && args[0].Text == "test"
 }
 
 // serviceName takes the version from prisma@5, and the extension from kafka-topics.sh.
@@ -113,16 +132,27 @@ func (l *locator) checkService(program string, words []shell.Word, c *shell.Comm
 	if len(own) == 0 {
 		return nil
 	}
-	texts := shell.Texts(words)
-	args := readArguments(texts)
+	args := readArguments(shell.Texts(words))
 	if _, harmless := sections()["(any)"][0].read().match(args); harmless {
 		return nil
 	}
+	decided := false
 	for _, s := range own {
 		rows := s.read()
-		rule, _ := rows.match(args)
+		rule, matched := rows.match(args)
+		decided = decided || matched
 		if broken = graver(broken, rule); rows.language == "" {
 			continue
+		}
+		texts := shell.Texts(words)
+		switch {
+		case rows.language == "verbs" || rows.language == "phrases":
+			if !decided && broken == nil {
+				broken = checkStatements([][]argument{subcommandWords(texts)}, rows.language)
+			}
+			continue
+		case rows.options != "":
+			texts = shell.Texts(shell.Split(words, rows.options).Values(rows.options))
 		}
 		broken = graver(broken, checkStatements(statementsIn(texts, rows.language), rows.language))
 		// Any number of commands may share one input, which has to be read only once.

@@ -45,10 +45,10 @@ func TestServicesTable(t *testing.T) {
 				t.Errorf("%s: got %s, want it to pass", rest, got.ID)
 			}
 		case "reads":
-			if len(sections()["("+rest+")"]) != 1 {
+			if len(sections()["("+strings.Fields(rest)[0]+")"]) != 1 {
 				t.Errorf("no section for the language %s", rest)
 			}
-		case "", "#", "pass", "when", "safer":
+		case "", "#", "pass", "when", "safer", "set":
 		default:
 			t.Errorf("not understood: %s", line)
 		}
