@@ -15,6 +15,10 @@ func (w *walker) source(text string, in scope) string {
 	if !w.spend(parseCost * len(text)) {
 		return ""
 	}
+	if valid := strings.ToValidUTF8(text, "_"); valid != text { // The parser refuses such bytes, and a shell takes them for letters.
+		w.opaque("it is not valid UTF-8")
+		text = valid
+	}
 	in.text, in.end = text, syntax.Pos{}
 	file, ok := w.parse(text, syntax.LangBash)
 	if ended := w.endComments(text, file); ended != text {

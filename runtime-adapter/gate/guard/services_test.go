@@ -57,6 +57,7 @@ func TestServicesTable(t *testing.T) {
 
 func FuzzStatements(f *testing.F) {
 	f.Add("select 'a;b' /* c */; -- d\n\\c e\ndrop \"f")
+	f.Add("\xaf")
 	f.Fuzz(func(t *testing.T, text string) {
 		quoted := "'drop table a;" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 		checkLine(t, "mongosh --eval "+quoted+"; redis-cli <<< "+quoted+"; kubectl "+text)
