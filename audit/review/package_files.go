@@ -1,11 +1,8 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,9 +14,6 @@ import (
 	"integrity/audit/tree"
 	"integrity/hash"
 	"integrity/lockfile"
-	"integrity/scan"
-	"integrity/scan/capability"
-	"integrity/scan/secret"
 )
 
 // PackageFile is one file of a package that differs.
@@ -141,104 +135,4 @@ func filesIn(dir, folder string) map[string]string {
 		return nil
 	})
 	return files
-}
-
-// readRegular reads a file up to a limit, and says whether that is all of it. For a link it gives the target, and follows none.
-func readRegular(real string, limit int64) (data []byte, whole bool) {
-	info, err := os.Lstat(real)
-	switch {
-	case err != nil:
-		return nil, real == ""
-	case !info.Mode().IsRegular():
-		target, _ := os.Readlink(real)
-		return []byte(linkText(cmp.Or(target, tree.SpecialTarget))), true
-	case info.Size() > limit:
-		return nil, false
-	}
-	data, err = os.ReadFile(real)
-	return data, err == nil
-}
-
-func sameFile(a, b string) bool {
-	x, errX := os.Lstat(a)
-	y, errY := os.Lstat(b)
-	if errX != nil || errY != nil || x.Size() != y.Size() {
-		return false
-	}
-	was, whole := readRegular(a, largestRead)
-	is, _ := readRegular(b, largestRead)
-	return whole && bytes.Equal(was, is)
-}
-
-// largestRead is the largest file of a package that is searched for what it gained.
-const largestRead = 256 << 20
-
-// Texts returns both sides of the file. Where lines would say nothing to a person, Withheld says what the file gained instead.
-// picked says that the user asked for this very file, and so wants its lines even if they are many.
-func (f PackageFile) Texts(picked bool) Texts {
-	if secret.File(f.Path) {
-		return Texts{Withheld: "not shown, as it may hold secrets"}
-	}
-	old, oldWhole := readRegular(f.old, largestRead)
-	now, nowWhole := readRegular(f.now, largestRead)
-	var kind string
-	switch size := max(len(old), len(now)); {
-	case !oldWhole || !nowWhole:
-		return Texts{Withheld: "too large to read"}
-	case bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(now, 0) >= 0:
-		kind = "binary"
-	case !f.forModel() && (isMinified(old) || isMinified(now)):
-		kind = "minified"
-	case size > scan.MaxSize || size > maxShownSize && !picked:
-		kind = "large"
-	default:
-		return Texts{Old: asHashed(old), New: asHashed(now)}
-	}
-	kind += fmt.Sprintf(", %d → %d bytes", len(old), len(now))
-	if gained := gains(f.Path, old, now); len(gained) > 0 {
-		kind += "; gained " + strings.Join(gained, ", ")
-	}
-	return Texts{Withheld: kind}
-}
-
-func isMinified(text []byte) bool {
-	const longestAverageLine = 500
-	return len(text) > 2*longestAverageLine && len(text)/(1+bytes.Count(text, []byte("\n"))) > longestAverageLine
-}
-
-// gains names the capabilities and the hosts that the new side of a file has and the old one lacks.
-func gains(name string, old, now []byte) (gained []string) {
-	const mostNamed = 12
-	had := traits(name, old)
-	for _, trait := range traits(name, now) {
-		if _, found := slices.BinarySearch(had, trait); !found {
-			gained = append(gained, trait)
-		}
-	}
-	// Capabilities have no dot, and come first.
-	slices.SortStableFunc(gained, func(a, b string) int { return min(1, strings.Count(a, ".")) - min(1, strings.Count(b, ".")) })
-	if more := len(gained) - mostNamed; more > 0 {
-		return append(gained[:mostNamed], fmt.Sprintf("and %d more hosts", more))
-	}
-	return gained
-}
-
-func traits(name string, data []byte) (list []string) {
-	if imports.IsCode(name) && len(data) <= scan.MaxSize {
-		for _, use := range capability.Of(name, data).Uses {
-			list = append(list, use.Capability)
-		}
-	}
-	const longestHost = 253
-	for rest, found := data, true; found; {
-		_, rest, found = bytes.Cut(rest, []byte("://"))
-		head := rest[:min(len(rest), longestHost)]
-		after := bytes.TrimLeft(head, "abcdefghijklmnopqrstuvwxyz0123456789.-")
-		// What stands before an @ is a user and a password.
-		if host := head[:len(head)-len(after)]; bytes.Count(host, []byte(".")) > 0 && !bytes.HasPrefix(after, []byte("@")) {
-			list = append(list, secret.Mask(string(host)))
-		}
-	}
-	slices.Sort(list)
-	return slices.Compact(list)
 }
