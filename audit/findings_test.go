@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -37,6 +38,24 @@ func TestExamplesOfProjectRules(t *testing.T) {
 			if want := i < len(rule.Flags); want != (len(found) == 1) || len(found) > 1 {
 				t.Errorf("%s on %s: %+v", rule.ID, example.Text, found)
 			}
+		}
+	}
+}
+
+func TestCodeThatIsTooLargeToScanIsOneFinding(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads files of 32 MiB")
+	}
+	for file, setup := range map[string]step{
+		v2Cache + "node_modules/dep/index.js": all(config(`{"plugin":["foo"]}`), cached(v2Cache, "1.0.0")),
+		"node_modules/dep/index.js":           put(".opencode/plugins/a.js", `import "dep"`, "node_modules/dep/package.json", "{}"),
+		"lib/b.js":                            put(".opencode/plugins/a.js", `import "../../lib/b.js"`),
+		"server.py":                           config(`{"mcp":{"s":{"type":"local","command":["python3","server.py"]}}}`),
+	} {
+		w := newWorld(t, setup, put(file, ""))
+		w.must(os.Truncate(w.path(file), scan.MaxSize+1))
+		if found := findingsOf(w.audit(), scan.TooLarge); len(found) != 1 {
+			t.Errorf("%s: %+v", file, found)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"integrity/audit/store"
 	"integrity/audit/store/pin"
 	"integrity/audit/tree"
+	"integrity/hash"
 	"integrity/lockfile"
 	"integrity/scan"
 	"integrity/scan/capability"
@@ -64,6 +65,11 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 	options.IntoPackages = true
 	closure := in.Resolver.Closure(entries, options)
 	files := closure.Code
+	for _, problem := range closure.Problems { // those of the asset's own code are findings already
+		if problem.TooLarge && !slices.Contains(in.a.Reach.Problems, problem) {
+			files = append(files, problem.File)
+		}
+	}
 	for _, entry := range entries {
 		if cached && !imports.IsCode(entry.Path) && in.Tree.Is(entry, tree.File) && !slices.Contains(files, entry) {
 			files = append(files, entry) // Python, or a program with no extension
@@ -80,9 +86,13 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 	readings := make([]reading, len(files))
 	parallel.Batches(len(files), 1, func() func(int) {
 		return func(i int) {
-			if data, whole := in.Tree.Read(files[i], scan.MaxSize); whole {
-				readings[i] = reading{capability.Of(files[i].Name, data), scan.NewFile(files[i].Name, data).AsProgram()}
-			}
+			in.Tree.View(files[i], scan.MaxSize+1, func(data []byte) {
+				if len(data) > scan.MaxSize {
+					readings[i].hits = tooLarge(in.digest(files[i]))
+				} else {
+					readings[i] = reading{capability.Of(files[i].Name, data), scan.NewFile(files[i].Name, data).AsProgram()}
+				}
+			})
 		}
 	})
 	for i, file := range files {
@@ -97,6 +107,18 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 			in.add(file.Name, hits...)
 		}
 	}
+}
+
+func (in *inspection) digest(file tree.Place) (digest hash.Digest) {
+	content, err := in.Tree.Open(in.Tree.Resolve(file).Real)
+	if err == nil {
+		defer content.Close() //nolint:errcheck // nothing was written
+		digest, err = hash.NewHasher().File(file.Path, content)
+	}
+	if err != nil {
+		in.Tree.Unreadable(file.Name, err)
+	}
+	return digest
 }
 
 // runs reports whether a file that is not JavaScript is one that the asset executes.

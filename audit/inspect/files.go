@@ -43,9 +43,7 @@ func (in *inspection) scanFile(file tree.ContentFile) (found reading) {
 	changed := true // as it is if it has gone
 	in.Tree.View(file.Place, scan.MaxSize+1, func(data []byte) {
 		if len(data) > scan.MaxSize {
-			hit := scan.NewHit(scan.TooLarge, "")
-			hit.Fingerprint = file.Digest.Short()
-			found, changed = reading{hits: []scan.Hit{hit}}, false
+			found, changed = reading{hits: tooLarge(file.Digest)}, false
 			return
 		}
 		changed = in.Approving && hash.Content(file.Path, data) != file.Digest
@@ -57,6 +55,13 @@ func (in *inspection) scanFile(file tree.ContentFile) (found reading) {
 		in.Tree.Fail(fmt.Errorf("%s changed while it was read; run the command again", file.Name))
 	}
 	return found
+}
+
+// tooLarge is the finding for a file of which nothing is known, so that accepting it holds for these bytes alone.
+func tooLarge(digest hash.Digest) []scan.Hit {
+	hit := scan.NewHit(scan.TooLarge, "")
+	hit.Fingerprint = digest.Short()
+	return []scan.Hit{hit}
 }
 
 // scannerFor says how a file of the asset is read, or nil if only an import of it matters.
