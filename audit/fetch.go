@@ -103,9 +103,8 @@ func (f fetcher) fetchMissing(assets snapshot.Assets) error {
 		ctx, f.runner.Step, end = f.Begin()
 	}
 	defer end()
-	const atOnce = 4
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(pin.AtOnce)
 	resolver := pin.Resolver{Runner: f.runner}
 	for _, a := range assets {
 		group.Go(func() error {

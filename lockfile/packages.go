@@ -105,7 +105,16 @@ func fitsThisMachine(entry gjson.Result) bool {
 
 func fitsPlatform(entry gjson.Result) bool {
 	npmName := strings.NewReplacer("windows", "win32", "amd64", "x64", "386", "ia32").Replace
-	return allows(entry.Get("os"), npmName(runtime.GOOS)) && allows(entry.Get("cpu"), npmName(runtime.GOARCH))
+	return runsOn(entry, npmName(runtime.GOOS), npmName(runtime.GOARCH))
+}
+
+// RunsOn reports whether the package is for a system and a processor, by npm's names for them.
+func (p Package) RunsOn(system, cpu string) bool {
+	return runsOn(gjson.ParseBytes(p.Entry), system, cpu)
+}
+
+func runsOn(entry gjson.Result, system, cpu string) bool {
+	return allows(entry.Get("os"), system) && allows(entry.Get("cpu"), cpu)
 }
 
 // allows reads npm's `os` and `cpu` lists, in which "!x" excludes.

@@ -16,6 +16,7 @@ import (
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/audit/store"
+	"integrity/audit/store/pin"
 	"integrity/audit/tree"
 	"integrity/lockfile"
 )
@@ -26,7 +27,7 @@ type Options struct {
 	Selectors settings.Selectors
 	// Update fetches the newest that a floating spec allows, whatever is locked.
 	Update bool
-	// Step, if set, is told of each slow step as it starts.
+	// Step, if set, is told of each slow step as it starts. It may be called concurrently.
 	Step func(what string)
 }
 
@@ -52,6 +53,9 @@ type Installed struct {
 	Failure string `json:"failure,omitempty"`
 	// Project is the folder of the nested lock that the package belongs to, if any.
 	Project string `json:"project,omitempty"`
+
+	// settle offers or withdraws a server's resolution, once all else is done.
+	settle func() error
 }
 
 // Filled is one cache that Run wrote.
@@ -67,6 +71,7 @@ type wish struct {
 	*snapshot.Asset
 	project *project.Project
 	folder  string
+	runner  pin.Runner
 }
 
 // Run puts the packages of checked projects, nested ones included, into the store, and those of plugins into V1's and V2's caches.
@@ -82,25 +87,17 @@ func Run(ctx context.Context, options Options, results ...*audit.Result) ([]Inst
 	}
 	in := &installer{Options: options, staging: staging{dirs: opencode.UserDirs(t.Home, t.Env)}}
 	defer in.discard()
-	var done []Installed
-	for _, w := range wishes {
-		staged := make([]Installed, 1)
-		if w.Item.Package != nil {
-			staged[0], err = in.stage(ctx, w)
-		} else {
-			staged, err = in.stageLaunches(ctx, w)
-		}
-		if done = append(done, staged...); ctx.Err() != nil {
-			return nil, errors.New("interrupted; the cache is as it was")
-		} else if err != nil {
-			return nil, fmt.Errorf("%s %s was not installed, and the cache is as it was: %w", w.Kind, w.ID, withoutPaths(err))
-		}
+	done, err := in.stageAll(ctx, wishes)
+	if err != nil {
+		return nil, err
 	}
 	if err := in.commit(); err != nil {
 		return nil, fmt.Errorf("cannot write OpenCode's cache, which is as it was: %w", withoutPaths(err))
 	}
-	for _, settle := range in.updates {
-		if err := settle(); err != nil {
+	for _, one := range done {
+		if one.settle == nil {
+			continue
+		} else if err := one.settle(); err != nil {
 			return nil, fmt.Errorf("cannot write to the store: %w", withoutPaths(err))
 		}
 	}
@@ -126,9 +123,11 @@ func (o Options) choose(results []*audit.Result) (wishes []wish, err error) {
 			if r == outer {
 				folder = ""
 			}
+			runner := r.Project.Runner(r.Project.Layers.Locked)
+			runner.Step = o.Step
 			for _, a := range r.Assets {
 				if a.Item != nil && a.Item.Package != nil || len(a.Launches) > 0 {
-					all = append(all, wish{a, r.Project, filepath.ToSlash(folder)})
+					all = append(all, wish{a, r.Project, filepath.ToSlash(folder), runner})
 				}
 			}
 		}

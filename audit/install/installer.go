@@ -12,7 +12,6 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/snapshot"
 	"integrity/audit/store"
-	"integrity/audit/store/pin"
 	"integrity/lockfile"
 )
 
@@ -20,14 +19,6 @@ import (
 type installer struct {
 	Options
 	staging
-	// updates offer or withdraw the servers' resolutions, once all else is done.
-	updates []func() error
-}
-
-func (in *installer) runnerFor(w wish) pin.Runner {
-	runner := w.project.Runner(w.project.Layers.Locked)
-	runner.Step = in.Step
-	return runner
 }
 
 func (in *installer) step(format string, args ...any) {
@@ -36,8 +27,8 @@ func (in *installer) step(format string, args ...any) {
 	}
 }
 
-// stage prepares a folder for each cache that does not hold the right tree yet.
-func (in *installer) stage(ctx context.Context, w wish) (Installed, error) {
+// stagePlugin prepares a folder for each cache that does not hold the right tree yet.
+func (in *installer) stagePlugin(ctx context.Context, w wish) (Installed, error) {
 	pkg := w.Item.Package
 	done := Installed{Kind: w.Kind, ID: w.ID, Spec: w.Spec, Caches: []Filled{}, Project: w.folder, InLock: w.Old != nil}
 	if !opencode.StaysInCache(pkg) {
@@ -85,7 +76,7 @@ func (in *installer) source(ctx context.Context, w wish) (*snapshot.Copy, error)
 			return c, nil
 		}
 	}
-	tree, dir, err := in.runnerFor(w).PluginTree(ctx, pkg, locked)
+	tree, dir, err := w.runner.PluginTree(ctx, pkg, locked)
 	if err != nil {
 		return nil, err
 	}

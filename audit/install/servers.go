@@ -10,7 +10,7 @@ import (
 
 // stageLaunches puts what an asset's launchers would fetch into the store: its locked pins, or else a resolution for review.
 func (in *installer) stageLaunches(ctx context.Context, w wish) (done []Installed, err error) {
-	runner, seen := in.runnerFor(w), map[string]bool{}
+	runner, seen := w.runner, map[string]bool{}
 	for _, launch := range w.Launches {
 		key := launch.Key()
 		if seen[key] {
@@ -44,13 +44,14 @@ func (in *installer) stageLaunches(ctx context.Context, w wish) (done []Installe
 			p.Tree.Complete(update.Locked.Tree)
 		}
 		one.Version, one.Locked = pin.Describe(key, p), p.Digest() == update.Locked.Digest()
-		done, in.updates = append(done, one), append(in.updates, func() error {
+		one.settle = func() error {
 			if one.Locked {
 				update.Withdraw(runner.Store)
 				return nil
 			}
 			return update.Offer(runner.Store, p)
-		})
+		}
+		done = append(done, one)
 	}
 	return done, nil
 }

@@ -43,6 +43,8 @@ var fixedFlags = []string{
 type NPM struct {
 	// Env is added to the environment.
 	Env []string
+	// Memo, if set, is shared by every NPM with the same config.
+	Memo *ConfigMemo
 }
 
 // PathIn is the PATH of a process that gets some variables added to ours.
@@ -68,6 +70,14 @@ func LookPath(program string, env []string) (string, error) {
 	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
 }
 
+func (n NPM) environment() []string {
+	env := slices.Concat(os.Environ(), n.Env, []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"})
+	if regexp.MustCompile(`(^|\s)(-r|--require|--import|--(experimental-)?loader)\b`).MatchString(os.Getenv("NODE_OPTIONS")) {
+		return append(env, "NODE_OPTIONS=") // what a server is to preload is not for npm to run
+	}
+	return env
+}
+
 // run starts npm in a wrapper folder, which has no .npmrc.
 func (n NPM) run(ctx context.Context, dir string, args ...string) (stdout []byte, err error) {
 	npm, err := LookPath("npm", n.Env)
@@ -77,10 +87,7 @@ func (n NPM) run(ctx context.Context, dir string, args ...string) (stdout []byte
 	cmd := exec.CommandContext(ctx, npm, slices.Concat(fixedFlags, args)...)
 	var out, errOut bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &out, &errOut, time.Second
-	cmd.Env = slices.Concat(os.Environ(), n.Env, []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"})
-	if regexp.MustCompile(`(^|\s)(-r|--require|--import|--(experimental-)?loader)\b`).MatchString(os.Getenv("NODE_OPTIONS")) {
-		cmd.Env = append(cmd.Env, "NODE_OPTIONS=") // what a server is to preload is not for npm to run
-	}
+	cmd.Env = n.environment()
 	var exit *exec.ExitError
 	switch err := cmd.Run(); {
 	case ctx.Err() != nil:

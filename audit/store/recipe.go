@@ -194,6 +194,29 @@ func (r *recipe) loose() map[string]map[string]any {
 	return entries
 }
 
+// canLeaveOut reports whether some packages are optional to all the others, and none of the others is there only for their sake.
+func (r *recipe) canLeaveOut(leftOut func(path string) bool) bool {
+	needed := map[string]bool{}
+	var visit func(path string) bool
+	visit = func(path string) bool {
+		if leftOut(path) || needed[path] {
+			return needed[path]
+		}
+		needed[path] = true
+		for _, table := range edgeTables {
+			edges, _ := r.entries[path][table].(map[string]any)
+			for name := range edges {
+				if to := r.find(path, name); to != "" && (table != "optionalDependencies" || !leftOut(to)) && !visit(to) {
+					return false
+				}
+			}
+		}
+		return true
+	}
+	return !slices.ContainsFunc(r.roots, func(one root) bool { return !visit("node_modules/" + one.name) }) &&
+		!slices.ContainsFunc(slices.Collect(maps.Keys(r.entries)), func(path string) bool { return !needed[path] && !leftOut(path) })
+}
+
 // repositories returns the address of each git package in every form that npm may give it.
 func (r *recipe) repositories() (addresses []string) {
 	for _, members := range r.entries {

@@ -18,12 +18,7 @@ import (
 
 // heldBack returns an npm that sees nothing that was published after a time. A stricter limit in the user's npm config stands.
 func (n NPM) heldBack(ctx context.Context, dir string, before time.Time) (NPM, error) {
-	out, err := n.run(ctx, dir, "config", "get", "before", "min-release-age", "npm-version")
-	config := map[string]string{}
-	for line := range strings.Lines(string(out)) {
-		key, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		config[key] = value
-	}
+	config, err := n.config(ctx, dir)
 	date, _, _ := strings.Cut(config["before"], " (")
 	if own, err := time.Parse("Mon Jan 02 2006 15:04:05 GMT-0700", date); err == nil && own.Before(before) {
 		before = own

@@ -88,6 +88,11 @@ type Entry struct {
 // Intact reports whether there is an entry, and all of it is as it should be.
 func (e *Entry) Intact() bool { return e != nil && len(e.Differing) == 0 }
 
+// Has reports whether there is an entry for a tree, intact or not.
+func (s Store) Has(locked lockfile.Packages) bool {
+	return tree.Exists(s.Dir, entriesDir, Want{Pin: lockfile.Pin{Tree: locked}}.id())
+}
+
 // Read hashes every byte of an entry. It returns nil if there is none that this machine has made. It writes nothing.
 func (s Store) Read(want Want, remember Remember) (*Entry, error) {
 	if s.Dir == "" {

@@ -17,7 +17,10 @@ import (
 	"integrity/lockfile"
 )
 
-const npmLock = "package-lock.json"
+const (
+	npmLock    = "package-lock.json"
+	modulesDir = "node_modules"
+)
 
 // Resolve makes the empty folder dir into what npm would install for some packages today, and returns npm's entries for that.
 // Unless before is zero, it takes only versions that were published by then. It runs nothing that it fetches.
@@ -99,16 +102,19 @@ func rootsIn(locked lockfile.Packages, pkgs []*asset.Package) (roots []root) {
 	return roots
 }
 
+// follow makes the folder dir into the tree of a recipe.
 func (n NPM) follow(ctx context.Context, dir string, r *recipe) error {
-	anything := r.roots.dependencies()
-	for name := range anything {
-		anything[name] = "*"
-	}
-	if err := writeWrapper(dir, anything, r.loose()); err != nil {
-		return err
-	}
-	if err := n.install(ctx, dir, r.repositories()); err != nil {
-		return err
+	if !n.unpackCached(ctx, dir, r) {
+		anything := r.roots.dependencies()
+		for name := range anything {
+			anything[name] = "*"
+		}
+		if err := writeWrapper(dir, anything, r.loose()); err != nil {
+			return err
+		}
+		if err := n.install(ctx, dir, r.repositories()); err != nil {
+			return err
+		}
 	}
 	// Another project may lock this folder, and must find the edges as they were published.
 	return writeWrapper(dir, r.roots.dependencies(), r.entries)
@@ -147,7 +153,7 @@ func LinkFolder(dir string, pkg *asset.Package) error {
 	if !packageName().MatchString(name) {
 		return errors.New("its name is not that of an npm package; correct its package.json")
 	}
-	link := filepath.Join(dir, "node_modules", name)
+	link := filepath.Join(dir, modulesDir, name)
 	return cmp.Or(t.Err(), os.MkdirAll(filepath.Dir(link), 0o777), os.Symlink(pkg.Path, link),
 		writeWrapper(dir, map[string]string{name: Wanted(pkg)}, nil))
 }

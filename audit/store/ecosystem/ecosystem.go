@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"integrity/audit/store"
 	"integrity/audit/store/launcher"
 	"integrity/lockfile"
 )
@@ -36,6 +37,8 @@ type Request struct {
 	launcher.Command
 	// Env is added to the environment of the package manager.
 	Env []string
+	// NPMConfig, if set, spares npm a start.
+	NPMConfig *store.ConfigMemo
 	// Before, unless zero, keeps Resolve to what was published before it. That must never make an exact spec fail.
 	Before time.Time
 }

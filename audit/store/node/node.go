@@ -14,7 +14,8 @@ import (
 // Ecosystem is npm's. Whichever launcher a command names, npm fetches for it.
 type Ecosystem struct{}
 
-func packages(specs []string) (pkgs []*asset.Package) {
+// Packages are those that a launcher's specs ask for.
+func Packages(specs []string) (pkgs []*asset.Package) {
 	for _, spec := range specs {
 		name, _ := store.SplitSpec(spec)
 		pkgs = append(pkgs, &asset.Package{Spec: spec, Name: name})
@@ -22,9 +23,13 @@ func packages(specs []string) (pkgs []*asset.Package) {
 	return pkgs
 }
 
+func npmFor(request ecosystem.Request) store.NPM {
+	return store.NPM{Env: request.Env, Memo: request.NPMConfig}
+}
+
 // Resolve implements ecosystem.Ecosystem.
 func (Ecosystem) Resolve(ctx context.Context, request ecosystem.Request, dir string) (lockfile.Pin, error) {
-	tree, err := store.NPM{Env: request.Env}.Resolve(ctx, dir, request.Before, packages(request.Specs)...)
+	tree, err := npmFor(request).Resolve(ctx, dir, request.Before, Packages(request.Specs)...)
 	if err != nil {
 		return lockfile.Pin{}, err
 	}
@@ -33,7 +38,7 @@ func (Ecosystem) Resolve(ctx context.Context, request ecosystem.Request, dir str
 
 // Fetch implements ecosystem.Ecosystem.
 func (Ecosystem) Fetch(ctx context.Context, request ecosystem.Request, pin lockfile.Pin, dir string) error {
-	return store.NPM{Env: request.Env}.Fetch(ctx, dir, pin.Tree, packages(request.Specs)...)
+	return npmFor(request).Fetch(ctx, dir, pin.Tree, Packages(request.Specs)...)
 }
 
 // Roots names the packages of a tree that the specs in its key ask for.

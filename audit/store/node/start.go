@@ -26,7 +26,7 @@ import (
 
 // Start implements ecosystem.Ecosystem. It does what npx does, less the shell and the project's own node_modules.
 func (Ecosystem) Start(request ecosystem.Request, pin lockfile.Pin, dir string) (ecosystem.Process, error) {
-	if err := store.CheckRoots(pin.Tree, packages(request.Specs)...); err != nil {
+	if err := store.CheckRoots(pin.Tree, Packages(request.Specs)...); err != nil {
 		return ecosystem.Process{}, err
 	}
 	file, err := programFile(request.Command, pin, dir)
@@ -56,7 +56,7 @@ func (Ecosystem) Code(request ecosystem.Request, pin lockfile.Pin, dir string) [
 
 // programFile returns the file that the command starts, or "" if it names a program that none of its packages has.
 func programFile(command launcher.Command, pin lockfile.Pin, dir string) (string, error) {
-	for _, pkg := range packages(command.Specs) {
+	for _, pkg := range Packages(command.Specs) {
 		folder := filepath.Join(dir, "node_modules", pkg.Name)
 		bins, err := binsOf(pkg.Name, folder, pin.Tree["node_modules/"+pkg.Name])
 		if err != nil {

@@ -76,6 +76,9 @@ func Code(command launcher.Command, pin lockfile.Pin, dir string) []string {
 	return ecosystemOf(command.Ecosystem).Code(ecosystem.Request{Command: command}, pin, dir)
 }
 
+// AtOnce is how many trees are fetched at a time.
+const AtOnce = 4
+
 // Runner fetches into one store, and starts from it.
 type Runner struct {
 	Store store.Store
@@ -85,10 +88,16 @@ type Runner struct {
 	MinimumAge time.Duration
 	// Step, if set, is told of each slow step as it starts. It may be called concurrently.
 	Step func(what string)
+
+	npmConfig *store.ConfigMemo
 }
 
 // RunnerFor returns the runner of a machine.
-func RunnerFor(machine tree.Layout) Runner { return Runner{Store: store.Of(machine)} }
+func RunnerFor(machine tree.Layout) Runner {
+	return Runner{Store: store.Of(machine), npmConfig: new(store.ConfigMemo)}
+}
+
+func (r Runner) npm() store.NPM { return store.NPM{Env: r.Env, Memo: r.npmConfig} }
 
 func (r Runner) step(format string, args ...any) {
 	if r.Step != nil {
@@ -104,7 +113,7 @@ func (r Runner) before() time.Time {
 }
 
 func (r Runner) request(command launcher.Command) ecosystem.Request {
-	return ecosystem.Request{Command: command, Env: r.Env, Before: r.before()}
+	return ecosystem.Request{Command: command, Env: r.Env, NPMConfig: r.npmConfig, Before: r.before()}
 }
 
 // Resolve pins what a command would fetch today, and returns its folder in the store. An image has none.
@@ -191,7 +200,7 @@ func (r Runner) build(ctx context.Context, command launcher.Command, pin lockfil
 		if err := os.CopyFS(dir, os.DirFS(fetched)); err != nil {
 			return err
 		}
-		if err := (store.NPM{Env: r.Env}).RunScripts(ctx, dir, allowed); err != nil {
+		if err := r.npm().RunScripts(ctx, dir, allowed); err != nil {
 			return fmt.Errorf("an install script failed, perhaps for want of a compiler; npm's log has its output: %w", err)
 		}
 		return nil

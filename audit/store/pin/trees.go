@@ -16,7 +16,6 @@ import (
 // PluginTree returns a package plugin's tree and its verified folder: the locked tree or, if there is none, what the spec allows today.
 // For a spec that names a folder there is only a link to it, and no tree.
 func (r Runner) PluginTree(ctx context.Context, pkg *asset.Package, locked lockfile.Packages) (lockfile.Packages, string, error) {
-	npm := store.NPM{Env: r.Env}
 	if info, err := os.Stat(pkg.Path); err == nil && info.IsDir() {
 		dir, err := r.Store.Scratch()
 		if err == nil {
@@ -30,16 +29,21 @@ func (r Runner) PluginTree(ctx context.Context, pkg *asset.Package, locked lockf
 		}
 		dir, err := r.Store.Ensure(ctx, store.Want{Pin: lockfile.Pin{Tree: locked}}, func(dir string, edited bool) error {
 			r.fetching(pkg.Shown, edited)
-			return npm.Fetch(ctx, dir, locked, pkg)
+			return r.npm().Fetch(ctx, dir, locked, pkg)
 		})
 		return locked, dir, err
 	}
 	r.step("fetching %s", pkg.Shown)
 	pin, dir, err := r.Store.Add(ctx, func(dir string) (lockfile.Pin, error) {
-		tree, err := npm.Resolve(ctx, dir, r.before(), pkg)
+		tree, err := r.npm().Resolve(ctx, dir, r.before(), pkg)
 		return lockfile.Pin{Tree: tree}, err
 	})
 	return pin.Tree, dir, err
+}
+
+// Prefetch is that of the store.
+func (r Runner) Prefetch(ctx context.Context, trees []store.LockedTree) {
+	r.Store.Prefetch(ctx, r.npm(), trees, func(what string) { r.step("%s", what) })
 }
 
 // Folder returns the store's folder with the verified node_modules of a server's pin, from any lock.
@@ -79,5 +83,5 @@ func (r Runner) Published(ctx context.Context, name string) (map[string]time.Tim
 		return nil, err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // the store collects what stays
-	return store.NPM{Env: r.Env}.Published(ctx, dir, name)
+	return r.npm().Published(ctx, dir, name)
 }
