@@ -123,10 +123,10 @@ func (t tamperCheck) revertsFrom(dir string, r revert, afterAdd bool) bool {
 		return false
 	}
 	repo, err := repository.Open(root)
-	defer repo.Close()
 	if err != nil {
 		return true
 	}
+	defer repo.Close()
 	if r.source.Text != "" && !r.source.Computed {
 		// A commit that git lacks may be fetched or made earlier on the line. Uncommitted changes are lost all the same.
 		if commit, err := repo.Commit(r.source.Text); err == nil {
