@@ -231,9 +231,14 @@ func TestEveryCloneGetsOneVerdict(t *testing.T) {
 		"this platform's":   {native("sha512-a"), lockAll, nativeFiles, lacks(compare.NoDigest, "native")},
 		"against the store": {native("sha512-a"), lockAll, nativeFiles, storeCopy, clean, touch(v1Cache + "node_modules/native/index.js"),
 			drifts("native"), nativeFiles, clean, put(v1Cache+"node_modules/native/node_modules/x/index.js", ""), drifts("native")},
-		"with another sum":     {native("sha512-a"), lockAll, native("sha512-b"), nativeFiles, drifts("native")},
-		"another platform's":   {native("sha512-a"), sub(v1Cache+"package-lock.json", "!aix", "aix"), lockAll, nativeFiles, drifts("native")},
-		"sparse":               {sparse, freshClone("--sparse"), lacks(compare.Absent, "app/AGENTS.md"), lockAll, git("diff", "--exit-code")},
+		"with another sum":   {native("sha512-a"), lockAll, native("sha512-b"), nativeFiles, drifts("native")},
+		"another platform's": {native("sha512-a"), sub(v1Cache+"package-lock.json", "!aix", "aix"), lockAll, nativeFiles, drifts("native")},
+		"sparse":             {sparse, freshClone("--sparse"), lacks(compare.Absent, "app/AGENTS.md"), lockAll, git("diff", "--exit-code")},
+		"sparse, and a first lock": {put("AGENTS.md", "a", "app/AGENTS.md", "b"), commit, freshClone("--sparse"), func(w *world) {
+			if left := w.lock().Drift; len(left) != 1 || left[0].ID != "app/AGENTS.md" || !strings.Contains(left[0].Hint, "sparse-checkout add") {
+				w.Fatalf("lock does not say what it could not take in: %+v", left)
+			}
+		}},
 		"sparse and blobless":  {sparse, blobless, clean, staged, clean},
 		"sparse, and changed":  {sparse, sub("app/opencode.json", `"a"`, `"b"`), commit, freshClone("--sparse"), drifts("model")},
 		"sparse, and added":    {sparse, put(plugin, ""), commit, freshClone("--sparse"), drifts("p.js added")},

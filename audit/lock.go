@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
 	"integrity/audit/live"
@@ -14,6 +15,7 @@ import (
 	"integrity/audit/settings"
 	"integrity/audit/snapshot"
 	"integrity/lockfile"
+	"integrity/scan/secret"
 )
 
 // LockOptions say what Lock approves.
@@ -110,6 +112,9 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	u.Result = afterLock(u.Result, next, stale)
 	u.Warnings = append(u.Warnings, commitWarnings(p.Tree, next)...)
 	u.Warnings = append(u.Warnings, ignoredAdditions(u)...)
+	if _, err := withSparseDrift(&u.Result, options.Options); err != nil { // the lock is written, so this cannot fail it
+		u.Warnings = append(u.Warnings, asset.Warning{Message: secret.Mask(err.Error())})
+	}
 	return u, nil
 }
 

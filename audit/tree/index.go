@@ -28,7 +28,7 @@ type Index struct {
 	repo *git.Repo
 	// entries are those whose content this clone has. What a sparse checkout never fetched is Missing.
 	entries git.Span
-	disk    Disk
+	disk    *Disk
 	buffers sync.Pool
 }
 
@@ -38,7 +38,9 @@ func NewIndex(repo *git.Repo) *Index {
 	if repo.IsSparse() {
 		entries = slices.DeleteFunc(slices.Clone(entries), repo.Unfetched)
 	}
-	return &Index{repo: repo, entries: entries, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
+	disk := &Disk{}
+	disk.openShortcut(repo.Root)
+	return &Index{repo: repo, entries: entries, disk: disk, buffers: sync.Pool{New: func() any { return new(bytes.Buffer) }}}
 }
 
 func (x *Index) find(path string) (git.Entry, bool) {

@@ -97,29 +97,27 @@ func (d *discovery) manifestPart(config *asset.Config, offset int, value *jsonc.
 
 // npmLock locks the entries of the user's own dependencies, and any entry of the SDK's that is not its package's tarball in a registry.
 // Without inFull, it locks only an entry of the SDK's that is an alias for another package, which V1 never writes.
-func (d *discovery) npmLock(config *asset.Config, own []string, inFull bool) {
+func (d *discovery) npmLock(config *asset.Config, direct []string, inFull bool) {
 	if config == nil {
 		return
 	}
 	packages, origins := config.Doc.Root.Get("packages"), map[string]bool{}
-	for i := 0; i < len(own); i++ {
-		for _, member := range packages.Get("node_modules/"+own[i], "dependencies").Entries() {
-			if !slices.Contains(own, member.Key) {
-				own = append(own, member.Key)
-			}
-		}
+	byPath := map[string]*jsonc.Value{}
+	for _, member := range slices.Backward(packages.Entries()) {
+		byPath[member.Key] = member.Value
 	}
+	own := withDependencies(direct, func(name string) *jsonc.Value { return byPath["node_modules/"+name].Get("dependencies") })
 	if legacy := config.Doc.Root.Get("dependencies"); packages == nil && legacy != nil { // npm's first format
 		d.manifestPart(config, legacy.Start, legacy, "dependencies")
 	}
 	for _, member := range packages.Entries() {
 		name, resolved := lockfile.PackageName(member.Key), member.Value.Get("resolved")
 		isAlias := member.Key != "" && cmp.Or(member.Value.Get("name").Str(), name) != name
-		if !inFull && (!isAlias || len(own) > 0 && !slices.Contains(suppliedPackages, name) || slices.Contains(own, name)) {
+		if !inFull && (!isAlias || len(own) > 0 && !slices.Contains(suppliedPackages, name) || own[name]) {
 			continue
 		}
 		version := member.Value.Get("version")
-		if slices.Contains(own, name) || isAlias || version != nil && !isVersion(version) ||
+		if own[name] || isAlias || version != nil && !isVersion(version) ||
 			resolved != nil && !isTarballOf(name, resolved.Str()) {
 			d.manifestPart(config, member.Start, member.Value, "packages", member.Key)
 		} else if origin := secret.Origin(resolved.Str()); resolved != nil && !origins[origin] {
@@ -183,19 +181,27 @@ func (d *discovery) supplied(name string, at tree.Place) bool {
 		}
 		manifest := d.resolver.Manifest(dir.Child("package.json"))
 		own := name != sdk && (slices.Contains(manifest.Dependencies(), name) || manifest.Get("devDependencies", name) != nil)
-		return !own && (slices.Contains(suppliedPackages, name) || slices.Contains(d.neededBySDK(modules), name)) && !d.PackageInCommit(at)
+		return !own && (slices.Contains(suppliedPackages, name) || d.neededBySDK(modules)[name]) && !d.PackageInCommit(at)
 	}
 	return name == "@opencode/plugin" && !d.PackageInCommit(at)
 }
 
-func (d *discovery) neededBySDK(modules tree.Place) []string {
-	names := []string{sdk}
-	for i := 0; i < len(names); i++ {
-		for _, member := range d.resolver.Manifest(d.Join(modules, names[i]+"/package.json")).Get("dependencies").Entries() {
-			if !slices.Contains(names, member.Key) {
+func (d *discovery) neededBySDK(modules tree.Place) map[string]bool {
+	return withDependencies([]string{sdk}, func(name string) *jsonc.Value {
+		return d.resolver.Manifest(d.Join(modules, name+"/package.json")).Get("dependencies")
+	})
+}
+
+// withDependencies is the set of some packages and all that they need. table gives the `dependencies` of one.
+func withDependencies(names []string, table func(name string) *jsonc.Value) map[string]bool {
+	all := map[string]bool{}
+	for names = slices.Clip(names); len(names) > 0; names = names[1:] {
+		if !all[names[0]] {
+			all[names[0]] = true
+			for _, member := range table(names[0]).Entries() {
 				names = append(names, member.Key)
 			}
 		}
 	}
-	return names
+	return all
 }

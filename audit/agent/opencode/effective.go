@@ -19,18 +19,31 @@ import (
 // effectiveServers lists how the two hosts would run an MCP item, opened in each folder that declares it.
 // It is empty for a server that is switched off, or that both would drop.
 func effectiveServers(item *asset.Item) (servers []asset.Server) {
-	var folders []tree.Place
-	for _, decl := range item.Declarations {
-		asset.AddNew(&folders, decl.Config.Folder)
+	var folders []string
+	byFolder := map[string][]int{}
+	for i, decl := range item.Declarations {
+		folder := decl.Config.Folder.Path
+		if byFolder[folder] == nil {
+			folders = append(folders, folder)
+		}
+		byFolder[folder] = append(byFolder[folder], i)
 	}
 	for _, folder := range folders {
+		var applying []int
+		for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+			applying = append(applying, byFolder[dir]...)
+		}
+		var declarations []asset.Declaration
+		for _, i := range slices.Sorted(slices.Values(applying)) {
+			declarations = append(declarations, item.Declarations[i])
+		}
 		for _, host := range []lockfile.Host{lockfile.HostV1, lockfile.HostV2} {
-			server, ok := serverFrom(effectiveEntry(item, folder, host), folder.Path)
+			server, ok := serverFrom(effectiveEntry(declarations, host), folder)
 			if !ok {
 				continue
 			}
-			if i := slices.IndexFunc(servers, func(s asset.Server) bool { return reflect.DeepEqual(s.Server, server) }); i >= 0 {
-				servers[i].Hosts = append(servers[i].Hosts, host)
+			if last := len(servers) - 1; last >= 0 && reflect.DeepEqual(servers[last].Server, server) {
+				servers[last].Hosts = append(servers[last].Hosts, host)
 			} else {
 				servers = append(servers, asset.Server{Server: server, Hosts: []lockfile.Host{host}})
 			}
@@ -43,10 +56,8 @@ func effectiveServers(item *asset.Item) (servers []asset.Server) {
 type entry = map[string]any
 
 // effectiveEntry combines the declarations that apply in a folder: V1 merges them, and V2 takes the last that is whole.
-func effectiveEntry(item *asset.Item, folder tree.Place, host lockfile.Host) entry {
-	declarations := slices.DeleteFunc(slices.Clone(item.Declarations), func(decl asset.Declaration) bool {
-		return !decl.Config.Folder.Contains(folder) || decl.Path[0] != "mcp"
-	})
+func effectiveEntry(declarations []asset.Declaration, host lockfile.Host) entry {
+	declarations = slices.DeleteFunc(slices.Clone(declarations), func(decl asset.Declaration) bool { return decl.Path[0] != "mcp" })
 	slices.SortStableFunc(declarations, func(a, b asset.Declaration) int { return slices.Compare(loadRank(a, host), loadRank(b, host)) })
 	effective := entry{}
 	for i, decl := range declarations {

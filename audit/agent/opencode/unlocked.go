@@ -16,15 +16,15 @@ func SourcesIn(t *tree.Tree, dir tree.Place) (sources []tree.Place) {
 	d := &discovery{Tree: t, resolver: imports.NewResolver(t), items: map[lockfile.Key]*asset.Item{}, seen: map[string]bool{}, owner: dir}
 	d.folder(dir)
 	for _, config := range d.Configs {
-		asset.AddNew(&sources, config.Place)
+		sources = append(sources, config.Place)
 	}
 	for _, item := range d.items {
 		for _, source := range item.Sources {
-			asset.AddNew(&sources, source.Place)
+			sources = append(sources, source.Place)
 		}
 	}
 	slices.SortFunc(sources, func(a, b tree.Place) int { return strings.Compare(a.Name, b.Name) })
-	return sources
+	return slices.Compact(sources)
 }
 
 // InstallFolder is a config folder into which V1 installs the user's own dependencies when it starts.
