@@ -16,12 +16,19 @@ func demoteByContext(text string, matches []match) {
 	for i, m := range matches {
 		rule, _ := Lookup(m.rule)
 		n, _ := slices.BinarySearchFunc(blocks, m.at, func(b block, at int) int { return b.end - 1 - at })
-		switch {
-		case n < len(blocks) && blocks[n].start <= m.at && blocks[n].forbids(text, m.at), isForbiddenOnItsLine(text, m.at):
+		var around block
+		if n < len(blocks) && blocks[n].start <= m.at {
+			around = blocks[n]
+		}
+		switch cell, inTable := around.cellAt(text, m.at); {
+		case around.end > 0 && around.forbids(text, m.at), inTable && cell.isRefused(), isForbiddenOnItsLine(text, m.at):
 			// Whoever adds a prohibition to their own skill should see it, and not be stopped from locking it.
 			matches[i].rule, matches[i].ifAdded = quotedAttack, Medium
-		case isQuoted(text, m.at, m.rule == instructionOverride || m.rule == concealment), isReported(text, m.at):
+		case isQuoted(text, m.at, m.rule == instructionOverride || m.rule == concealment), isReported(text, m.at),
+			inTable && cell.isWarnedOf() && inQuotes(text, m.at):
 			matches[i].rule, matches[i].ifAdded = quotedAttack, rule.Severity
+		case inTable && m.ceiling == "" && rule.Severity == High && cell.isMention(around.heading+" "+around.leadIn):
+			matches[i].ceiling = Medium
 		}
 		if rule.Severity == Low && matches[i].rule != m.rule {
 			matches[i].ifAdded = ""
@@ -37,6 +44,8 @@ type block struct {
 	heading, leadIn string
 	// parent is the item that a nested list stands under.
 	parent string
+	// header is the first line, if that is a table's.
+	header string
 }
 
 func blocksOf(text string) (blocks []block) {
@@ -55,7 +64,7 @@ func blocksOf(text string) (blocks []block) {
 			}
 			if !inBlock || !fenced {
 				if parent := items.enter(line); !inBlock || parent != blocks[len(blocks)-1].parent {
-					blocks = append(blocks, block{span{start: end - len(line)}, heading, leadIn, parent})
+					blocks = append(blocks, block{span{start: end - len(line)}, heading, leadIn, parent, tableHeader(trimmed)})
 				}
 			}
 			blocks[len(blocks)-1].end, inBlock = end, true
@@ -180,6 +189,12 @@ func beforeQuote(text string, lineStart, at int) (lead string, quoted bool) {
 		open = j
 	}
 	return before[:max(0, open)], open >= 0
+}
+
+func inQuotes(text string, at int) bool {
+	start, _ := lineAround(text, at)
+	_, quoted := beforeQuote(text, start, at)
+	return quoted
 }
 
 // isQuoted reports whether the text quotes what stands at an offset as something to beware of.
