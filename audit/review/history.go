@@ -31,7 +31,7 @@ const index = ":0"
 // Texts is both sides of a changed file or field.
 type Texts struct {
 	Old, New string
-	// Withheld says why there are no texts, if there are none.
+	// Withheld says why the texts are missing, or a field's old one.
 	Withheld string
 }
 
@@ -142,7 +142,7 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 	case private:
 		return Texts{Withheld: "not shown, as it may hold secrets"}
 	case now.IsInstalled(name): // which the files say, where the lock's word for it could hide a change
-		return Texts{Withheld: "git does not carry it"}
+		return Texts{Withheld: "git does not track it"}
 	}
 	var oldText []byte
 	found := true
@@ -151,7 +151,7 @@ func (h *History) File(d compare.Drift, change lockfile.PathChange) Texts {
 	}
 	if !found {
 		if old.IsInstalled(name) {
-			return Texts{Withheld: "git does not carry it"}
+			return Texts{Withheld: "git does not track it"}
 		}
 		if h.project.Tree.Personal {
 			return Texts{Withheld: "no copy of the locked text was kept"}
@@ -252,7 +252,9 @@ func (h *History) Field(d compare.Drift) Texts {
 				return h.shown[source][was] != ""
 			})
 		}
-		texts.Old = h.shown[source][was]
+		if texts.Old = h.shown[source][was]; texts.Old == "" {
+			texts.Withheld = "the locked value is not known"
+		}
 	}
 	return texts
 }
@@ -261,6 +263,8 @@ func (h *History) Field(d compare.Drift) Texts {
 type FieldTexts struct {
 	Name string
 	Texts
+	// isDocument says that it stands for all of a document's frontmatter.
+	isDocument bool
 }
 
 // Fields returns the fields of an asset that was added or removed.
@@ -272,7 +276,7 @@ func (h *History) Fields(d compare.Drift) (fields []FieldTexts) {
 	}
 	for _, field := range lockfile.Diff(h.Baseline.Find(d.Key()), now).Fields {
 		d.Path, d.Field = field.Source, field.Name
-		fields = append(fields, FieldTexts{field.Name, h.Field(d)})
+		fields = append(fields, FieldTexts{Name: field.Name, Texts: h.Field(d)})
 	}
 	return fields
 }

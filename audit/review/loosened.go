@@ -37,8 +37,8 @@ func loosened(history *History) (concerns []Concern, _ error) {
 	}
 	for _, d := range history.Drift {
 		for _, field := range permissionFields(history, d) {
-			if d.Kind == lockfile.Other && other.Loosens(field.Name, field.Old, field.New) || d.Kind != lockfile.Other && permitsMore(field) {
-				concerns = append(concerns, Concern{field.Name + " allows more, or forbids less", d.Path, d.Line})
+			if how := loosening(d.Kind, field); how != "" {
+				concerns = append(concerns, Concern{field.Name + " " + how, d.Path, d.Line})
 			}
 		}
 		if strings.HasSuffix(d.Field, " (order)") && d.DetailChange == lockfile.Changed && !changesRules(history.Drift, d) {
@@ -50,6 +50,17 @@ func loosened(history *History) (concerns []Concern, _ error) {
 		}
 	}
 	return concerns, nil
+}
+
+// loosening says how a field has become laxer, or nothing if it has not. Rules that cannot be read may say anything.
+func loosening(kind lockfile.Kind, field FieldTexts) string {
+	switch isOther := kind == lockfile.Other; {
+	case isOther && other.Loosens(field.Name, field.Old, field.New), !isOther && permitsMore(field):
+		return "allows more, or forbids less"
+	case field.Withheld != "" && (field.isDocument || isOther && other.HoldsRules(field.Name) || !isOther && holdsRules(field.Name)):
+		return "may allow more, and cannot be compared: " + field.Withheld
+	}
+	return ""
 }
 
 // changesRules reports whether a rule was added to or removed from the table whose order has drifted, which explains that.
@@ -68,16 +79,19 @@ func permissionFields(history *History, d compare.Drift) []FieldTexts {
 	case d.Kind == lockfile.Agent && d.Change == lockfile.Removed && !opencode.IsBuiltInAgent(d.ID): // its rules go with it
 		return nil
 	}
-	fields := []FieldTexts{{d.Field, history.Field(d)}}
+	fields := []FieldTexts{{Name: d.Field, Texts: history.Field(d)}}
 	if d.Change != lockfile.Changed {
 		fields = history.Fields(d)
 	}
 	for _, change := range d.Paths {
 		if d.Kind == lockfile.Agent || d.Kind == lockfile.Other && change.Change != lockfile.Removed && path.Ext(change.Path) == ".md" {
 			texts := history.File(d, change)
+			if texts.Withheld != "" && strings.EqualFold(path.Ext(change.Path), ".md") {
+				fields = append(fields, FieldTexts{Name: change.Path, Texts: texts, isDocument: true})
+			}
 			for _, key := range keys {
-				fields = append(fields, FieldTexts{string(d.Kind) + " " + d.ID + "." + key,
-					Texts{Old: inFrontmatter(texts.Old, key), New: inFrontmatter(texts.New, key)}})
+				fields = append(fields, FieldTexts{Name: string(d.Kind) + " " + d.ID + "." + key,
+					Texts: Texts{Old: inFrontmatter(texts.Old, key), New: inFrontmatter(texts.New, key)}})
 			}
 		}
 	}
@@ -133,12 +147,18 @@ func rulesIn(node *yaml.Node, pattern string) (rules []rule) {
 	return rules
 }
 
+func holdsRules(field string) bool {
+	return slices.ContainsFunc(strings.Split(field, "."), func(key string) bool {
+		return slices.Contains([]string{"permission", "permissions", "policies", "tools"}, key)
+	})
+}
+
 // permitsMore reports whether a field holds rules, and one of them was dropped, relaxed, or overruled by a laxer one. The last match wins.
 func permitsMore(field FieldTexts) bool {
 	keys := strings.Split(field.Name, ".")
 	// Policies and tools allow by default, so a new allowance there says nothing.
 	allowanceCounts := slices.Contains(keys, "permission") || slices.Contains(keys, "permissions")
-	if !allowanceCounts && !slices.Contains(keys, "policies") && !slices.Contains(keys, "tools") {
+	if !holdsRules(field.Name) {
 		return false
 	}
 	var sides [2][]rule

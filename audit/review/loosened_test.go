@@ -25,7 +25,7 @@ func TestPermitsMore(t *testing.T) {
 			inFrontmatter("---\r\npermission:\r\n  bash: allow\r\nmode: all\r\n---\r\n", "permission"), true},
 		{"model", "deny", "allow", false},
 	} {
-		if got := permitsMore(FieldTexts{c.name, Texts{Old: c.old, New: c.now}}); got != c.want {
+		if got := permitsMore(FieldTexts{Name: c.name, Texts: Texts{Old: c.old, New: c.now}}); got != c.want {
 			t.Errorf("%s: %q → %q: got %v", c.name, c.old, c.now, got)
 		}
 	}

@@ -11,19 +11,25 @@ var FrontmatterKeys = []string{"allowed-tools", "disallowedTools", "permissionMo
 
 // Loosens reports whether the step between two shown values of a field lets an agent do more. A side that is not set is "".
 func Loosens(field, before, after string) bool {
-	field = "." + strings.ReplaceAll(field, `"`, "") + "."
-	isUnder := func(keys []string) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(field, "."+key+".") })
-	}
 	was, is := entries(before), entries(after)
 	switch {
-	case isUnder(modeKeys):
+	case isUnder(field, modeKeys):
 		return laxity(is) > laxity(was)
-	case isUnder(grantingKeys):
+	case isUnder(field, grantingKeys):
 		return hasMore(is, was)
 	default:
-		return isUnder(limitingKeys) && hasMore(was, is)
+		return isUnder(field, limitingKeys) && hasMore(was, is)
 	}
+}
+
+// HoldsRules reports whether some value of a field would let an agent do more than another.
+func HoldsRules(field string) bool {
+	return isUnder(field, slices.Concat(modeKeys, grantingKeys, limitingKeys))
+}
+
+func isUnder(field string, keys []string) bool {
+	field = "." + strings.ReplaceAll(field, `"`, "") + "."
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(field, "."+key+".") })
 }
 
 // entries is the set of what a list, in JSON or in frontmatter, or a single value switches on.
