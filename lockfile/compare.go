@@ -109,8 +109,15 @@ func diffFiles(old, now Files) (changes []PathChange) {
 	return changes
 }
 
-func diffMaps[V comparable](old, now map[string]V) (changes []PathChange) {
+func diffMaps[V comparable](old, now map[string]V) []PathChange {
 	if maps.Equal(old, now) {
+		return nil
+	}
+	return diffMapsFunc(old, now, func(was, is V) bool { return was == is })
+}
+
+func diffMapsFunc[V any](old, now map[string]V, same func(was, is V) bool) (changes []PathChange) {
+	if len(old)+len(now) == 0 {
 		return nil
 	}
 	for _, key := range union(sortedKeys(old), sortedKeys(now)) {
@@ -121,7 +128,7 @@ func diffMaps[V comparable](old, now map[string]V) (changes []PathChange) {
 			changes = append(changes, PathChange{key, Added})
 		case !inNow:
 			changes = append(changes, PathChange{key, Removed})
-		case was != is:
+		case !same(was, is):
 			changes = append(changes, PathChange{key, Changed})
 		}
 	}

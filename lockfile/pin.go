@@ -173,21 +173,11 @@ type PinChange struct {
 
 // DiffPins compares two sets of pins.
 func DiffPins(old, now Pins) (changes []PinChange) {
-	if len(old)+len(now) == 0 {
-		return nil
-	}
-	for _, key := range union(sortedKeys(old), sortedKeys(now)) {
-		was, inOld := old[key]
-		is, inNow := now[key]
-		switch {
-		case !inOld:
-			changes = append(changes, PinChange{key, Added, nil})
-		case !inNow:
-			changes = append(changes, PinChange{key, Removed, nil})
-		case !was.sameText(is):
-			if parts := diffMaps(was.parts(), is.parts()); len(parts) > 0 {
-				changes = append(changes, PinChange{key, Changed, parts})
-			}
+	for _, change := range diffMapsFunc(old, now, Pin.sameText) {
+		if key := change.Path; change.Change != Changed {
+			changes = append(changes, PinChange{key, change.Change, nil})
+		} else if parts := diffMaps(old[key].parts(), now[key].parts()); len(parts) > 0 {
+			changes = append(changes, PinChange{key, Changed, parts})
 		}
 	}
 	return changes

@@ -72,7 +72,7 @@ func (s subject) matchCommands(text string) (matches []match) {
 	var lower string
 	var from, goodUntil int
 	var buffer [32]byte
-	for start, end := range wordBytes.Runs(text) {
+	for start, end := range search.WordBytes.Runs(text) {
 		if i, bit := slot(text[start:end]); index.filter[i]&bit == 0 {
 			continue
 		}

@@ -86,16 +86,14 @@ func lineAround(text string, offset int) (start, end int) {
 		end = offset + i
 	}
 	// Half a token would escape masking, so a cut drops the word that it falls in.
-	for start > 0 && start < offset && wordBytes.Has(text[start-1]) {
+	for start > 0 && start < offset && search.WordBytes.Has(text[start-1]) {
 		start++
 	}
-	for end < len(text) && end > offset+1 && wordBytes.Has(text[end]) {
+	for end < len(text) && end > offset+1 && search.WordBytes.Has(text[end]) {
 		end--
 	}
 	return start, end
 }
-
-var wordBytes = search.Of(search.Alphanumeric + "_")
 
 // containsAny reports whether text holds one of the pieces, which are separated by "|".
 func containsAny(text, pieces string) bool {

@@ -10,6 +10,7 @@ import (
 
 	"integrity/audit/asset"
 	"integrity/audit/tree"
+	"integrity/scan/search"
 )
 
 // MentionKind is the way in which a text points at something outside it.
@@ -69,7 +70,7 @@ func TemplateMentions(text []byte) (found []Mention) {
 	}
 	lines = lineCounter{text: text}
 	for at := 0; next(text, &at, "@"); {
-		if at++; at > 1 && (isWordByte(text[at-2]) || text[at-2] == '`') {
+		if at++; at > 1 && (search.WordBytes.Has(text[at-2]) || text[at-2] == '`') {
 			continue
 		}
 		name := pastedPath(text[at:])
@@ -141,11 +142,7 @@ func next(text []byte, at *int, marker string) bool {
 	return distance >= 0
 }
 
-func isWordByte(c byte) bool {
-	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
-}
-
-func endsWord(c byte) bool { return isWordByte(c) || c == '`' || c == '#' || c == ')' }
+func endsWord(c byte) bool { return search.WordBytes.Has(c) || c == '`' || c == '#' || c == ')' }
 
 // lineCounter gives the lines of offsets that only grow.
 type lineCounter struct {

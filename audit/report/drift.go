@@ -38,7 +38,7 @@ func (p Printer) drift(drift []compare.Drift, history *review.History) {
 		}
 		for _, d := range group {
 			if d.Listed != nil && history != nil {
-				p.offer(d.Listed)
+				p.listing(d.Listed)
 				continue
 			}
 			p.detail(d, head, history)

@@ -153,14 +153,14 @@ func (m *page) details(drift []compare.Drift, history *review.History) {
 		if len(lines) > mostLines {
 			rest = fmt.Sprintf("\n\n%s not shown.", count(len(lines)-mostLines, "more line"))
 		}
-		isOffer := slices.ContainsFunc(group, func(d compare.Drift) bool { return d.Listed != nil })
+		isListing := slices.ContainsFunc(group, func(d compare.Drift) bool { return d.Listed != nil })
 		for i, line := range shown {
 			inner, isText := strings.CutPrefix(strings.TrimPrefix(line, indent), indent)
 			switch {
 			// A description is one long line, which a list wraps and a block would push out of sight.
-			case isOffer && isText:
+			case isListing && isText:
 				shown[i] = "  - " + code(strings.TrimPrefix(inner, "│ "))
-			case isOffer:
+			case isListing:
 				shown[i] = "- " + code(inner)
 			case isText:
 				shown[i] = inner
@@ -169,7 +169,7 @@ func (m *page) details(drift []compare.Drift, history *review.History) {
 			}
 		}
 		body := strings.Join(shown, "\n")
-		if !isOffer {
+		if !isListing {
 			body = fenced(shown)
 		}
 		m.add("\n#### %s %s\n\n%s%s", group[0].Change, driftName(group[0]), body, rest)

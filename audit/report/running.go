@@ -63,7 +63,7 @@ func (p Printer) Unlocked(u Unlocked, words bool) {
 		_, s := changeStyle(d.Change)
 		p.line("%s  %s  %s", p.paint(s, string(d.Change)), p.paint(bold, label(d.Kind, d.ID)), p.paint(dim, place(d.Path, d.Line)))
 		if words {
-			p.offer(d.Listed)
+			p.listing(d.Listed)
 		}
 		p.line("")
 	}

@@ -248,3 +248,20 @@ func (p Printer) approveHints(drift []compare.Drift) {
 		p.line("  approve:  %s", strings.Join(append([]string{command, "lock" + liveIfNeeded(drift)}, words...), " "))
 	}
 }
+
+// unanswered names the servers that could not be asked.
+func (p Printer) unanswered(servers []compare.Unverified) {
+	for _, u := range servers {
+		p.line("%s  %s", p.paint(yellow, "no answer"), p.paint(bold, label(u.Kind, u.ID)))
+		p.line("    %s", Safe(u.Message))
+		p.line("")
+	}
+}
+
+// liveIfNeeded is the flag that a suggested command needs to see this drift.
+func liveIfNeeded(drift []compare.Drift) string {
+	if slices.ContainsFunc(drift, func(d compare.Drift) bool { return d.Listed != nil }) {
+		return " --live"
+	}
+	return ""
+}

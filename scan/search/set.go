@@ -13,6 +13,9 @@ type Set [256]uint8
 // Alphanumeric are the ASCII letters and digits.
 const Alphanumeric = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
+// WordBytes are those of `\w` in a regular expression.
+var WordBytes = Of(Alphanumeric + "_")
+
 // Of returns the set of some bytes.
 func Of(members string) (s Set) {
 	for i := range len(members) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"integrity/audit/compare"
 	"integrity/lockfile"
 	"integrity/scan/secret"
 )
@@ -25,8 +24,8 @@ type memberEdit struct {
 	old, now string
 }
 
-// offer prints how a tool, a prompt or a server's instructions changed: texts word by word, schemas by property.
-func (p Printer) offer(change *lockfile.ListingChange) {
+// listing prints how a tool, a prompt or a server's instructions changed: texts word by word, schemas by property.
+func (p Printer) listing(change *lockfile.ListingChange) {
 	old, now := change.Locked.Members(change.Served), change.Served.Members(change.Locked)
 	for _, edit := range objectEdits("", old, now) {
 		switch {
@@ -142,21 +141,4 @@ func words(text string) (list []string) {
 		list = append(list, text[start:])
 	}
 	return list
-}
-
-// unanswered names the servers that could not be asked.
-func (p Printer) unanswered(servers []compare.Unverified) {
-	for _, u := range servers {
-		p.line("%s  %s", p.paint(yellow, "no answer"), p.paint(bold, label(u.Kind, u.ID)))
-		p.line("    %s", Safe(u.Message))
-		p.line("")
-	}
-}
-
-// liveIfNeeded is the flag that a suggested command needs to see this drift.
-func liveIfNeeded(drift []compare.Drift) string {
-	if slices.ContainsFunc(drift, func(d compare.Drift) bool { return d.Listed != nil }) {
-		return " --live"
-	}
-	return ""
 }
