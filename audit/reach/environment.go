@@ -107,7 +107,7 @@ func (f *follower) envFile(file tree.Place) {
 }
 
 func (f *follower) settings(file tree.Place) []ini.Setting {
-	if text := f.readScript(file); f.spend(4 * len(text)) {
+	if text := f.readScript(file); f.spend(16 * len(text)) {
 		return ini.Settings(text)
 	}
 	return nil

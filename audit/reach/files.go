@@ -1,13 +1,9 @@
 package reach
 
 import (
-	"bytes"
-	"errors"
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"integrity/audit/asset"
 	"integrity/audit/jsonc"
@@ -81,8 +77,9 @@ func (f *follower) windowsProgram(dir, program tree.Place) {
 	if !f.inRepository(folder) || !f.first(tried(program)) {
 		return
 	}
-	name := program.Base()
-	for _, entry := range f.List(folder) {
+	name, entries := program.Base(), f.List(folder)
+	f.spend(len(entries) / 16)
+	for _, entry := range entries {
 		if len(entry.Name) < len(name) || !strings.EqualFold(entry.Name[:len(name)], name) {
 			continue
 		}
@@ -232,23 +229,22 @@ func (f *follower) inline(lang language, dir tree.Place, text string) {
 func (f *follower) readScript(file tree.Place) []byte {
 	text, whole := f.Read(file, imports.MaxSize)
 	if !whole {
-		f.cannotFollowAt("what "+file.Name+" runs, as it is too large to follow", file, 0)
+		f.tooLarge(file)
 	}
 	return text
 }
 
 // readTOML reads a runner's settings. A file that is not there has none.
-func (f *follower) readTOML(file tree.Place) (settings map[string]any) {
-	text := f.readScript(file)
-	if !f.spend(len(text)) {
-		return nil
-	}
-	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &settings); err != nil {
-		line := 0
-		if syntaxError, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ = syntaxError.Position()
-		}
-		f.cannotFollowAt("what "+file.Name+" runs, as it is not valid TOML", file, line)
+func (f *follower) readTOML(file tree.Place) map[string]any {
+	settings, err := f.resolver.TOML(file)
+	if err != nil && err.Limit {
+		f.tooLarge(file)
+	} else if err != nil {
+		f.cannotFollowAt("what "+file.Name+" runs, as it is not valid TOML", file, err.Line)
 	}
 	return settings
+}
+
+func (f *follower) tooLarge(file tree.Place) {
+	f.cannotFollowAt("what "+file.Name+" runs, as it is too large to follow", file, 0)
 }

@@ -22,7 +22,7 @@ type follower struct {
 	*tree.Tree
 	resolver *imports.Resolver
 	item     *asset.Item
-	found    *Reach
+	found    Reach
 	declared asset.Command
 	at       location
 	// inOwnFolder is set while the command is followed from the folder of its config, and not from another in which the agent may be open.
@@ -36,7 +36,9 @@ type follower struct {
 	outlined map[string][]map[string][]string
 	// pythonRoots has the editableRoots of each folder.
 	pythonRoots map[string][]tree.Place
-	work        int
+	// work is what was spent, and spentAt where it passed the bound.
+	work    int
+	spentAt location
 }
 
 // location is where the command that is being followed is written, and what it inherits from those around it.
@@ -84,7 +86,7 @@ func (f *follower) descend() bool {
 func (f *follower) spend(work int) bool {
 	before := f.work
 	if f.work += work; f.work > mostWork && before <= mostWork {
-		f.cannotFollow("more commands than can be followed")
+		f.spentAt = f.at
 	}
 	return f.work <= mostWork
 }
@@ -106,7 +108,8 @@ func (f *follower) unknownTool(what string) {
 func (f *follower) cannotFollow(what string) { f.cannotFollowAt(what, f.at.file, f.at.line) }
 
 func (f *follower) cannotFollowAt(what string, file tree.Place, line int) {
-	if unknown := (imports.Unknown{What: what, File: file, Line: line}); f.first(unknown) {
+	if unknown := (imports.Unknown{What: what, File: file, Line: line}); !f.visited[unknown] && f.spend(commandCost) {
+		f.visited[unknown] = true
 		f.found.Unknowns = append(f.found.Unknowns, unknown)
 	}
 }

@@ -85,7 +85,7 @@ func (f *follower) leftAlone(file tree.Place) bool {
 	case f.Top().Contains(file) && f.IsJunk(file): // no folder's digest has an editor's backup, so it counts when something runs it
 		return false
 	}
-	return f.isDependencyFile(file) || !IsScript(strings.TrimRight(file.Name, "~#")) && !f.inContent(file)
+	return f.isDependencyFile(file) || !IsScript(strings.TrimRight(file.Name, "~#")) && !inFolderOf(f.item, file)
 }
 
 // passesOver is leftAlone for a file that is run. It lists one that may be either someone's own set-up or the project's script.
@@ -105,9 +105,4 @@ func (f *follower) isDependencyFile(file tree.Place) bool {
 		slices.ContainsFunc(strings.Split(file.Name, "/"), func(folder string) bool {
 			return slices.Contains([]string{"node_modules", "vendor", ".venv", "venv", "site-packages", "dist", "build", "target"}, folder)
 		})
-}
-
-// inContent reports whether a place lies in a folder that the item locks whole.
-func (f *follower) inContent(place tree.Place) bool {
-	return slices.ContainsFunc(f.item.Content, func(own tree.Place) bool { return own != place && own.Contains(place) })
 }

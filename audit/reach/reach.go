@@ -65,24 +65,34 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 	for _, what := range item.Unlockable {
 		r.Unknowns = append(r.Unknowns, imports.Unknown{What: what})
 	}
-	if len(item.Entries)+len(item.Commands)+len(item.Scripts) == 0 {
+	scripts := scriptsToFollow(resolver, item)
+	if len(item.Entries)+len(item.Commands)+len(scripts) == 0 {
 		return r
 	}
-	f := &follower{Tree: t, resolver: resolver, item: item, found: &r, visited: map[any]bool{}, outlined: map[string][]map[string][]string{}}
+	f := &follower{Tree: t, resolver: resolver, item: item, found: r, visited: map[any]bool{}, outlined: map[string][]map[string][]string{}}
 	f.pythonRoots = map[string][]tree.Place{}
 	f.withPackages, f.ownOnly = resolver.NewWalk(options), resolver.NewWalk(imports.Options{OwnOnly: true})
 	for _, entry := range item.Entries {
 		f.enter(entry)
 	}
 	for _, command := range item.Commands {
-		known := len(r.Unknowns)
+		known := len(f.found.Unknowns)
 		if f.follow(command); command.MayBeProse {
-			inScripts := slices.DeleteFunc(r.Unknowns[known:], func(u imports.Unknown) bool { return u.File == command.File })
-			r.Unknowns = r.Unknowns[:known+len(inScripts)]
+			inScripts := slices.DeleteFunc(f.found.Unknowns[known:], func(u imports.Unknown) bool { return u.File == command.File })
+			f.found.Unknowns = f.found.Unknowns[:known+len(inScripts)]
 		}
 	}
-	f.scripts(item.Scripts)
+	f.scripts(scripts)
 	f.code()
+	return f.result()
+}
+
+// result joins what the commands reach with what their JavaScript imports.
+func (f *follower) result() Reach {
+	r := &f.found
+	if f.work > mostWork {
+		r.Unknowns = append(r.Unknowns, imports.Unknown{What: "more commands than can be followed", File: f.spentAt.file, Line: f.spentAt.line})
+	}
 	r.Code, r.Problems, r.Asked = f.withPackages.Code, f.withPackages.Problems, f.withPackages.Asked
 	for _, found := range []imports.Closure{f.withPackages.Closure, f.ownOnly.Closure} {
 		for _, file := range found.Files {
@@ -92,5 +102,5 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 		r.Steering, r.Missing = append(r.Steering, found.Steering...), append(r.Missing, found.Missing...)
 		r.Unknowns, r.PackageLinks = append(r.Unknowns, found.Unknowns...), append(r.PackageLinks, found.PackageLinks...)
 	}
-	return r
+	return *r
 }

@@ -152,7 +152,7 @@ func TestUnknownsHaveTheirLocation(t *testing.T) {
 	files := map[string]string{
 		"package.json":   "{\"scripts\":{\n\"start\":\"cargo run\"}}",
 		"bunfig.toml":    "\n\npreload = ./x.js\n",
-		"pyproject.toml": "a = " + strings.Repeat("[", 3_000_000),
+		"pyproject.toml": "a = " + strings.Repeat("[", 25_000),
 		"r.sh":           "true\n\nsh -c '" + strings.Repeat("$(", 30_000) + "'",
 		"c.js":           "\nimport(name)",
 	}

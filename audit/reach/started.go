@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"slices"
 	"strings"
 
 	"integrity/audit/asset"
@@ -113,9 +114,24 @@ func (f *follower) scripts(files []tree.Place) {
 	f.declared, f.inOwnFolder = asset.Command{}, true
 	f.at = location{ownOnly: true, variables: declaredVariables(f.declared)}
 	for _, file := range files {
-		// Most of a skill's scripts lead nowhere, and parsing each would cost more than all the rest of a check.
-		if !imports.IsCode(file.Name) || !f.inContent(file) || !f.resolver.StaysInFolder(file) {
-			f.runs(byName, f.Project(), file, shell.Literals([]string{shell.Unknown}))
+		f.runs(byName, f.Project(), file, shell.Literals([]string{shell.Unknown}))
+	}
+}
+
+// scriptsToFollow leaves out those that lead nowhere, as most of a skill's do. Parsing each would cost more than all the rest of a check.
+func scriptsToFollow(resolver *imports.Resolver, item *asset.Item) (files []tree.Place) {
+	for _, file := range item.Scripts {
+		if !imports.IsCode(file.Name) || !inFolderOf(item, file) || !resolver.StaysInFolder(file) {
+			files = append(files, file)
 		}
 	}
+	return files
+}
+
+// inFolderOf reports whether a file is sure to lie in a folder that an item locks whole. An item of many parts is a list of files.
+func inFolderOf(item *asset.Item, file tree.Place) bool {
+	const mostFolders = 16
+	return slices.ContainsFunc(item.Content[:min(len(item.Content), mostFolders)], func(own tree.Place) bool {
+		return own != file && own.Contains(file)
+	})
 }

@@ -8,6 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"integrity/audit/asset"
+	"integrity/audit/reach/imports"
+	"integrity/audit/tree"
+
 	"pgregory.net/rapid"
 )
 
@@ -176,12 +180,24 @@ func TestFollowingIsBounded(t *testing.T) {
 			t.Errorf("%.40s: nothing is listed", line)
 		}
 	}
+	expect(t, "uv run s.py", files{"pyproject.toml": "a = [" + strings.Repeat("1,", 40_000) + "]"}, "?pyproject.toml:0 s.py")
 	root := writeProject(t, files{"r.sh": "cd a\nsh r.sh"})
 	if err := os.Symlink(".", filepath.Join(root, "a")); err != nil {
 		t.Skip(err)
 	}
 	if got := describe(reachIn(t, root, "sh r.sh")); got != "a/r.sh r.sh" {
 		t.Errorf("a link to the script's own folder: got %s", got)
+	}
+}
+
+// What cannot be followed in prose is not listed, but that it used up the work for the commands after it is.
+func TestProseCannotUseUpTheWorkInSilence(t *testing.T) {
+	project := tree.New(tree.Layout{Root: writeProject(t, nil)}, tree.NewDisk(nil))
+	item, top := &asset.Item{}, project.Project()
+	text := "run!`" + strings.Repeat("a", mostWork/8) + "`\n!`node s.js`"
+	Template{File: top.Child("a.md"), Folders: []tree.Place{top}}.Pull(project, item, TemplateMentions([]byte(text)))
+	if got := describe(Of(project, imports.NewResolver(project), item, imports.Options{})); got != "?a.md:1" {
+		t.Errorf("got %s", got)
 	}
 }
 

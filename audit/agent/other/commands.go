@@ -94,28 +94,29 @@ func (r reading) commandLines(command, args *jsonc.Value) (lines []asset.Command
 	return lines
 }
 
-// Each command has a copy of the variables and arguments around it, so their size is bounded for each file.
-const (
-	mostCommandBytes = 32 << 20
-	// bytesPerText is the memory that a word or a variable takes beside its own.
-	bytesPerText = 128
-)
+// Each command has a copy of the variables and arguments around it, and each name may be looked for in every folder.
+// So the work on one file is bounded, in bytes. A word, a variable or a lookup counts as itemCost more than its text.
+const mostWork, itemCost = 32 << 20, 64
 
-func (d *discovery) isSpent(file tree.Place) bool { return d.commandBytes[file] > mostCommandBytes }
+func (d *discovery) isSpent(file tree.Place) bool { return d.work[file] > mostWork }
+
+func (d *discovery) spend(r reading, file tree.Place, work int) {
+	if d.work[file] += work; d.isSpent(file) {
+		d.unlockable(r, file, "the rest of what "+file.Name+" leads to, as it is more than can be followed")
+	}
+}
 
 func (d *discovery) run(r reading, file tree.Place, command asset.Command) {
 	size := len(command.Text) + len(command.Cwd)
 	for _, word := range command.Words {
-		size += bytesPerText + len(word)
+		size += itemCost + len(word)
 	}
 	for _, variable := range command.Environment.Entries() {
-		size += bytesPerText + len(variable.Value.Text)
+		size += itemCost + len(variable.Value.Text)
 	}
 	item := d.item(r, file)
 	item.Commands = append(item.Commands, command)
-	if d.commandBytes[file] += size; d.isSpent(file) {
-		d.unlockable(r, file, "the rest of what "+file.Name+" runs, as it has more commands than can be followed")
-	}
+	d.spend(r, file, size)
 }
 
 // environment adds the variables for folders to those that a config sets. It has every agent's, since they run each other's hooks.

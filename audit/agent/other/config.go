@@ -101,11 +101,15 @@ func (d *discovery) pointersIn(r reading, file tree.Place, key string, value *js
 
 // point looks for a path from each folder that agents start one from.
 func (d *discovery) point(r reading, config tree.Place, p pointer, name string) {
+	const mostSearches = 4096
 	dirs := []tree.Place{r.own, d.Parent(config)}
-	if p.everywhere {
-		dirs = slices.DeleteFunc(slices.SortedFunc(slices.Values(d.survey.all), byName), func(dir tree.Place) bool {
-			return !r.folder.Contains(dir)
-		})
+	if d.isSpent(config) {
+		return
+	} else if p.everywhere {
+		dirs = d.foldersBelow(r.folder)
+		d.spend(r, config, len(dirs)*(itemCost+len(name)))
+	} else if p.below != "" {
+		d.spend(r, config, mostWork/mostSearches)
 	}
 	for _, variable := range slices.Concat(r.folderVariables, r.ownVariables) {
 		name = strings.Replace(name, "${"+variable+"}", ".", 1)
@@ -119,6 +123,17 @@ func (d *discovery) point(r reading, config tree.Place, p pointer, name string) 
 			d.find(r, place, p.below)
 		}
 	}
+}
+
+// foldersBelow gives a folder and all below it.
+func (d *discovery) foldersBelow(top tree.Place) []tree.Place {
+	all := d.folders()
+	if top.Name == "." {
+		return all
+	}
+	start, _ := slices.BinarySearchFunc(all, tree.Place{Name: top.Name + "/"}, byName)
+	end, _ := slices.BinarySearchFunc(all, tree.Place{Name: top.Name + "0"}, byName) // the byte after a slash
+	return append([]tree.Place{top}, all[start:end]...)
 }
 
 // ShownValues returns, by digest, the values in a config's text that a report may print.

@@ -75,14 +75,15 @@ func Launched(command []string) string {
 
 type discovery struct {
 	*tree.Tree
-	survey *Survey
-	items  map[string]*asset.Item
+	// folders gives every folder of the project, in order.
+	folders func() []tree.Place
+	items   map[string]*asset.Item
 	// holders has, by path, OpenCode's items that hold a file or a whole folder.
 	holders map[string][]*asset.Item
 	// seen holds what was already locked, or read in some format.
 	seen map[any]bool
-	// commandBytes counts, for each file, the size of the commands that were taken from it.
-	commandBytes map[tree.Place]int
+	// work is what was spent on each file.
+	work map[tree.Place]int
 }
 
 // reading is how, and for whom, a file is read.
@@ -100,7 +101,7 @@ func (s *Survey) Discover(t *tree.Tree, inventory *asset.Inventory) {
 	if len(s.configured) == 0 {
 		return
 	}
-	d := &discovery{Tree: t, survey: s, items: map[string]*asset.Item{}, seen: map[any]bool{}, commandBytes: map[tree.Place]int{}}
+	d := &discovery{Tree: t, items: map[string]*asset.Item{}, seen: map[any]bool{}, work: map[tree.Place]int{}}
 	d.holders = make(map[string][]*asset.Item, len(inventory.Items))
 	for _, item := range inventory.Items {
 		for _, place := range item.Content {
@@ -108,6 +109,7 @@ func (s *Survey) Discover(t *tree.Tree, inventory *asset.Inventory) {
 		}
 	}
 	slices.SortFunc(s.configured, byName)
+	d.folders = sync.OnceValue(func() []tree.Place { return slices.SortedFunc(slices.Values(s.all), byName) })
 	for _, dir := range s.configured {
 		for i := range agents {
 			d.findAll(reading{agent: &agents[i], folder: dir, own: dir}, agents[i].files)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"integrity/audit/asset"
 	"integrity/audit/jsonc"
 	"integrity/audit/tree"
 	"integrity/scan/shell"
@@ -68,6 +69,29 @@ func TestDeepTOMLIsRefused(t *testing.T) {
 		if _, err := parse(inTOML, []byte(text)); err == nil {
 			t.Errorf("%.20s… was read", text)
 		}
+	}
+}
+
+func TestTooManyValuesAreRefused(t *testing.T) {
+	for format, text := range map[format]string{inTOML: "a = [" + strings.Repeat("1,", 40_000) + "]", inDotenv: strings.Repeat("A=1\n", 300_000)} {
+		if _, err := parse(format, []byte(text)); err == nil || !strings.Contains(err.Error(), "limit") {
+			t.Errorf("%.20s… gives %v", text, err)
+		}
+	}
+	if _, ok := parseFrontmatter([]byte("---\nhooks: [" + strings.Repeat("1,", 40_000) + "]\n---")); ok {
+		t.Error("the frontmatter was read")
+	}
+}
+
+func TestCommandsThatShareManyVariablesAreBounded(t *testing.T) {
+	doc, err := parse(inJSON, []byte(`{"env": {"A": "`+strings.Repeat("a", 1<<20)+`"}, "b": [`+strings.Repeat(`{"command": "c"},`, 100)+"]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, file := &discovery{items: map[string]*asset.Item{}, work: map[tree.Place]int{}}, tree.Place{Name: ".mcp.json"}
+	d.commands(reading{agent: &agents[0]}, file, doc, doc.Root, nil)
+	if item := d.items[file.Name]; len(item.Commands) > mostWork>>20 || len(item.Unlockable) != 1 {
+		t.Errorf("got %d commands, and %q", len(item.Commands), item.Unlockable)
 	}
 }
 

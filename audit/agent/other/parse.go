@@ -3,17 +3,16 @@ package other
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 	"go.yaml.in/yaml/v3"
 
 	"integrity/audit/jsonc"
+	"integrity/audit/reach/imports"
 	"integrity/audit/reach/ini"
 )
 
@@ -25,6 +24,9 @@ func parse(f format, text []byte) (*jsonc.Document, error) {
 	case inTOML:
 		return parseTOML(bytes.TrimPrefix(text, []byte(bom)))
 	case inDotenv:
+		if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte("\r")) > jsonc.MaxValues {
+			return nil, &jsonc.SyntaxError{Reason: "it has more lines than the limit of 250,000", Limit: true}
+		}
 		return parseDotenv(text), nil
 	default:
 		return jsonc.ParseWithoutReferences(text)
@@ -32,13 +34,9 @@ func parse(f format, text []byte) (*jsonc.Document, error) {
 }
 
 func parseTOML(text []byte) (*jsonc.Document, error) {
-	var table map[string]any
-	if err := toml.Unmarshal(text, &table); err != nil {
-		syntax := &jsonc.SyntaxError{Reason: "not valid TOML"}
-		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-			syntax.Line, syntax.Column = decode.Position()
-		}
-		return nil, syntax
+	table, err := imports.DecodeTOML(text)
+	if err != nil {
+		return nil, err
 	}
 	c := converter{offsets: tomlOffsets(text)}
 	root := c.convert(table, "", 0, 0)
@@ -101,7 +99,7 @@ func parseDotenv(text []byte) *jsonc.Document {
 	return jsonc.NewDocument(text, root)
 }
 
-// parseFrontmatter returns the keys of a document's header that may hold a command, or nil. It reports false if one is not YAML.
+// parseFrontmatter returns the keys of a document's header that may hold a command, or nil. It reports false if one cannot be read.
 // The other keys are cut out first, since agents forgive mistakes in them that a YAML parser does not.
 func parseFrontmatter(text []byte) (*jsonc.Document, bool) {
 	rest, fenced := bytes.CutPrefix(bytes.TrimLeft(text, bom+" \t\r\n"), []byte("---"))
@@ -111,6 +109,8 @@ func parseFrontmatter(text []byte) (*jsonc.Document, bool) {
 	}
 	if !fenced || !declares(header) {
 		return nil, true
+	} else if imports.TooManyValues(header, "\n\r,[{-?") {
+		return nil, false
 	}
 	var kept []byte
 	offsets, offset, inside := map[string]int{}, len(text)-len(rest), false

@@ -35,7 +35,7 @@ func (d *discovery) text(r reading, file tree.Place) {
 		d.imports(r, file, text)
 	default:
 		if header, ok := parseFrontmatter(text); !ok {
-			d.unlockable(r, file, "what the frontmatter of "+file.Name+" runs, as it is not valid YAML")
+			d.unlockable(r, file, "what the frontmatter of "+file.Name+" runs, as it is not valid YAML or is too large")
 		} else if header != nil {
 			d.commands(r, file, header, header.Root, nil)
 		}

@@ -23,8 +23,8 @@ import (
 
 // Resolver remembers what it has parsed, so that assets share the work. It is safe for concurrent use.
 type Resolver struct {
-	tree                               *tree.Tree
-	manifests, configs, modules, names sync.Map
+	tree                                       *tree.Tree
+	manifests, tables, configs, modules, names sync.Map
 }
 
 // NewResolver returns a resolver for one look at a tree.
@@ -111,6 +111,9 @@ type Walk struct {
 	importMaps []*Manifest
 	// from is where the import that is being followed is written.
 	from source
+	// work is what is left.
+	work    int
+	isSpent bool
 }
 
 type source struct {
@@ -120,7 +123,7 @@ type source struct {
 
 // NewWalk starts a closure with no entries.
 func (r *Resolver) NewWalk(options Options) *Walk {
-	return &Walk{Resolver: r, Options: options, Closure: Closure{Asked: map[string]bool{}}, seen: map[string]bool{}}
+	return &Walk{Resolver: r, Options: options, Closure: Closure{Asked: map[string]bool{}}, seen: map[string]bool{}, work: initialWork}
 }
 
 // Closure follows imports from the entries.
@@ -135,7 +138,7 @@ func (r *Resolver) Closure(entries []tree.Place, options Options) Closure {
 
 // Add takes an entry: a file, or a folder that names one as Node would find it.
 func (w *Walk) Add(entry tree.Place) {
-	if w.tree.Is(entry, tree.File) {
+	if w.from = (source{entry, 0}); w.tree.Is(entry, tree.File) {
 		w.file(entry, true)
 	} else {
 		w.path(entry)
@@ -236,12 +239,26 @@ func (w *Walk) expand(file tree.Place, m *module) {
 	dir := w.tree.Parent(file)
 	for _, req := range m.requests {
 		if w.first(fmt.Sprint(dir.Path, "\x00", req.specifier, req.static)) {
-			w.from = source{file, req.line}
+			w.from, w.work = source{file, req.line}, w.work+workPerImport
 			w.follow(dir, req)
 		}
 	}
-	for _, pattern := range m.globs {
-		for _, match := range w.tree.Glob(dir, pattern) {
+	for _, template := range m.templates {
+		if w.from = (source{file, template.line}); w.first("template\x00"+dir.Path+"\x00"+template.specifier) && w.canGoOn() {
+			w.template(dir, template.specifier)
+		}
+	}
+}
+
+// template adds the files that a template import can name. At the project's top that is all its source, so there it is listed.
+func (w *Walk) template(dir tree.Place, pattern string) {
+	if start, _, _ := strings.Cut(pattern, "**"); start != pattern && w.tree.Join(dir, start).Contains(w.tree.Project()) {
+		w.Unknowns = append(w.Unknowns, Unknown{"a computed import", w.from.file, w.from.line})
+		return
+	}
+	w.work -= globCost
+	for _, match := range w.tree.Glob(dir, pattern) {
+		if slices.Contains(extensions, path.Ext(match.Name)) || w.tree.Tracked(match) { // a log or a database is no module
 			w.file(match, false)
 		}
 	}
@@ -295,7 +312,7 @@ func (w *Walk) isScript(file tree.Place, isEntry bool) bool {
 // since Bun reads more than JSON and may find a meaning in it.
 func (w *Walk) manifest(place tree.Place) *Manifest {
 	m := w.Manifest(place)
-	if m != nil && m.Doc == nil && w.first(place.Path) {
+	if w.search(m); m != nil && m.Doc == nil && w.first(place.Path) {
 		w.Files = append(w.Files, place)
 		w.problem(Problem{File: place, Line: 1})
 	}
@@ -304,6 +321,7 @@ func (w *Walk) manifest(place tree.Place) *Manifest {
 
 func (w *Walk) steer(manifest *Manifest, name string, value *jsonc.Value) {
 	if value != nil {
+		w.work -= value.End - value.Start
 		w.Steering = append(w.Steering, NewSteer(manifest, name, value))
 	}
 }

@@ -97,3 +97,47 @@ func TestStaysInFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestATemplateImportDoesNotDependOnTheWorkingFolder(t *testing.T) {
+	elsewhere := t.TempDir()
+	if err := os.Mkdir(filepath.Join(elsewhere, "locale"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(elsewhere)
+	for text, want := range map[string]string{
+		"import(`./locale/${name}.js`)": "a.ts, locale/en.js", "require(`./${name}.js`)": "a.ts, unknown: a computed import at a.ts:1",
+	} {
+		if got := closureOf(t, files{"a.ts": text, "locale/en.js": ""}, Options{}); got != want {
+			t.Errorf("%s: got %s", text, got)
+		}
+	}
+}
+
+func TestAComputedNameGivenToARequireOfAnotherNameIsListed(t *testing.T) {
+	for call, listed := range map[string]bool{`load(name)`: true, `load("./" + name)`: true, `load("fs"); a.load(b); loaded(c)`: false} {
+		got := closureOf(t, files{"a.ts": "const load = createRequire(import.meta.url)\n" + call}, Options{})
+		if strings.Contains(got, "a computed import at a.ts:2") != listed {
+			t.Errorf("%s: got %s", call, got)
+		}
+	}
+}
+
+func TestAWalkThatIsTooMuchWorkIsListed(t *testing.T) {
+	numbered := func(format string, count int) string {
+		var text strings.Builder
+		for i := range count {
+			fmt.Fprintf(&text, format, i)
+		}
+		return text.String()
+	}
+	padding := `"padding":"` + strings.Repeat("a", 4<<20) + `"`
+	for name, project := range map[string]files{
+		"imports in a large manifest": {"a.ts": numbered("import 'p%d';", 400), "package.json": "{" + padding + "}"},
+		"missing dependencies":        {"a.ts": "import 'p'", "node_modules/p/package.json": `{"dependencies":{` + numbered(`"d%d":"1",`, 5000) + "}}"},
+		"templates":                   {"a.ts": numbered("import(`./d%d/${a}`);", 300)},
+	} {
+		if got := closureOf(t, project, Options{}); !strings.Contains(got, "too large to parse at a.ts:1") {
+			t.Errorf("%s: got %.200s", name, got)
+		}
+	}
+}

@@ -62,8 +62,12 @@ func (w *Walk) pkg(real tree.Place) {
 	w.Packages = append(w.Packages, real)
 	manifest := w.Manifest(real.Child("package.json"))
 	for _, name := range manifest.Dependencies() {
-		if dependency, found, supplied := w.locate(real, name); !found && !supplied {
-			w.Unknowns = append(w.Unknowns, manifest.Lacks(name)...)
+		if !w.canGoOn() {
+			return
+		} else if dependency, found, supplied := w.locate(real, name); !found && !supplied {
+			lacks := manifest.Lacks(name)
+			w.search(manifest)
+			w.Unknowns, w.work = append(w.Unknowns, lacks...), w.work-missingCost*len(lacks)
 		} else if found {
 			if real, local := w.linked(dependency); local {
 				w.dependency(w.tree.Parent(dependency), request{specifier: name})

@@ -31,6 +31,7 @@ func (w *Walk) AddImportMap(place tree.Place) {
 // remap follows what the import maps put in the place of a specifier, in any scope, and reports whether there was anything.
 func (w *Walk) remap(dir tree.Place, req request) (found bool) {
 	for _, config := range w.importMaps {
+		w.search(config)
 		base, tables := w.tree.Parent(config.Place), []*jsonc.Value{config.Get("imports")}
 		for _, scope := range config.Get("scopes").Entries() {
 			tables = append(tables, scope.Value)
@@ -39,6 +40,7 @@ func (w *Walk) remap(dir tree.Place, req request) (found bool) {
 			for _, entry := range table.Entries() {
 				key, specifier := strings.TrimSuffix(entry.Key, "/"), req.specifier
 				if isPath(entry.Key) && isPath(specifier) { // paths match by the file that they name
+					w.work -= pathCost / 8
 					key, specifier = w.tree.Join(base, key).Name, w.tree.Join(dir, specifier).Name
 				}
 				if rest, ok := strings.CutPrefix(specifier, key); ok && (rest == "" || rest[0] == '/') {

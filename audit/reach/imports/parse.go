@@ -14,6 +14,7 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"integrity/audit/asset"
+	"integrity/audit/tree"
 	"integrity/scan/capability"
 )
 
@@ -36,15 +37,15 @@ type request struct {
 	specifier string
 	// static is set for an import statement, without which the file cannot load.
 	static bool
-	// line is known only for a URL.
+	// line is known only for a URL and a template.
 	line int
 }
 
 // module is what parsing one file found.
 type module struct {
 	requests []request
-	// globs are the patterns of imports such as `./locale/${name}.js`.
-	globs []string
+	// templates are imports such as `./locale/${name}.js`, with a glob for a specifier.
+	templates []request
 	// computed is the first line with an import whose name only running would tell, or 0.
 	computed int
 	// broken is the line of a syntax error, or 0.
@@ -83,10 +84,17 @@ func parse(name string, source []byte, d dialect) (m module) {
 			}
 			return api.OnResolveResult{External: true}, nil
 		})
+		build.OnLoad(api.OnLoadOptions{Filter: ".*"}, func(api.OnLoadArgs) (api.OnLoadResult, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			m.computed = 1 // a template has climbed out of nowhere
+			return api.OnLoadResult{}, errSkipLinking
+		})
 	}}
-	// With no ResolveDir, esbuild reads nothing from the disk.
+	// esbuild looks for the matches of a template import on the disk, and tells its pattern only if the folder is not there.
+	nowhere := "/integrity-no-such-folder" + strings.Repeat("/x", tree.MaxDepth)
 	result := api.Build(api.BuildOptions{
-		Stdin:  &api.StdinOptions{Contents: string(distill(source, loader != api.LoaderTS)), Loader: loader},
+		Stdin:  &api.StdinOptions{Contents: string(distill(source, loader != api.LoaderTS)), Loader: loader, ResolveDir: nowhere},
 		Bundle: true, Format: api.FormatESModule, Platform: api.PlatformNode, Plugins: []api.Plugin{record},
 		JSX: api.JSXAutomatic, JSXImportSource: d.jsxSource, LogLevel: api.LogLevelSilent,
 		TsconfigRaw: fmt.Sprintf(`{"compilerOptions":{"verbatimModuleSyntax":%t,"experimentalDecorators":true}}`, d.keepUnused),
@@ -97,7 +105,8 @@ func parse(name string, source []byte, d dialect) (m module) {
 	for i, message := range slices.Concat(result.Errors, result.Warnings) {
 		m.note(message, i < len(result.Errors))
 	}
-	m.requests = append(m.requests, unseenRequests(source)...)
+	unseen, computed := unseenRequests(source)
+	m.requests, m.computed = append(m.requests, unseen...), cmp.Or(m.computed, computed)
 	return m
 }
 
@@ -112,9 +121,9 @@ func (m *module) note(message api.Message, isError bool) {
 	case unresolved:
 		_, quoted, _ := strings.Cut(strings.TrimSuffix(call, ")"), "(")
 		if pattern, err := strconv.Unquote(quoted); err == nil {
-			m.globs = append(m.globs, pattern)
+			m.templates = append(m.templates, request{specifier: pattern, line: line})
 		}
-	case strings.HasPrefix(message.ID, "unsupported-") && m.computed == 0:
+	case (strings.HasPrefix(message.ID, "unsupported-") || message.ID == "empty-glob") && m.computed == 0:
 		m.computed = line
 	case isError && m.broken == 0:
 		m.broken = line
@@ -156,5 +165,5 @@ func Specifiers(text string) (specifiers []string, whole bool) {
 	for _, req := range m.requests {
 		specifiers = append(specifiers, req.specifier)
 	}
-	return specifiers, m.broken+m.computed+len(m.globs) == 0
+	return specifiers, m.broken+m.computed+len(m.templates) == 0
 }

@@ -117,7 +117,7 @@ func (r *Resolver) findPackage(dir tree.Place, name string, accept func(tree.Pla
 
 // follow adds what one specifier leads to from a folder.
 func (w *Walk) follow(dir tree.Place, req request) {
-	if !w.remap(dir, req) || isPath(req.specifier) {
+	if w.canGoOn() && (!w.remap(dir, req) || isPath(req.specifier)) {
 		w.resolve(dir, req)
 	}
 }
@@ -148,7 +148,10 @@ func (w *Walk) resolve(dir tree.Place, req request) {
 }
 
 // path adds a file, or the entry of a folder, and reports whether there was any.
-func (w *Walk) path(place tree.Place) bool { return w.files(w.Candidates(place)) || w.folder(place) }
+func (w *Walk) path(place tree.Place) bool {
+	w.work -= pathCost
+	return w.files(w.Candidates(place)) || w.folder(place)
+}
 
 func (w *Walk) folder(place tree.Place) bool {
 	if !w.tree.Is(place, tree.Dir) {

@@ -3,6 +3,7 @@ package imports
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -10,24 +11,42 @@ const space = " \t\r\n"
 
 // unseenRequests finds the ways to load a file by a literal name that esbuild does not count as imports:
 // a require made by createRequire, the resolve functions, a worker, and a path built from the module's own.
-func unseenRequests(source []byte) (found []request) {
+// computed is the first line on which such a require is given anything else, or 0.
+func unseenRequests(source []byte) (found []request, computed int) {
 	add := func(specifier string) { found = append(found, request{specifier: specifier}) }
 	callees := []string{"require.resolve", "import.meta.resolve", "import.meta.require", "new Worker"}
+	var requires []string
+	firstComputed := -1
+	noteComputed := func(after []byte) {
+		if at := len(source) - len(after); firstComputed < 0 || at < firstComputed {
+			firstComputed = at
+		}
+	}
 	for before, after := range occurrences(source, "createRequire(") {
 		if _, call, ok := bytes.Cut(after[:min(len(after), 300)], []byte(")")); ok {
 			if specifier, _, ok := literalAfter(call, "("); ok {
 				add(specifier)
 			}
 		}
-		const mostNames = 16 // each is another pass over the file
-		if name := assignedName(before); name != "" && len(callees) < mostNames {
-			callees = append(callees, name, name+".resolve")
+		const mostNames = 8 // each is another pass over the file
+		switch name := assignedName(before); {
+		case name == "" || slices.Contains(requires, name):
+		case len(requires) == mostNames:
+			noteComputed(after)
+		default:
+			requires, callees = append(requires, name), append(callees, name, name+".resolve")
 		}
 	}
 	for _, callee := range callees {
-		for _, after := range occurrences(source, callee) {
-			if specifier, _, ok := literalAfter(after, "("); ok {
+		isRequire := callee == "import.meta.require" || slices.Contains(requires, callee)
+		for before, after := range occurrences(source, callee) {
+			specifier, rest, ok := literalAfter(after, "(")
+			if ok {
 				add(specifier)
+			}
+			isCall := bytes.HasPrefix(after, []byte("(")) && !bytes.HasPrefix(after, []byte("()")) && !bytes.HasSuffix(before, []byte("."))
+			if isRequire && isCall && (!ok || bytes.HasPrefix(bytes.TrimLeft(rest, space), []byte("+"))) {
+				noteComputed(after)
 			}
 		}
 	}
@@ -40,16 +59,19 @@ func unseenRequests(source []byte) (found []request) {
 	}
 	for _, folder := range []string{"__dirname", "import.meta.dirname", "import.meta.dir"} {
 		for _, after := range occurrences(source, folder) {
-			path := "."
+			segments := []string{"."}
 			for segment, rest, ok := literalAfter(after, ","); ok; segment, rest, ok = literalAfter(rest, ",") {
-				path += "/" + segment
+				segments = append(segments, segment)
 			}
-			if IsCode(path) {
+			if path := strings.Join(segments, "/"); IsCode(path) {
 				add(path)
 			}
 		}
 	}
-	return found
+	if firstComputed >= 0 {
+		computed = bytes.Count(source[:firstComputed], []byte("\n")) + 1
+	}
+	return found, computed
 }
 
 // occurrences yields the text before and after each use of a word that is not on a comment line.
