@@ -3,9 +3,11 @@
 package audit
 
 import (
+	"path"
 	"slices"
 	"sync"
 
+	"integrity/audit/agent/opencode"
 	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
@@ -94,8 +96,15 @@ func (ps pass) compare() (Result, error) {
 	}
 	r.Drift = driftFrom(ps.Lock, r)
 	r.Warnings = slices.DeleteFunc(r.Warnings, func(w asset.Warning) bool { return ps.Scope.IgnoresPath(w.Path) })
+	r.Unverified = slices.DeleteFunc(r.Unverified, r.isAdapterStart)
 	maskMessages(&r)
 	return r, nil
+}
+
+// isAdapterStart reports whether u only says that the adapter computes the path of integrity, a gap that nobody could close.
+func (r *Result) isAdapterStart(u compare.Unverified) bool {
+	return u.Kind == lockfile.Plugin && u.Reason == compare.Unlockable && path.Base(u.ID) == path.Base(opencode.AdapterFile) &&
+		r.Project.StartsOnlyIntegrity(r.Assets.Find(lockfile.Key{Kind: u.Kind, ID: u.ID}).Item)
 }
 
 // maskMessages is for the texts in which any stage may have quoted a config or a command line.

@@ -31,9 +31,8 @@ var TerminalPlugin string
 
 const (
 	// signature opens every release's plugin, and so tells our file from another of the same name.
-	signature = "// The integrity adapter for OpenCode"
-	// binarySlot comes before the one value that differs between installs.
-	binarySlot = " INSTALLED_BINARY = "
+	signature  = "// The integrity adapter for OpenCode"
+	binarySlot = opencode.AdapterBinarySlot
 )
 
 // earlierPlugins are the SHA-256 sums of plugin.js in earlier releases. A project keeps its copy until `adapter install` runs again.

@@ -2,6 +2,7 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -182,6 +183,16 @@ func (p *Project) IsOnlyAdapter(t *tree.Tree, item *asset.Item) bool {
 	}
 	return p.Options.IsAdapter != nil && item.Kind == lockfile.Plugin && len(item.Entries) > 0 && len(item.Declarations) == 0 &&
 		!slices.ContainsFunc(slices.Concat(item.Entries, item.Content), isOther)
+}
+
+// StartsOnlyIntegrity reports whether an item is the unmodified adapter, and the binary that it starts is the user's choice.
+// A project's copy that names a binary may name any program.
+func (p *Project) StartsOnlyIntegrity(item *asset.Item) bool {
+	findsBinary := func(file tree.Place) bool {
+		source, _ := p.Tree.Read(file, scan.MaxSize)
+		return bytes.Contains(source, []byte(opencode.AdapterBinarySlot+`"";`))
+	}
+	return p.IsOnlyAdapter(p.Tree, item) && (p.Tree.Personal || slices.ContainsFunc(item.Entries, findsBinary))
 }
 
 // IsAdapter reports whether a file is integrity's own plugin.

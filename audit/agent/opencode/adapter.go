@@ -19,6 +19,8 @@ const (
 	AdapterFile = "plugins/" + AdapterID + ".js"
 	// AdapterTerminalDir holds its part for V2's terminal interface. V2 takes the folder's name as an id, which must be another.
 	AdapterTerminalDir = "plugins/" + AdapterID + "-notices"
+	// AdapterBinarySlot comes before the one value in its source that differs between installs: the path of the binary, or "".
+	AdapterBinarySlot = " INSTALLED_BINARY = "
 )
 
 // Options are the options that one config gives to integrity's plugin. Value is nil if it lists the plugin with none.
