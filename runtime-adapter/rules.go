@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"integrity/audit"
+	"integrity/audit/agent/opencode"
 	"integrity/audit/approval"
 	"integrity/audit/compare"
 	"integrity/audit/review"
@@ -70,7 +71,7 @@ func (r *checkResult) removedRules() string {
 	var rules []string
 	for _, path := range slices.Sorted(maps.Keys(r.approvedTexts)) {
 		// One in a folder below is attached only when the model reads a file there.
-		below := slices.Contains([]string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}, filepath.Base(path)) &&
+		below := slices.Contains(opencode.RuleFiles, filepath.Base(path)) &&
 			tree.Within(path, r.root) && !tree.Within(r.directory, filepath.Dir(path))
 		if data, _ := readRegular(path); r.settings.Mode == settings.Enforce && !below && len(data) == 0 {
 			rules = append(rules, fileHeader+path+"\n"+r.approvedTexts[path])

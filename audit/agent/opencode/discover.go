@@ -17,8 +17,8 @@ import (
 	"integrity/lockfile"
 )
 
-// ruleFiles are put before the model from whichever folder they stand in.
-var ruleFiles = []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}
+// RuleFiles are put before the model from whichever folder they stand in.
+var RuleFiles = []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"}
 
 // externalFolders belong to other agents, and OpenCode takes their skills.
 var externalFolders = []string{".claude", ".agents"}
@@ -187,7 +187,7 @@ func has(entries []tree.Entry, name string) bool {
 // folder reads what OpenCode takes from a folder that it is opened in or below.
 // It reports false for a config folder, which is no place to be opened in.
 func (d *discovery) folder(dir tree.Place) bool {
-	for _, name := range ruleFiles {
+	for _, name := range RuleFiles {
 		d.eachSpelling(dir, name, func(file tree.Place) { d.plainFile(lockfile.Instruction, file) })
 	}
 	d.configFiles(dir)

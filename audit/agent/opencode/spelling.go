@@ -45,7 +45,7 @@ func isConfiguration(name string) bool {
 	case 't', 'T':
 		return isOneOf(name, "tui.json", "tui.jsonc")
 	case 'a', 'A', 'c', 'C':
-		return isOneOf(name, ruleFiles...)
+		return isOneOf(name, RuleFiles...)
 	}
 	return false
 }
