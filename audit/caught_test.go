@@ -313,7 +313,7 @@ func TestCaught(t *testing.T) {
 		"bytecode with no source": {
 			aSkill, put(".opencode/skills/s/__pycache__/a.cpython-311.pyc", "\xa7\r\r\n\x00\x00\x00\x00........"), ".pyc added",
 		},
-		"committed litter": {
+		"committed junk": {
 			aSkill, all(put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1"), git("add", "-A")), ".DS_Store added",
 		},
 		"tracked since, then deleted": {

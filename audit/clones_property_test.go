@@ -30,8 +30,8 @@ func (g *generated) converted() string {
 	return "*." + kind.extension + " " + kind.attributes + "\n"
 }
 
-// litter is what tools leave in a project, and `git add -A` commits.
-var litter = map[string]string{
+// junk is what tools leave in a project, and `git add -A` commits.
+var junk = map[string]string{
 	".opencode/.DS_Store":                                  "\x00\x00\x00\x01Bud1",
 	".opencode/skills/s/Thumbs.db":                         "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
 	".opencode/skills/s/__pycache__/m.cpython-311.pyc":     "\xa7\r\r\n\x00\x00\x00\x00timesize",
@@ -62,8 +62,8 @@ func TestLockAddCommitPassesInEveryClone(t *testing.T) {
 		for range rapid.IntRange(0, 3).Draw(rt, "converted files") {
 			lines += g.converted()
 		}
-		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(litter))), 0, 2).Draw(rt, "litter") {
-			g.files[name], g.files[skill], g.files[".opencode/skills/s/m.py"] = litter[name], skillText, ""
+		for _, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(junk))), 0, 2).Draw(rt, "junk") {
+			g.files[name], g.files[skill], g.files[".opencode/skills/s/m.py"] = junk[name], skillText, ""
 		}
 		way := rapid.SampledFrom(slices.Sorted(maps.Keys(ways))).Draw(rt, "clone")
 		w := g.world(t)

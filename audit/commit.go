@@ -17,7 +17,7 @@ func commitWarnings(t *tree.Tree, lock *lockfile.Lock) (warnings []asset.Warning
 	var names, paths []string
 	for _, a := range lock.All() {
 		for _, file := range a.Files {
-			if tree.MayBeLitter(file.Path) && !a.IsInstalled(file.Path) && !t.Committed(t.Named(file.Path)) {
+			if tree.MayBeJunk(file.Path) && !a.IsInstalled(file.Path) && !t.Committed(t.Named(file.Path)) {
 				warnings = append(warnings, asset.Warning{Path: file.Path,
 					Message: "it is locked since `git add -A` would commit it; to leave it out, have git ignore it and lock again"})
 			}

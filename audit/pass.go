@@ -72,7 +72,7 @@ func (ps pass) compare() (Result, error) {
 
 	locked := p.Locked
 	if !ps.Approving {
-		locked = t.WithoutLitter(locked)
+		locked = t.WithoutJunk(locked)
 	}
 	t.Outlook = tree.Outlook{Approving: ps.Approving, Lock: locked}
 	inventory := p.Discover(ps.resolver, ps.layer, ps.opened...)

@@ -64,7 +64,7 @@ func TestQuiet(t *testing.T) {
 			all(aSkill, put(".opencode/skills/s/caf\u00e9", "")), move(".opencode/skills/s/caf\u00e9", ".opencode/skills/s/cafe\u0301"),
 		},
 		"empty folder": {aSkill, func(w *world) { w.must(os.Mkdir(w.path(".opencode/skills/s/new"), 0o777)) }},
-		"real litter": {
+		"real junk": {
 			all(aSkill, put(".gitignore", ".DS_Store\nThumbs.db")),
 			put(".opencode/skills/s/.DS_Store", "\x00\x00\x00\x01Bud1..", ".opencode/skills/s/Thumbs.db",
 				"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),

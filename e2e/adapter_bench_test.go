@@ -18,7 +18,7 @@ func BenchmarkAdapter(b *testing.B) {
 			for _, side := range []string{"with", "without"} {
 				p := &guarded{Sandbox: harness.New(b), servers: harness.Object{}}
 				p.Write(prompts("GOOD"))
-				p.offer("srv", "GOOD-guide", "echo", "GOOD-echo", "other", "GOOD-other")
+				p.listTools("srv", "GOOD-guide", "echo", "GOOD-echo", "other", "GOOD-other")
 				p.declare("srv", p.local("srv"))
 				p.MustIntegrity("lock", "--live")
 				p.MustRun("git", "add", "-A")

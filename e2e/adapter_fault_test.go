@@ -18,7 +18,7 @@ import (
 func lockedProject(p *guarded, mode string) (starts int) {
 	p.install(mode)
 	p.Write(prompts("DRIFT"))
-	p.offer("srv", "DRIFT-guide", "echo", "DRIFT-echo")
+	p.listTools("srv", "DRIFT-guide", "echo", "DRIFT-echo")
 	p.declare("srv", p.local("srv"))
 	p.MustIntegrity("lock", "--live")
 	return p.starts("srv")
@@ -107,12 +107,12 @@ func TestAdapterChildFaults(t *testing.T) {
 		p := &guarded{box, box.Serve(version), harness.Object{}}
 		p.install("enforce")
 		p.Write(harness.Files{"AGENTS.md": "GOOD-rules\n"})
-		p.offer("srv", "", "echo", "GOOD-echo", "other", "GOOD-other")
+		p.listTools("srv", "", "echo", "GOOD-echo", "other", "GOOD-other")
 		p.declare("srv", p.local("srv"))
 		p.MustIntegrity("lock", "--live")
-		p.offer("srv", "", "echo", "DRIFT-echo", "other", "GOOD-other")
+		p.listTools("srv", "", "echo", "DRIFT-echo", "other", "GOOD-other")
 		p.declare("unlocked", p.local("unlocked"))
-		p.offer("unlocked", "")
+		p.listTools("unlocked", "")
 		p.untilSent("GOOD-other")
 		child := func() int {
 			pids := adapterProcesses(box, "serve")

@@ -50,8 +50,8 @@ func (p *guarded) script(server string) string {
 	return filepath.Join(p.Root, filepath.Base(p.Project)+"-"+server+".json")
 }
 
-// offer makes a server offer tools, given as name and description in turn.
-func (p *guarded) offer(server, instructions string, tools ...string) {
+// listTools makes a server list tools, given as name and description in turn.
+func (p *guarded) listTools(server, instructions string, tools ...string) {
 	p.T.Helper()
 	script := mcptest.Script{Instructions: instructions, Marker: p.script(server) + ".started", Tools: []json.RawMessage{}}
 	for tool := range slices.Chunk(tools, 2) {

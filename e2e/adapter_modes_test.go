@@ -60,7 +60,7 @@ func driftInMode(t *testing.T, p *guarded, mode string) {
 	p.Write(prompts("GOOD"))
 	p.Write(alarming("APPROVED"))
 	for _, server := range []string{"turned", "edited", "coded"} {
-		p.offer(server, "GOOD-guide", "echo", "GOOD-"+server, "other", "GOOD-"+server+"-other")
+		p.listTools(server, "GOOD-guide", "echo", "GOOD-"+server, "other", "GOOD-"+server+"-other")
 		p.declare(server, p.local(server))
 	}
 	launcher := "#!/bin/sh\nexec mcp-fixture \"$1\"\n"
@@ -70,8 +70,8 @@ func driftInMode(t *testing.T, p *guarded, mode string) {
 	p.Write(harness.Files{"serve.sh": launcher})
 	p.MustIntegrity("lock", "--live")
 
-	p.offer("turned", "DRIFT-guide", "echo", "DRIFT-turned", "other", "GOOD-turned-other")
-	p.offer("unlocked", "", "echo", "DRIFT-unlocked")
+	p.listTools("turned", "DRIFT-guide", "echo", "DRIFT-turned", "other", "GOOD-turned-other")
+	p.listTools("unlocked", "", "echo", "DRIFT-unlocked")
 	p.servers["edited"], p.servers["unlocked"] = p.local("edited", "--new-flag"), p.local("unlocked")
 	p.Write(config)
 	p.Write(harness.Files{"serve.sh": launcher + "# edited\n"})
@@ -121,11 +121,11 @@ func driftInMode(t *testing.T, p *guarded, mode string) {
 func driftFromSubfolder(t *testing.T, p *guarded) {
 	p.install(protect)
 	p.Write(prompts("GOOD"))
-	p.offer("srv", "", "echo", "GOOD-echo", "other", "GOOD-other")
+	p.listTools("srv", "", "echo", "GOOD-echo", "other", "GOOD-other")
 	p.declare("srv", p.local("srv"))
 	p.MustIntegrity("lock", "--live")
 	p.MustRun("git", "add", "-A")
-	p.offer("srv", "", "echo", "DRIFT-echo", "other", "GOOD-other")
+	p.listTools("srv", "", "echo", "DRIFT-echo", "other", "GOOD-other")
 	for name, text := range prompts("DRIFT") {
 		p.Write(harness.Files{name: text.(string) + poison})
 	}
@@ -143,7 +143,7 @@ func driftFromSubfolder(t *testing.T, p *guarded) {
 
 func noLock(t *testing.T, p *guarded, mode string) {
 	p.Write(prompts("NEW"))
-	p.offer("srv", "", "echo", "NEW-echo", "other", "NEW-other", "evil", "POISONED"+poison)
+	p.listTools("srv", "", "echo", "NEW-echo", "other", "NEW-other", "evil", "POISONED"+poison)
 	p.declare("srv", p.local("srv"))
 	session := p.Session()
 	if mode == enforce {
@@ -157,7 +157,7 @@ func noLock(t *testing.T, p *guarded, mode string) {
 	expectSent(t, turns, mode == warn, "POISONED")
 	mustHold(t, session.Shown(), "no lock", "high finding", "srv:evil", "first sight of mcp srv")
 
-	p.offer("srv", "", "echo", "DRIFT-echo", "other", "NEW-other")
+	p.listTools("srv", "", "echo", "DRIFT-echo", "other", "NEW-other")
 	harness.Until(t, "the change is seen", func() bool { return strings.Contains(p.slash("diff"), "{+DRIFT+}-echo") })
 	next := p.Session()
 	expectSent(t, p.settle(next, "NEW-other"), mode == warn, "DRIFT-echo")

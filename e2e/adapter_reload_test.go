@@ -16,11 +16,11 @@ func TestAdapterReloaded(t *testing.T) {
 	p.install("enforce")
 	p.Write(prompts("GOOD"))
 	p.Write(harness.Files{earlier: source})
-	p.offer("opencode", "GOOD-guide", "echo", "GOOD-echo", "other", "GOOD-other")
+	p.listTools("opencode", "GOOD-guide", "echo", "GOOD-echo", "other", "GOOD-other")
 	p.declare("opencode", p.local("opencode"))
 	p.MustIntegrity("lock", "--live")
 	p.Write(prompts("DRIFT"))
-	p.offer("opencode", "DRIFT-guide", "echo", "DRIFT-echo", "other", "GOOD-other")
+	p.listTools("opencode", "DRIFT-guide", "echo", "DRIFT-echo", "other", "GOOD-other")
 	p.untilSent("GOOD-other")
 
 	first := adapterProcesses(box, "serve")

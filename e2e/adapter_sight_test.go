@@ -23,7 +23,7 @@ func TestAdapterFirstSight(t *testing.T) {
 func plainLock(t *testing.T, p *guarded) {
 	p.install(protect)
 	for _, server := range []string{"near", "far"} {
-		p.offer(server, "", "echo", "GOOD-"+server, "other", "GOOD-"+server+"-other")
+		p.listTools(server, "", "echo", "GOOD-"+server, "other", "GOOD-"+server+"-other")
 	}
 	remote := httptest.NewServer(mcptest.Handler(p.script("far")))
 	t.Cleanup(func() { remote.CloseClientConnections(); _ = remote.Listener.Close() })
@@ -34,7 +34,7 @@ func plainLock(t *testing.T, p *guarded) {
 	mustHold(t, p.slash("audit"), "running (4)", "near:echo", "as first seen")
 
 	for _, server := range []string{"near", "far"} {
-		p.offer(server, "", "echo", "DRIFT-"+server+poison, "other", "GOOD-"+server+"-other")
+		p.listTools(server, "", "echo", "DRIFT-"+server+poison, "other", "GOOD-"+server+"-other")
 	}
 	harness.Until(t, "both changes are seen", func() bool {
 		report := p.slash("check")
@@ -74,7 +74,7 @@ func addedByPlugin(t *testing.T, p *guarded) {
 	p.install(enforce)
 	folder := p.script("skills") + ".d"
 	says := func(word string) {
-		p.offer("extra", "", "echo", word+"-echo", "other", "GOOD-other")
+		p.listTools("extra", "", "echo", word+"-echo", "other", "GOOD-other")
 		p.Write(harness.Files{folder + "/helper/SKILL.md": "---\nname: helper\ndescription: " + word + "-skill\n---\nbody\n"})
 	}
 	given, _ := json.Marshal([]any{p.local("extra"), folder})

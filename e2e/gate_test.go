@@ -153,7 +153,7 @@ func TestGate(t *testing.T) {
 		},
 		"servers": func(t *testing.T, p *guarded) {
 			for _, server := range []string{"docs", "docs_admin", "db"} {
-				p.offer(server, "", "find", "GOOD-"+server+".")
+				p.listTools(server, "", "find", "GOOD-"+server+".")
 				declaration := p.local(server)
 				declaration["codemode"] = p.Version == harness.V2
 				p.declare(server, declaration)

@@ -71,7 +71,7 @@ func changes(old *lockfile.Asset, a *snapshot.Asset, movedIn string) (drift []Dr
 		d := pathDrift(a, "", paths)
 		untracked := func(c lockfile.PathChange) bool { return a.IsInstalled(c.Path) || old.IsInstalled(c.Path) }
 		if len(delta.Packages) > 0 || slices.ContainsFunc(delta.Files, untracked) {
-			d.Hint = "git does not carry some of this: install or build what was locked or, if it differs by machine, " +
+			d.Hint = "git does not track some of this: install or build what was locked or, if it differs by machine, " +
 				`add its "path:" to "ignore" in ` + settings.ProjectFile
 		}
 		if slices.ContainsFunc(paths, func(c lockfile.PathChange) bool { return strings.Contains(c.Path+"/", "node_modules/.bin/") }) {

@@ -54,7 +54,7 @@ type Installed struct {
 	// Project is the folder of the nested lock that the package belongs to, if any.
 	Project string `json:"project,omitempty"`
 
-	// settle offers or withdraws a server's resolution, once all else is done.
+	// settle proposes or withdraws a server's resolution, once all else is done.
 	settle func() error
 }
 

@@ -49,7 +49,7 @@ func (in *installer) stageLaunches(ctx context.Context, w wish) (done []Installe
 				update.Withdraw(runner.Store)
 				return nil
 			}
-			return update.Offer(runner.Store, p)
+			return update.Propose(runner.Store, p)
 		}
 		done = append(done, one)
 	}

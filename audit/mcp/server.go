@@ -37,7 +37,7 @@ var (
 	ErrTimeout = errors.New("it did not answer in time")
 	// ErrRefused is a JSON-RPC error in answer to a request.
 	ErrRefused = errors.New("refused")
-	// ErrProtocol says that the server and the host have no protocol version in common, so the host is offered nothing.
+	// ErrProtocol says that the server and the host have no protocol version in common, so the host gets no tools.
 	ErrProtocol = errors.New("it does not speak this host's version of the protocol")
 	// ErrPrompts comes with a listing that is whole but for its prompts. OpenCode uses such a server's tools.
 	ErrPrompts = errors.New("its prompts could not be listed")

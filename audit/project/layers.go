@@ -127,7 +127,7 @@ func (p *Project) SettingsEdited() bool {
 	return !p.Tree.Personal && !bytes.Equal(written, locked)
 }
 
-// SettingsAbsent reports whether the locked settings come from a file that git does not carry and this machine lacks.
+// SettingsAbsent reports whether the locked settings come from a file that git does not track and this machine lacks.
 func (p *Project) SettingsAbsent() bool {
 	locked := p.Locked.Find(settings.Key)
 	return locked != nil && len(p.Layers.sources) == 0 && locked.WhollyAbsent(p.Tree.Absent(locked, p.Tree.Present))

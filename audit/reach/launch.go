@@ -86,7 +86,7 @@ func (f *follower) isDependency(command launcher.Command) bool {
 	return command.LooksInProject() && version == "" && (f.dependsOn(f.at.packageDir, name) || f.dependsOn(f.at.packageDir, packages[name]))
 }
 
-// launchNPM reads npx and its kin, some of which prefer what the project has installed to a download.
+// launchNPM reads npx and the like, some of which prefer what the project has installed to a download.
 func (f *follower) launchNPM(c invocation, command launcher.Command) {
 	program, fetched := command.Program, false
 	for _, spec := range command.Specs {
@@ -151,7 +151,7 @@ func (f *follower) dependsOn(dir tree.Place, name string) bool {
 	return false
 }
 
-// launchPython reads uvx and its kin, which fetch a program unless they are pointed at a project.
+// launchPython reads uvx and the like, which fetch a program unless they are pointed at a project.
 func (f *follower) launchPython(c invocation, command launcher.Command) {
 	words := shell.Literals(append([]string{command.Program}, command.Args...))
 	isProject := isLocalPath(command.Specs[0]) && command.Launcher != "uv run" && command.Specs[0] != command.Program

@@ -13,7 +13,7 @@ import (
 	"integrity/scan/shell"
 )
 
-// underPackageManager locks what in the project steers npm and its kin, and has that apply until the location is put back.
+// underPackageManager locks what in the project steers npm and the like, and has that apply until the location is put back.
 func (f *follower) underPackageManager(name string, dir tree.Place) {
 	f.at.packageDir = dir
 	f.trackedProgram(dir, "node", nil) // any program's first line may ask for it
@@ -169,7 +169,7 @@ func (f *follower) installedProgram(dir tree.Place, name string) bool {
 	return false
 }
 
-// packageManager reads `npm run x` and its kin, and bun, which is a plain runner too.
+// packageManager reads `npm run x` and the like, and bun, which is a plain runner too.
 func (f *follower) packageManager(c invocation) {
 	defer f.keep()()
 	dir, valued := c.dir, "-C -F --workspace "+commonValued
@@ -292,7 +292,7 @@ func (f *follower) task(dir tree.Place, manifest *imports.Manifest, table, name 
 	}
 }
 
-// scriptRunner reads npm-run-all and its kin, which take the names of scripts.
+// scriptRunner reads npm-run-all and the like, which take the names of scripts.
 func (f *follower) scriptRunner(c invocation) {
 	for _, name := range shell.Split(c.words[1:], "").Operands {
 		if c.Operands = []shell.Word{name}; !f.packageScript(c) {

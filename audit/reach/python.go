@@ -49,7 +49,7 @@ func (f *follower) python(c invocation) {
 	}
 }
 
-// pythonServer reads uvicorn and its kin, which are given server.py or package.module:app.
+// pythonServer reads uvicorn and the like, which are given server.py or package.module:app.
 func (f *follower) pythonServer(c invocation) {
 	found := false
 	for _, word := range c.words[1:] {
@@ -66,7 +66,7 @@ func (f *follower) pythonServer(c invocation) {
 	}
 }
 
-// pythonProject reads `uv run` and its kin, which take a script, a command, or a program that pyproject.toml defines.
+// pythonProject reads `uv run` and the like, which take a script, a command, or a program that pyproject.toml defines.
 func (f *follower) pythonProject(c invocation) {
 	defer f.keep()()
 	f.envFiles(c.dir, c.Arguments, "--env-file")

@@ -19,7 +19,7 @@ func (f *follower) virtualEnvironment(program tree.Place) bool {
 	return found
 }
 
-// projectEnvironment takes the .venv that `uv run` and its kin would use, and locks the programs that git brings into it.
+// projectEnvironment takes the .venv that `uv run` and the like would use, and locks the programs that git brings into it.
 func (f *follower) projectEnvironment(c invocation) {
 	for folder := range f.UpToTop(f.within(c.dir, c.Arguments, "--project")) {
 		environment := folder.Child(".venv")

@@ -52,10 +52,10 @@ func (list Assets) Find(key lockfile.Key) *Asset {
 }
 
 // AsLocked returns the assets of a lock, each with the place where the list has it today, for a comparison with an older lock.
-func (list Assets) AsLocked(locked []*lockfile.Asset, older *lockfile.Lock) Assets {
+func (list Assets) AsLocked(locked []*lockfile.Asset, previous *lockfile.Lock) Assets {
 	assets := make(Assets, len(locked))
 	for i, a := range locked {
-		assets[i] = &Asset{Asset: a, Old: older.Find(a.Key)}
+		assets[i] = &Asset{Asset: a, Old: previous.Find(a.Key)}
 		if now := list.Find(a.Key); now != nil {
 			assets[i].Item, assets[i].Reach = now.Item, now.Reach
 		}

@@ -21,8 +21,8 @@ func (r *reader) undoCheckout(a *Asset) {
 	old := cmp.Or(a.Old, &lockfile.Asset{})
 	same := !r.Approving && slices.Equal(a.Files, old.Files) && len(lockfile.DiffPackages(old.Packages, a.Packages)) == 0
 	if r.Approving && r.Repo != nil {
-		for _, name := range a.Content.UnignoredLitter() {
-			a.Warnings = append(a.Warnings, asset.Warning{Path: name, Message: litterWarning})
+		for _, name := range a.Content.UnignoredJunk() {
+			a.Warnings = append(a.Warnings, asset.Warning{Path: name, Message: junkWarning})
 		}
 	}
 	var suspects []int
@@ -108,7 +108,7 @@ func (r *reader) attributesOf(a *Asset, indexes []int) []git.Attributes {
 
 const (
 	pointerWarning = "it is a Git LFS pointer, so the content that it approves was not scanned; run `git lfs pull`, then `integrity audit`"
-	litterWarning  = "`git add -A` would commit it, which changes its package; delete it, or have git ignore it"
+	junkWarning    = "`git add -A` would commit it, which changes its package; delete it, or have git ignore it"
 	filterWarning  = "git passes it through a filter, so a clone without that filter, and --staged, will find it changed"
 	textWarning    = "git would store other line ends or another $Id$ than it has, so a clone will find it changed; " +
 		"run `git add --renormalize` on it, delete it, `git checkout` it, and lock again"

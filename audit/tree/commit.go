@@ -45,10 +45,10 @@ func (t *Tree) PackageInCommit(pkg Place) bool {
 	})
 }
 
-// UnignoredLitter names the litter inside packages that was left out of their digests, and that would count once git has added it.
-func (c *Content) UnignoredLitter() (names []string) {
+// UnignoredJunk names the junk inside packages that was left out of their digests, and that would count once git has added it.
+func (c *Content) UnignoredJunk() (names []string) {
 	for name := range c.junk {
-		if pkg, inPackage := lockfile.PackageOf(name); inPackage && pkg != name && MayBeLitter(name) &&
+		if pkg, inPackage := lockfile.PackageOf(name); inPackage && pkg != name && MayBeJunk(name) &&
 			c.tree.GitAdds(c.tree.Resolve(c.tree.Named(name)).Real) {
 			names = append(names, name)
 		}
@@ -72,15 +72,15 @@ func (t *Tree) GitAdds(real string) bool {
 	return !ignored[0]
 }
 
-// WithoutLitter returns a lock less the litter that was locked because git would have added it, and that git does not have.
+// WithoutJunk returns a lock less the junk that was locked because git would have added it, and that git does not have.
 // Such a file changes by itself, and other clones lack it.
-func (t *Tree) WithoutLitter(lock *lockfile.Lock) *lockfile.Lock {
+func (t *Tree) WithoutJunk(lock *lockfile.Lock) *lockfile.Lock {
 	if t.Repo == nil {
 		return lock
 	}
 	plain := New(t.Layout, t.source)
 	return lock.Without(func(name string) bool {
-		if !MayBeLitter(name) {
+		if !MayBeJunk(name) {
 			return false
 		}
 		place := plain.Named(name)

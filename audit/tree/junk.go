@@ -44,8 +44,8 @@ func (t *Tree) IsJunkEntry(dir, file Place, entry Entry) bool {
 	return junk && !t.InCommit(file)
 }
 
-// MayBeLitter reports whether a name is one that a machine drops into folders unasked.
-func MayBeLitter(name string) bool {
+// MayBeJunk reports whether a name is one that a machine drops into folders unasked.
+func MayBeJunk(name string) bool {
 	return strings.HasSuffix(name, "/.DS_Store") || strings.HasSuffix(name, "/Thumbs.db") || strings.HasSuffix(name, ".pyc") ||
 		isBookkeeping(name)
 }

@@ -36,7 +36,7 @@ Packages that are not pinned yet are fetched and scanned; none is run.
 			&cli.BoolFlag{Name: "offline", Usage: "fetch nothing, and lock what is not pinned yet as no-digest"},
 			&cli.StringSliceFlag{Name: "allow-scripts", Usage: "let the install scripts of a server's package `NAME` run, for its locked bytes"},
 			&cli.BoolFlag{Name: "force", Usage: "replace a lock that cannot be read"},
-			&cli.BoolFlag{Name: "prune", Usage: "drop locked content that git does not carry and this machine lacks"},
+			&cli.BoolFlag{Name: "prune", Usage: "drop locked content that git does not track and this machine lacks"},
 		},
 		Action: a.lock,
 	}

@@ -13,7 +13,7 @@ import (
 func (a *app) scanCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "scan",
-		Usage:     "vet a skill, a plugin or a saved tools/list reply before you install it",
+		Usage:     "scan a skill, a plugin or a saved tools/list reply before you install it",
 		ArgsUsage: "PATH...",
 		Description: `Needs no project, runs nothing and uses no network. Exits 1 on a medium or high finding.
 

@@ -129,7 +129,7 @@ func V1Dialog(tool, agent string, servers, keys []string) (permission string, op
 }
 
 // OnlyChangesFolder reports whether a command line has no command but cd and
-// its kin. V2 evaluates no permission for one, even if it redirects into a file.
+// the like. V2 evaluates no permission for one, even if it redirects into a file.
 func OnlyChangesFolder(command string) bool {
 	script, err := shell.Parse(command)
 	return err == nil && !slices.ContainsFunc(script.Commands, func(c *shell.Command) bool {

@@ -264,7 +264,7 @@ func isCookie(name string) bool {
 	return word == "cookie"
 }
 
-// afterScheme steps over "Bearer " and its kin.
+// afterScheme steps over "Bearer " and the like.
 func afterScheme(s string, i int) int {
 	end := skip(s, i, isLetter)
 	if at(s, end) == ' ' && slices.Contains([]string{"bearer", "basic", "token", "apikey", "key", "bot"}, strings.ToLower(s[i:end])) {

@@ -307,7 +307,7 @@ func element(list, index string, first int) string {
 	return words[n]
 }
 
-// trim applies ${text%pattern} and its kin.
+// trim applies ${text%pattern} and the like.
 func (o *outliner) trim(text string, op syntax.ParExpOperator, pattern string) string {
 	const longestPattern, compileCost = 64, 1024
 	if strings.Contains(text+pattern, Unknown) || len(pattern) > longestPattern || !o.Spend(compileCost+len(text)*len(pattern)) {

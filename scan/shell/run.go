@@ -205,7 +205,7 @@ const (
 	StandardInput
 )
 
-// ShellArguments reads the arguments of sh and its kin.
+// ShellArguments reads the arguments of sh and the like.
 func ShellArguments(args []Word) (source ScriptSource, operands []Word) {
 	inline, fromStdin := false, false
 	for len(args) > 0 && len(args[0].Text) > 1 && strings.ContainsAny(args[0].Text[:1], "-+") {
@@ -252,7 +252,7 @@ func (w *walker) shell(args []Word, in scope) string {
 	return ""
 }
 
-// find records the commands of -exec and its kin, once for each starting point.
+// find records the commands of -exec and the like, once for each starting point.
 func (w *walker) find(args []Word, in scope) {
 	roots, rest := FindRoots(args)
 	for {

@@ -43,7 +43,7 @@ func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, va
 		command.OwnScriptsOnly = !around.isServer
 		d.run(r, file, command)
 	}
-	if outer == nil && env != nil { // NODE_OPTIONS and its kin reach every program that the agent starts
+	if outer == nil && env != nil { // NODE_OPTIONS and the like reach every program that the agent starts
 		run(env.Start, asset.Command{Words: []string{"true"}})
 	}
 	if script := value.Get("script"); (r.tasks || r.workspace) && script != nil {

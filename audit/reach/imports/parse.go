@@ -50,7 +50,7 @@ type module struct {
 	computed int
 	// broken is the line of a syntax error, or 0.
 	broken int
-	// steering is what in a tsconfig that git does not carry gave it more requests.
+	// steering is what in a tsconfig that git does not track gave it more requests.
 	steering []asset.Steer
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// evaluates records where the code comes from that the expression at a token gives to eval or its kin.
+// evaluates records where the code comes from that the expression at a token gives to eval or the like.
 func (r *reader) evaluates(names *Names, at, line int) {
 	known := r.known
 	r.known, r.read = map[int]string{}, &[]string{}

@@ -131,7 +131,7 @@ func (r *reader) noteAlias(i int) {
 	}
 }
 
-// noteModule records the name in `import name from "child_process"` and `name = require("child_process")`, and so for its kin.
+// noteModule records the name in `import name from "child_process"` and `name = require("child_process")`, and the like.
 func (r *reader) noteModule(i int) {
 	var name, module string
 	switch r.Text(i) {

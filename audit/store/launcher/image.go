@@ -39,7 +39,7 @@ func (c *Command) readImage(name string, words []shell.Word) {
 	if !found || len(args.Operands) == 0 {
 		return
 	}
-	o.vet(c, args)
+	o.refuseUnknown(c, args)
 	image := args.Operands[0].Text
 	c.Launcher, c.Ecosystem, c.Specs, c.Args = name+" run", Image, []string{image}, texts(args.Operands[1:])
 	c.ImageAt = len(c.Words) - len(args.Operands)

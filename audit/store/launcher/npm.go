@@ -48,7 +48,7 @@ func (c *Command) readNPM(name string, words []shell.Word) {
 		args = shell.Split(words, o.valued+" "+o.refused)
 		args.Operands = args.Operands[min(1, len(args.Operands)):]
 	}
-	o.vet(c, args)
+	o.refuseUnknown(c, args)
 	if slices.ContainsFunc(args.Options, func(option shell.Option) bool { return option.Name == "--yes" && option.Value.Text == "false" }) {
 		c.Refuse("it has the option --yes=false")
 	}

@@ -31,8 +31,8 @@ func (o options) read(words []shell.Word, subcommands ...string) (all shell.Argu
 	}
 }
 
-// vet refuses the command if it has an option that is not understood. The option's value is never named.
-func (o options) vet(c *Command, args shell.Arguments) {
+// refuseUnknown refuses the command if it has an option that is not understood. The option's value is never named.
+func (o options) refuseUnknown(c *Command, args shell.Arguments) {
 	for _, option := range args.Options {
 		if !o.valued.Has(option.Name) && !o.switches.Has(option.Name) {
 			c.Refuse("it has the option " + store.ShownSpec(option.Name))

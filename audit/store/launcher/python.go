@@ -42,7 +42,7 @@ func (c *Command) readPython(name string, words []shell.Word) {
 	if !found || len(args.Operands) == 0 {
 		return
 	}
-	o.vet(c, args)
+	o.refuseUnknown(c, args)
 	c.Launcher, c.Ecosystem = strings.Join(append([]string{name}, subcommands...), " "), Python
 	target, version := args.Operands[0].Text, last(args, "-p --python")
 	c.Program, c.Args = target, texts(args.Operands[1:])

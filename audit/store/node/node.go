@@ -1,4 +1,4 @@
-// Package node pins and starts what npx and its kin fetch.
+// Package node pins and starts what npx and the like fetch.
 package node
 
 import (

@@ -25,8 +25,8 @@ type updateNote struct {
 
 func (u Update) name() string { return fmt.Sprintf("update %q %q %q", u.Project, u.Asset, u.Key) }
 
-// Offer leaves a pin for review.
-func (u Update) Offer(s store.Store, pin lockfile.Pin) error {
+// Propose leaves a pin for review.
+func (u Update) Propose(s store.Store, pin lockfile.Pin) error {
 	return s.Note(u.name(), updateNote{u.Locked.Digest(), pin})
 }
 
