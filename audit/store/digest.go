@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,6 +27,7 @@ type folder struct {
 	tree.Place
 	// junk is set at and below what a package's digest passes over.
 	junk    bool
+	depth   int
 	leaves  []leaf
 	folders []*folder
 }
@@ -39,37 +39,27 @@ type leaf struct {
 	target    string
 }
 
-var hashers = sync.Pool{New: func() any { return hash.NewHasher() }}
-
 // digestFolder gives each npm package in a folder the digest that it has in a lock, and all else one more. It follows no link.
 // A server's start waits for it, so each directory is listed and read in one go, on whichever core is free.
 func digestFolder(dir string, remember Remember) (lockfile.Packages, error) {
 	t, root := diskAt(dir)
 	byPackage := map[string][]*leaf{}
 	var failure error
-	var walk sync.WaitGroup
 	var merging sync.Mutex
-	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var visit func(f *folder, depth int)
-	visit = func(f *folder, depth int) {
-		err := errTooDeep
-		if depth <= tree.MaxDepth {
-			cores <- struct{}{}
-			err = f.read(t, remember)
-			<-cores
+	parallel.Tree(&folder{Place: root}, func() func(*folder) []*folder {
+		hasher := hash.NewHasher()
+		return func(f *folder) []*folder {
+			err := f.read(t, hasher, remember)
+			merging.Lock()
+			defer merging.Unlock()
+			failure = cmp.Or(failure, err)
+			for i := range f.leaves {
+				byPackage[f.leaves[i].pkg] = append(byPackage[f.leaves[i].pkg], &f.leaves[i])
+			}
+			return f.folders
 		}
-		for _, below := range f.folders {
-			walk.Go(func() { visit(below, depth+1) })
-		}
-		merging.Lock()
-		defer merging.Unlock()
-		failure = cmp.Or(failure, err)
-		for i := range f.leaves {
-			byPackage[f.leaves[i].pkg] = append(byPackage[f.leaves[i].pkg], &f.leaves[i])
-		}
-	}
-	visit(&folder{Place: root}, 0)
-	if walk.Wait(); failure != nil {
+	})
+	if failure != nil {
 		return nil, failure
 	}
 	paths := slices.Collect(maps.Keys(byPackage))
@@ -84,14 +74,15 @@ func digestFolder(dir string, remember Remember) (lockfile.Packages, error) {
 
 var errTooDeep = errors.New("folders nest deeper than the limit of 128")
 
-func (f *folder) read(t *tree.Tree, remember Remember) error {
+func (f *folder) read(t *tree.Tree, hasher *hash.Hasher, remember Remember) error {
+	if f.depth > tree.MaxDepth {
+		return errTooDeep
+	}
 	dir, entries, err := tree.OpenFolder(f.Path)
 	if err != nil {
 		return &fs.PathError{Op: "list", Path: f.Path, Err: tree.Cause(err)}
 	}
 	defer dir.Close()
-	hasher := hashers.Get().(*hash.Hasher)
-	defer hashers.Put(hasher)
 	f.leaves = make([]leaf, 0, len(entries))
 	for _, entry := range entries {
 		place := f.Child(entry.Name)
@@ -102,7 +93,7 @@ func (f *folder) read(t *tree.Tree, remember Remember) error {
 		}
 		switch entry.Kind {
 		case tree.Dir:
-			f.folders = append(f.folders, &folder{Place: place, junk: junk})
+			f.folders = append(f.folders, &folder{Place: place, junk: junk, depth: f.depth + 1})
 			continue
 		case tree.File:
 			if remember == nil {
