@@ -77,8 +77,10 @@ func (in *inspection) reached(entries []tree.Place, cache string) {
 	}
 	if !cached {
 		// A server's script may be Python or shell, whose imports discovery has followed.
+		isEntry, parsed := setOf(in.a.Reach.Entries), setOf(closure.Code)
 		for _, file := range in.a.Content.Files {
-			if !imports.IsCode(file.Name) && in.runs(file.Place) && !slices.Contains(closure.Code, file.Place) {
+			runs := isEntry[file.Place] || in.a.Kind == lockfile.MCP && !in.roles.private[file.Name] && strings.HasSuffix(file.Name, ".py")
+			if runs && !imports.IsCode(file.Name) && !parsed[file.Place] {
 				files = append(files, file.Place)
 			}
 		}
@@ -121,10 +123,12 @@ func (in *inspection) digest(file tree.Place) (digest hash.Digest) {
 	return digest
 }
 
-// runs reports whether a file that is not JavaScript is one that the asset executes.
-func (in *inspection) runs(file tree.Place) bool {
-	return slices.Contains(in.a.Reach.Entries, file) ||
-		in.a.Kind == lockfile.MCP && !slices.Contains(in.a.Item.Private, file.Name) && strings.HasSuffix(file.Name, ".py")
+func setOf(places []tree.Place) map[tree.Place]bool {
+	set := make(map[tree.Place]bool, len(places))
+	for _, place := range places {
+		set[place] = true
+	}
+	return set
 }
 
 func (in *inspection) reservedIDs(file tree.Place, ids []capability.PluginID) (hits []scan.Hit) {

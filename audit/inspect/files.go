@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"integrity/audit/parallel"
@@ -67,17 +66,16 @@ func tooLarge(digest hash.Digest) []scan.Hit {
 // scannerFor says how a file of the asset is read, or nil if only an import of it matters.
 func (in *inspection) scannerFor(file tree.ContentFile) func(scan.File) []scan.Hit {
 	item := in.a.Item
-	isFile := func(place tree.Place) bool { return place.Name == file.Name }
 	switch {
-	case file.Base() == skillDocument, slices.ContainsFunc(item.Documents, isFile):
+	case file.Base() == skillDocument, in.roles.documents[file.Name]:
 		return scan.File.AsDocument
-	case slices.Contains(item.Private, file.Name):
+	case in.roles.private[file.Name]:
 		return nil
 	case item.Kind == lockfile.Skill && file.Package != "":
 		return scan.File.AsProgram
 	case item.Kind == lockfile.Skill, item.Kind == lockfile.File, item.Kind == lockfile.Other && file.Package == "":
 		return scan.File.Scan
-	case item.Kind == lockfile.Command && !slices.ContainsFunc(slices.Concat(item.Content, item.Mentioned), isFile):
+	case item.Kind == lockfile.Command && !in.roles.named[file.Name]:
 		return scan.File.Scan // what its template runs
 	case item.Kind == lockfile.Agent, item.Kind == lockfile.Command, item.Kind == lockfile.Instruction:
 		return scan.File.AsInstructions

@@ -54,6 +54,7 @@ type inspection struct {
 	Inspector
 	Report
 	a          *snapshot.Asset
+	roles      roles
 	toolOwners func() map[string]map[string]bool
 	used       map[string]bool // the capabilities in Uses
 }
@@ -63,7 +64,7 @@ func (inspector Inspector) Assets(all snapshot.Assets, wanted func(*snapshot.Ass
 	chosen := slices.DeleteFunc(slices.Clone(all), func(a *snapshot.Asset) bool { return a.Item == nil || !wanted(a) })
 	found, owners := make([]Report, len(chosen)), toolOwners(all)
 	parallel.Each(chosen, func(i int, a *snapshot.Asset) {
-		in := inspection{Inspector: inspector, a: a, toolOwners: owners, used: map[string]bool{}}
+		in := inspection{Inspector: inspector, a: a, roles: rolesOf(a.Item), toolOwners: owners, used: map[string]bool{}}
 		in.structure()
 		in.declarations()
 		in.files()

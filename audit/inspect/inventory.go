@@ -1,9 +1,6 @@
 package inspect
 
 import (
-	"path"
-	"strings"
-
 	"integrity/audit/asset"
 	"integrity/audit/tree"
 	"integrity/scan"
@@ -15,11 +12,7 @@ func (in *inspection) inventoryOf(file tree.ContentFile, content scan.File) []ca
 	if !in.a.Kind.HasInventory() || file.Package != "" {
 		return nil
 	}
-	name := file.Name
-	for _, document := range in.a.Item.Documents {
-		name = strings.TrimPrefix(name, path.Dir(document.Name)+"/")
-	}
-	return content.Inventory(name)
+	return content.Inventory(in.roles.inAsset(file.Name))
 }
 
 // addUses keeps the first place that shows each capability.

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"slices"
 	"strings"
 
 	"integrity/scan/secret"
@@ -14,6 +13,6 @@ func (in *inspection) isPrivate(name string) bool {
 		return false
 	}
 	_, isConfig := in.a.Fields[name] // of which only the prompts are quoted
-	return secret.File(name) && !isConfig || slices.Contains(in.a.Item.Private, name) ||
+	return secret.File(name) && !isConfig || in.roles.private[name] ||
 		in.a.IsInstalled(name) && in.Tree.Ignores(in.Tree.Named(name))
 }
