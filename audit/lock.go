@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"integrity/audit/asset"
 	"integrity/audit/compare"
@@ -101,6 +102,9 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 		Comparison: u.Comparison, Choice: choice, Items: u.Inventory.Items, LeftOut: u.LeftOut, Reports: u.Reports, Asked: asked,
 	})
 	next.IncludeGlobal = p.IncludesGlobal(ps.layer)
+	aboutCommit := sync.OnceValue(func() []asset.Warning { return commitWarnings(p.Tree, next) })
+	go aboutCommit() // git works while the lock is written
+	defer aboutCommit()
 	if u.Project, u.Written, err = p.Write(next, choice.Settings); err != nil {
 		return nil, err
 	}
@@ -110,7 +114,7 @@ func Lock(p *project.Project, options LockOptions) (*Update, error) {
 	u.Findings, u.Declined = u.Reports.Findings(approved).Unaccepted(), len(choice.Declined)
 	u.Warnings = append(u.Warnings, settleUpdates(u.Result, next)...)
 	u.Result = afterLock(u.Result, next, stale)
-	u.Warnings = append(u.Warnings, commitWarnings(p.Tree, next)...)
+	u.Warnings = append(u.Warnings, aboutCommit()...)
 	u.Warnings = append(u.Warnings, ignoredAdditions(u)...)
 	if _, err := withSparseDrift(&u.Result, options.Options); err != nil { // the lock is written, so this cannot fail it
 		u.Warnings = append(u.Warnings, asset.Warning{Message: secret.Mask(err.Error())})

@@ -40,18 +40,24 @@ func MarshalJSON(value any) ([]byte, error) {
 	}
 	text := buf.Bytes()
 	var out []byte
-	for {
-		i := bytes.IndexFunc(text, func(r rune) bool { return r != '\n' && NeedsEscape(r) })
-		if i < 0 {
-			return append(out, text...), nil
+	copied := 0
+	for i := 0; i < len(text); i++ {
+		if text[i] < 0x7f { // the encoder has escaped the control characters below that
+			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		out = append(out, text[:i]...)
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
+		if NeedsEscape(r) {
+			out, copied = append(out, text[copied:i]...), i+size
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04x`, unit)
+			}
 		}
-		text = text[i+size:]
+		i += size - 1
 	}
+	if out == nil {
+		return text, nil
+	}
+	return append(out, text[copied:]...), nil
 }
 
 // MarshalJSON writes the files as an object, in their order.

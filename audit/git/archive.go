@@ -10,7 +10,7 @@ import (
 // so a failure of git's is -1 too.
 func (r *Repo) FirstNotArchived(paths []string) int {
 	// export-ignore on a folder is not handed down, so each folder is asked about, as git does: with a slash.
-	first := map[string]int{}
+	first := make(map[string]int, len(paths))
 	var question strings.Builder
 	for i, name := range paths {
 		for at := name; at != "./" && !strings.HasPrefix(at, "../"); at = path.Dir(strings.TrimSuffix(at, "/")) + "/" {
@@ -21,11 +21,13 @@ func (r *Repo) FirstNotArchived(paths []string) int {
 			question.WriteString(at + "\x00")
 		}
 	}
-	cmd, _ := r.command([]string{"check-attr", "--stdin", "-z", "export-ignore", "export-subst"})
+	// With --all, git says nothing of a path that has no attribute. Without the flush, it makes no system call for each.
+	cmd, _ := r.command([]string{"check-attr", "--stdin", "-z", "--all"})
+	cmd.Env = append(slices.Clip(cmd.Env), "GIT_FLUSH=0")
 	cmd.Stdin = strings.NewReader(question.String())
 	answer, _ := cmd.Output()
 	for fields := range slices.Chunk(strings.Split(string(answer), "\x00"), 3) {
-		if len(fields) == 3 && fields[2] == "set" {
+		if len(fields) == 3 && (fields[1] == "export-ignore" || fields[1] == "export-subst") && fields[2] == "set" {
 			return first[fields[0]]
 		}
 	}
