@@ -19,6 +19,7 @@ func (l Layer) Loosens(old Layer) (ways []string) {
 	note(Stricter(was, is) != is, "mode is no longer "+was)
 	note(IsOn(old.Guard) && !IsOn(l.Guard), "guard is off")
 	note(old.allowlistOn() && !l.allowlistOn(), "allowlist is off")
+	note(IsOn(old.IncludeGlobal) && !IsOn(l.IncludeGlobal), "includeGlobal is off")
 	note(l.minimumAge() < old.minimumAge(), "minimumAge is lower")
 	note(old.Lockfile != l.Lockfile, "lockfile is now "+cmp.Or(l.Lockfile, lockfile.FileName))
 	for _, selector := range l.Ignore {
