@@ -3,8 +3,9 @@ package mcp
 import (
 	"cmp"
 	"os/exec"
+	"reflect"
+	"runtime"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -20,11 +21,7 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 		return group{}, err
 	}
 	g := group{job}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)),
-		uint32(unsafe.Sizeof(limits)))
-	if err == nil {
+	if err = g.endWithHandle(); err == nil {
 		cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
 		cmd.SysProcAttr.CreationFlags = windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW
 		err = cmd.Start()
@@ -40,6 +37,20 @@ func startGroup(cmd *exec.Cmd) (group, error) {
 		return group{}, err
 	}
 	return g, nil
+}
+
+// endWithHandle has Windows end the job's processes when its handle is closed.
+func (g group) endWithHandle() error {
+	limits := &windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION{}
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	// The call takes the address as a plain number, so the runtime must neither move nor free the value meanwhile.
+	var pinner runtime.Pinner
+	pinner.Pin(limits)
+	defer pinner.Unpin()
+	value := reflect.ValueOf(limits)
+	_, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation, value.Pointer(),
+		uint32(value.Elem().Type().Size()))
+	return err
 }
 
 // adopt puts a suspended process in the job and lets it run.
