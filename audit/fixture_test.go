@@ -29,7 +29,7 @@ func newWorld(t testing.TB, setup ...step) *world {
 	w := &world{TB: t, root: filepath.Join(base, "work", "project"), home: filepath.Join(base, "home"), env: map[string]string{}}
 	w.must(os.MkdirAll(w.root, 0o777))
 	w.must(os.MkdirAll(w.home, 0o777))
-	w.do(git("init", "-q"))
+	w.do(git("init", "-q", "--template=")) // copying the sample hooks is most of its work
 	w.do(setup...)
 	return w
 }
@@ -181,8 +181,8 @@ func setenv(name, value string) step {
 
 func git(args ...string) step {
 	return func(w *world) {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false"},
-			args...)...)
+		cmd := exec.Command("git", append([]string{"-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "core.autocrlf=false",
+			"-c", "maintenance.auto=false"}, args...)...)
 		cmd.Dir, cmd.Env = w.root, append(os.Environ(), "HOME="+w.home, "GIT_CONFIG_NOSYSTEM=1")
 		if out, err := cmd.CombinedOutput(); err != nil {
 			w.Fatalf("git %v: %v\n%s", args, err, out)

@@ -56,6 +56,7 @@ func TestAskReadsEachFormOfAnAnswer(t *testing.T) {
 }
 
 func TestAskTriesABusyServerTwiceMore(t *testing.T) {
+	t.Parallel()
 	const hangUp = 0
 	for name, c := range map[string]struct {
 		method           string

@@ -86,6 +86,7 @@ func wantFailure(t *testing.T, server Server, want string) error {
 }
 
 func TestAskListsEverythingAsEachHost(t *testing.T) {
+	t.Parallel()
 	eachTransport(t, func(t *testing.T, transport string) {
 		listings, err := askBoth(t, serve(t, transport, mcptest.Script{
 			Tools: tools("a", "b", "c"), V1Tools: tools("old"), V2Tools: tools("new"), LateTools: tools("late"),
@@ -146,6 +147,7 @@ func TestAskAllTakesTurnsWithAServerThatRunsOnlyOnce(t *testing.T) {
 }
 
 func TestAskNamesTheCauseAndQuotesNothing(t *testing.T) {
+	t.Parallel()
 	const private = "private-text"
 	closed := httptest.NewServer(nil)
 	closed.Close()
@@ -169,6 +171,7 @@ func TestAskNamesTheCauseAndQuotesNothing(t *testing.T) {
 }
 
 func TestAskGivesUpOnAHungServer(t *testing.T) {
+	t.Parallel()
 	eachTransport(t, func(t *testing.T, transport string) {
 		for _, method := range []string{"initialize", "tools/list"} {
 			server := serve(t, transport, mcptest.Script{Hang: method})
@@ -197,6 +200,7 @@ func TestAskRefusesWhatPassesALimit(t *testing.T) {
 }
 
 func TestAskSendsHeadersToTheDeclaredOriginOnly(t *testing.T) {
+	t.Parallel()
 	for _, transport := range []string{"mcp", "sse"} {
 		server := serve(t, transport, mcptest.Script{Authorization: "Bearer right"})
 		if _, err := Ask(t.Context(), server, v2); !errors.Is(err, ErrNeedsAuth) {
@@ -219,6 +223,7 @@ func TestAskSendsHeadersToTheDeclaredOriginOnly(t *testing.T) {
 }
 
 func TestAskSpeaksTheProtocolThatV2IsToldToUse(t *testing.T) {
+	t.Parallel()
 	modern := sdk.NewServer(&sdk.Implementation{Name: "modern"}, &sdk.ServerOptions{Instructions: "hello"})
 	modern.AddTool(&sdk.Tool{Name: "a", InputSchema: json.RawMessage(`{"type":"object"}`)},
 		func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return nil, nil })

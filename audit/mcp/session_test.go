@@ -10,6 +10,7 @@ import (
 )
 
 func TestAskReadsOnWhileARepeatedCursorBringsNewPages(t *testing.T) {
+	t.Parallel()
 	eachTransport(t, func(t *testing.T, transport string) {
 		for _, cursor := range []string{"scroll", ""} {
 			script := mcptest.Script{Tools: tools("a", "b", "c", "d"), PageSize: 1, Cursor: &cursor, Silent: true}
