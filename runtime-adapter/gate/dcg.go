@@ -29,10 +29,16 @@ type dcgReply struct {
 // passes unchecked in the meantime.
 func (g *Gate) lookForDCG() string {
 	name := g.variables.binary
-	if filepath.Base(name) != name {
-		name = g.places.absolute(g.places.project, name)
+	var binary string
+	var err error
+	switch {
+	case filepath.Base(name) != name:
+		binary, err = exec.LookPath(g.places.absolute(g.places.project, name))
+	case within(g.places.absolute(g.places.project, "~"), g.places.project): // Opened in the home folder, where dcg installs itself.
+		binary, err = exec.LookPath(name)
+	default: // A project must not supply its own judge.
+		binary, err = program.FindOutside(name, g.places.project)
 	}
-	binary, err := exec.LookPath(name)
 	if err != nil {
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -146,4 +147,16 @@ func TestRealDCG(t *testing.T) {
 	g := newGate(t, Options{Guard: true}, "DCG_PLUGIN_BINARY=dcg", "DCG_PLUGIN_STRICT_MISSING=1")
 	expect(t, g, "shell", "allow", "git status")
 	expect(t, g, "shell", "core.git:reset-hard", "git reset --hard")
+}
+
+func TestTheProjectCannotSupplyDCG(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in is a shell script")
+	}
+	g := newGate(t, Options{Guard: true}, "DCG_PLUGIN_BINARY=dcg")
+	if err := os.WriteFile(filepath.Join(g.options.Project, "dcg"), []byte("#!/bin/sh\necho '"+allowReply+"'\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", g.options.Project)
+	expect(t, g, "shell", "deny", "git reset --hard")
 }

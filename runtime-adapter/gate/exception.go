@@ -25,17 +25,8 @@ func (g *Gate) exceptions(script *shell.Script, dir string) (excepted []*shell.C
 }
 
 func (g *Gate) staysInProject(dir string, folder *shell.Folder) bool {
-	var steps []shell.Word
-	for ; folder != nil; folder = folder.From {
-		steps = append(steps, folder.To)
-	}
-	for _, to := range slices.Backward(steps) {
-		if to.Computed || to.Glob || !within(dir, g.places.project) {
-			return false
-		}
-		dir = g.places.named(dir, to)[0]
-	}
-	return within(dir, g.places.project)
+	dirs, known := g.places.reached(dir, folder)
+	return known && !slices.ContainsFunc(dirs, func(dir string) bool { return !within(dir, g.places.project) })
 }
 
 // without gives a command line with true in place of each excepted command, for dcg, which judges whole lines.

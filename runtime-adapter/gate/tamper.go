@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"integrity/runtime-adapter/gate/guard"
 	"integrity/scan/shell"
 )
 
@@ -177,22 +178,19 @@ func (t tamperCheck) overwritten(c *shell.Command) []shell.Word {
 
 // copiesOver reports whether a copy or a move of whole folders would bring a file onto a protected one.
 func (t tamperCheck) copiesOver(c *shell.Command) bool {
-	args := shell.Split(c.Args(), "-t --target-directory --exclude --include")
-	if c.Name == "rsync" { // Its -t takes no value.
-		args = shell.Split(c.Args(), "-e --exclude --include")
-	}
-	words := args.Operands
-	if c.Name != "rsync" {
-		words = append(words, args.Values("-t --target-directory")...)
+	args, deletes := shell.Split(c.Args(), "-t --target-directory"), false
+	words := slices.Concat(args.Operands, args.Values("-t --target-directory"))
+	if c.Name == "rsync" {
+		args, deletes = guard.RsyncArguments(c)
+		words = args.Operands
 	}
 	if len(words) < 2 || c.Name != "mv" && !args.Has("-r -R -a --recursive --archive") {
 		return false
 	}
-	deletes := c.Name == "rsync" && slices.ContainsFunc(args.Options, func(o shell.Option) bool { return strings.HasPrefix(o.Name, "--del") })
 	for _, target := range t.places.namedFromAll(t.dirs, words[len(words)-1]) {
 		for _, word := range words[:len(words)-1] {
 			// These spellings copy what is in the folder, and not the folder. BSD's cp reads a final slash as rsync does.
-			spills := args.Has("-T --no-target-directory") || !isFolder(target) || filepath.Base(word.Text) == "." ||
+			copiesContents := args.Has("-T --no-target-directory") || !isFolder(target) || filepath.Base(word.Text) == "." ||
 				c.Name != "mv" && strings.HasSuffix(word.Text, "/")
 			for _, source := range t.places.namedFromAll(t.dirs, word) {
 				// What is not there yet may be made earlier on the line, and hold anything.
@@ -201,7 +199,8 @@ func (t tamperCheck) copiesOver(c *shell.Command) bool {
 				if !word.Glob {
 					name = filepath.Base(word.Text)
 				}
-				if t.brings(source, filepath.Join(target, name), unseen) || spills && t.brings(source, target, unseen) {
+				if t.replacesProtected(source, filepath.Join(target, name), unseen) ||
+					copiesContents && t.replacesProtected(source, target, unseen) {
 					return true
 				}
 			}
@@ -210,8 +209,8 @@ func (t tamperCheck) copiesOver(c *shell.Command) bool {
 	return false
 }
 
-// brings reports whether source, put in the place of destination, has a file where a protected one belongs.
-func (t tamperCheck) brings(source, destination string, unseen bool) bool {
+// replacesProtected reports whether source, put in the place of destination, has a file where a protected one belongs.
+func (t tamperCheck) replacesProtected(source, destination string, unseen bool) bool {
 	return slices.ContainsFunc(t.protected, func(protected string) bool {
 		return within(protected, destination) && (unseen || t.exists(filepath.Join(source, protected[len(destination):])))
 	})

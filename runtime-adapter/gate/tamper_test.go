@@ -72,6 +72,7 @@ func TestTampering(t *testing.T) {
 			mv README.md docs
 			rm README.md
 			npm test .
+			rsync -a --delay-updates src/ .
 			npm uninstall left-pad
 			npm ls opencode-integrity-lock
 			echo npm uninstall opencode-integrity-lock

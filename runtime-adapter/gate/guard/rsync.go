@@ -11,15 +11,20 @@ import (
 const rsyncValued = "-e -f -T -B -M --rsh --filter --exclude --include --exclude-from --include-from --files-from --rsync-path --port " +
 	"--chmod --chown --link-dest --backup-dir --log-file --bwlimit --timeout --temp-dir --password-file --max-delete"
 
+// RsyncArguments reads a command line of rsync, and says whether it deletes what the source lacks.
+func RsyncArguments(c *shell.Command) (args shell.Arguments, deletes bool) {
+	args = shell.Split(c.Args(), rsyncValued)
+	return args, slices.ContainsFunc(args.Options, func(o shell.Option) bool {
+		return strings.HasPrefix(o.Name, "--del") && o.Name != "--delay-updates"
+	})
+}
+
 func (l *locator) checkRsync(c *shell.Command) *Rule {
-	args := shell.Split(c.Args(), rsyncValued)
+	args, deletes := RsyncArguments(c)
 	if len(args.Operands) < 2 || args.Has("-n --dry-run --list-only") {
 		return nil
 	}
-	if !slices.ContainsFunc(args.Options, func(o shell.Option) bool {
-		return strings.HasPrefix(o.Name, "--del") &&
-			o.Name != "--delay-updates"
-	}) {
+	if !deletes {
 		return l.checkCopy(c, args)
 	}
 	const safer = "the same rsync with --dry-run, or without --delete"
