@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/urfave/cli/v3"
 
@@ -82,7 +81,7 @@ func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Bool("live") {
 		return errors.New("--base compares two locks, so --live has no part in it")
 	}
-	failOn := strings.FieldsFunc(strings.Join(cmd.StringSlice("fail-on"), ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	failOn := listFlag(cmd, "fail-on")
 	if i := slices.IndexFunc(failOn, func(kind string) bool { return !slices.Contains(review.Kinds, kind) }); i >= 0 {
 		return fmt.Errorf("--fail-on %s: the kinds are %s", failOn[i], strings.Join(review.Kinds, ", "))
 	}

@@ -61,6 +61,11 @@ func projectOptions(cmd *cli.Command) (where project.Options, options audit.Opti
 	return where, options, checkSelectors(options.Narrow.Ignore)
 }
 
+// listFlag gives the names in every use of a flag, which commas or spaces may part.
+func listFlag(cmd *cli.Command, name string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(cmd.StringSlice(name), " "), ",", " "))
+}
+
 func checkSelectors(selectors []string) error {
 	for _, selector := range selectors {
 		if err := settings.CheckSelector(selector); err != nil {

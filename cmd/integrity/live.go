@@ -10,10 +10,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/urfave/cli/v3"
+
 	"integrity/audit/live"
 	"integrity/audit/snapshot"
-
-	"github.com/urfave/cli/v3"
 )
 
 func liveFlag(usage string) cli.Flag {

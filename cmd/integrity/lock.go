@@ -52,7 +52,7 @@ func (a *app) lock(ctx context.Context, cmd *cli.Command) error {
 		Reason: cmd.String("reason"),
 	}
 	options.Offline = cmd.Bool("offline")
-	options.AllowScripts = strings.FieldsFunc(strings.Join(cmd.StringSlice("allow-scripts"), ","), func(r rune) bool { return r == ',' })
+	options.AllowScripts = listFlag(cmd, "allow-scripts")
 	options.Begin = func() (context.Context, func(string), func()) {
 		a.stopProgress()
 		return a.beginFetching(ctx)

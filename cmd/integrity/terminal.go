@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
-	"integrity/audit/snapshot"
-
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"integrity/audit/snapshot"
 )
 
 func isTerminal(stream any) bool {
