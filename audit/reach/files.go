@@ -14,10 +14,6 @@ import (
 	"integrity/scan/shell"
 )
 
-func isOneOf(name string, names ...string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
-}
-
 // program locks the first word of a command if it is a file of the project, and reports whether it is. The machine's programs are not.
 func (f *follower) program(dir tree.Place, words []shell.Word) (isOwn bool) {
 	var places []tree.Place
@@ -85,7 +81,7 @@ func (f *follower) windowsProgram(dir, program tree.Place) {
 		}
 		rest, file := entry.Name[len(name):], folder.Child(entry.Name)
 		// What git does not track, such as npm's shims, is this machine's own, as the programs on PATH are.
-		if (isOneOf(rest, launcher.WindowsExtensions...) || rest == "" && isOneOf(path.Ext(name), launcher.WindowsExtensions...)) &&
+		if (tree.IsOneOf(rest, launcher.WindowsExtensions...) || rest == "" && tree.IsOneOf(path.Ext(name), launcher.WindowsExtensions...)) &&
 			f.Tracked(file) {
 			f.runs(byName, dir, file, nil)
 		}

@@ -66,7 +66,7 @@ func (f *follower) javaScript(c invocation) {
 		f.inline(inJavaScript, c.dir, runner{}.read(invocation{}, c.Operands[1:]).target())
 	case c.has("-e --eval") && c.name != "nodemon":
 		f.inline(inJavaScript, c.dir, c.target())
-	case f.at.ownOnly && (c.has("--test --check") || c.name != "node" && isOneOf(c.target(), "test", "build", "lint", "fmt", "check")):
+	case f.at.ownOnly && (c.has("--test --check") || c.name != "node" && tree.IsOneOf(c.target(), "test", "build", "lint", "fmt", "check")):
 		// The runner is a tool here, and is given the project's source.
 	default:
 		f.module(c.dir, c.target())

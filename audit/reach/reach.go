@@ -20,6 +20,8 @@ type Reach struct {
 	imports.Closure
 	// EnvFiles are those of the Files that a runner reads variables from, whatever they are called.
 	EnvFiles []tree.Place
+	// Hashed are scripts of the item's own that were read whole, with their digests.
+	Hashed []tree.ContentFile
 	// Fetches are the packages that its launchers would download.
 	Fetches []Fetch
 }
@@ -65,7 +67,8 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 	for _, what := range item.Unlockable {
 		r.Unknowns = append(r.Unknowns, imports.Unknown{What: what})
 	}
-	scripts := scriptsToFollow(resolver, item)
+	var scripts []tree.Place
+	scripts, r.Hashed = scriptsToFollow(resolver, item)
 	if len(item.Entries)+len(item.Commands)+len(scripts) == 0 {
 		return r
 	}

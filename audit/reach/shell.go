@@ -70,7 +70,7 @@ func (f *follower) shell(c invocation) {
 
 // windowsShell reads cmd /c, which takes a command as words or as one text.
 func (f *follower) windowsShell(c invocation) {
-	if at := slices.IndexFunc(c.words, func(word shell.Word) bool { return isOneOf(word.Text, "/c", "-c", "/k") }); at >= 0 {
+	if at := slices.IndexFunc(c.words, func(word shell.Word) bool { return tree.IsOneOf(word.Text, "/c", "-c", "/k") }); at >= 0 {
 		f.wrapped(c.dir, shell.Wrapped{Words: c.words[at+1:], IsScript: len(c.words) == at+2})
 	} else {
 		f.interpreter(c)

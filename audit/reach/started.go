@@ -119,13 +119,17 @@ func (f *follower) scripts(files []tree.Place) {
 }
 
 // scriptsToFollow leaves out those that lead nowhere, as most of a skill's do. Parsing each would cost more than all the rest of a check.
-func scriptsToFollow(resolver *imports.Resolver, item *asset.Item) (files []tree.Place) {
+func scriptsToFollow(resolver *imports.Resolver, item *asset.Item) (files []tree.Place, leftOut []tree.ContentFile) {
 	for _, file := range item.Scripts {
-		if !imports.IsCode(file.Name) || !inFolderOf(item, file) || !resolver.StaysInFolder(file) {
-			files = append(files, file)
+		if imports.IsCode(file.Name) && inFolderOf(item, file) {
+			if read, stays := resolver.StaysInFolder(file); stays {
+				leftOut = append(leftOut, read)
+				continue
+			}
 		}
+		files = append(files, file)
 	}
-	return files
+	return files, leftOut
 }
 
 // inFolderOf reports whether a file is sure to lie in a folder that an item locks whole. An item of many parts is a list of files.

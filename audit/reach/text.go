@@ -43,16 +43,16 @@ var AgentFolders = []string{".opencode", ".claude", ".agents", ".codex", ".curso
 
 // InAgentFolder reports whether a name lies below one of AgentFolders.
 func InAgentFolder(name string) bool {
-	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(segment string) bool { return isOneOf(segment, AgentFolders...) })
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(segment string) bool { return tree.IsOneOf(segment, AgentFolders...) })
 }
 
 // IsProse reports whether a file, by its name, is text for a reader rather than source or data.
 func IsProse(name string) bool {
 	base := strings.ToLower(path.Base(name))
 	if path.Ext(base) == ".txt" {
-		return !strings.Contains(base, "requirements") && !isOneOf(base, "cmakelists.txt", "constraints.txt", "robots.txt")
+		return !strings.Contains(base, "requirements") && !tree.IsOneOf(base, "cmakelists.txt", "constraints.txt", "robots.txt")
 	}
-	return isOneOf(path.Ext(base), ".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".prompt") || isOneOf(base, "readme", "contributing")
+	return tree.IsOneOf(path.Ext(base), ".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".prompt") || tree.IsOneOf(base, "readme", "contributing")
 }
 
 // TemplateMentions returns each !`command`, then each @path, of a command's template. Like the agents, it knows nothing of code blocks.

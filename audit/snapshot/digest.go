@@ -28,15 +28,17 @@ type Hashing struct {
 	Remember func(real string, read func() (hash.Digest, error)) (hash.Digest, error)
 }
 
-// takeDigests spares a second reading of what discovery has hashed. Remember must see each reading, to know when it was made.
+// takeDigests spares a second reading of what earlier stages have hashed. Remember must see each reading, to know when it was made.
 func (r *reader) takeDigests(a *Asset) {
 	if r.Remember != nil {
 		return
 	}
-	const mostLookedUp = 4 // a skill has one document, unless many share its id
-	for _, known := range a.Item.Hashed[:min(len(a.Item.Hashed), mostLookedUp)] {
-		if i := slices.IndexFunc(a.Content.Files, func(file tree.ContentFile) bool { return file.Place == known.Place }); i >= 0 {
-			a.Content.Files[i].Digest, a.Content.Files[i].Pointer = known.Digest, known.Pointer
+	const mostLookedUp = 16 // each is a search of the asset's files
+	for _, hashed := range [...][]tree.ContentFile{a.Item.Hashed, a.Reach.Hashed} {
+		for _, known := range hashed[:min(len(hashed), mostLookedUp)] {
+			if i := slices.IndexFunc(a.Content.Files, func(file tree.ContentFile) bool { return file.Place == known.Place }); i >= 0 {
+				a.Content.Files[i].Digest, a.Content.Files[i].Pointer = known.Digest, known.Pointer
+			}
 		}
 	}
 }

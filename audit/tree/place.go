@@ -47,6 +47,11 @@ func relativeName(name string) string {
 	return name
 }
 
+// IsOneOf compares a name with others in any letter case, as macOS and Windows do.
+func IsOneOf(name string, names ...string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+}
+
 // IsAbsolute reports whether a path is absolute on any system.
 func IsAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\\`) ||

@@ -170,7 +170,7 @@ func (d *discovery) sharesConfiguration(dir tree.Place) bool {
 		look := func(place tree.Place) {
 			shared = shared || !d.Is(place, tree.Missing) && !d.hidden(place) && !d.EmptyToGit(place)
 		}
-		if isOneOf(entry.Name, externalFolders...) {
+		if tree.IsOneOf(entry.Name, externalFolders...) {
 			d.eachSpelling(dir.Child(entry.Name), "skills", look)
 		} else if isConfiguration(entry.Name) {
 			look(dir.Child(entry.Name))
@@ -193,7 +193,7 @@ func (d *discovery) folder(dir tree.Place) bool {
 	d.configFiles(dir)
 	d.eachSpelling(dir, ".opencode", d.configDir)
 	d.externalSkills(dir)
-	return !isOneOf(dir.Base(), ".opencode")
+	return !tree.IsOneOf(dir.Base(), ".opencode")
 }
 
 // configDir reads a folder such as .opencode.

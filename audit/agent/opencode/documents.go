@@ -94,13 +94,13 @@ func (d *discovery) skillRoot(root tree.Place, dotFolders bool, namedBy *asset.D
 			}
 			return true
 		case found.Kind != tree.File:
-		case name == skillFile || inSkill < 0 && found.Depth > 1 && isOneOf(name, skillFile) && !d.hidden(found.Place):
+		case name == skillFile || inSkill < 0 && found.Depth > 1 && tree.IsOneOf(name, skillFile) && !d.hidden(found.Place):
 			if !belowDot() || runsFrontmatter(d.head(found.Place)) {
 				add(dir.Base(), dir, found.Place)
 			}
 		case inSkill >= 0:
 			d.noteSkillFile(folders[inSkill], found)
-		case found.Depth == 1 && isOneOf(path.Ext(name), ".md") && !d.hidden(found.Place):
+		case found.Depth == 1 && tree.IsOneOf(path.Ext(name), ".md") && !d.hidden(found.Place):
 			if name[0] != '.' || runsFrontmatter(d.head(found.Place)) {
 				add(cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name), found.Place, found.Place)
 			}

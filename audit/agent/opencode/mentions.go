@@ -1,19 +1,16 @@
 package opencode
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"integrity/audit/asset"
-	"integrity/audit/git"
 	"integrity/audit/jsonc"
 	"integrity/audit/parallel"
 	"integrity/audit/reach"
 	"integrity/audit/reach/imports"
 	"integrity/audit/tree"
-	"integrity/hash"
 	"integrity/lockfile"
 )
 
@@ -29,9 +26,7 @@ func (d *discovery) readDocument(item *asset.Item, document tree.Place) (head st
 	if item.Kind != lockfile.Command && item.Kind != lockfile.Skill {
 		return d.head(document), nil
 	}
-	read := tree.ContentFile{Place: tree.Place{Name: document.Name, Path: d.Resolve(document).Real}}
-	whole := d.View(document, imports.MaxSize, func(text []byte) {
-		read.Digest, read.Pointer = hash.Content(read.Path, text), git.IsPointer(text)
+	read, whole := d.ViewHashed(document, imports.MaxSize, func(text []byte) {
 		if head, found = headOf(text), reach.TemplateMentions(text); item.Kind == lockfile.Skill {
 			found = append(found, reach.PathMentions(text)...)
 		}
@@ -39,9 +34,13 @@ func (d *discovery) readDocument(item *asset.Item, document tree.Place) (head st
 	if whole {
 		item.Hashed = append(item.Hashed, read)
 	} else {
-		item.Unlockable = append(item.Unlockable, fmt.Sprintf("what %s pulls in, as it is too large to follow", document.Name))
+		item.Unlockable = append(item.Unlockable, tooLargeToFollow(document))
 	}
 	return head, found
+}
+
+func tooLargeToFollow(text tree.Place) string {
+	return "what " + text.Name + " pulls in, as it is too large to follow"
 }
 
 // inlineTemplate follows the template of a command that a config declares.
@@ -79,7 +78,7 @@ func (d *discovery) noteSkillFile(skill tree.Place, file tree.Found) {
 func (l looseFiles) followMentions(found map[*asset.Item][]mentions) {
 	// What is in .opencode is locked anyway, so a skill's other documents are read only if they can lead elsewhere.
 	readsAll := slices.ContainsFunc(l.folders, func(dir tree.Place) bool {
-		return slices.ContainsFunc(l.List(dir), func(entry tree.Entry) bool { return isOneOf(entry.Name, reach.AgentFolders[1:]...) })
+		return slices.ContainsFunc(l.List(dir), func(entry tree.Entry) bool { return tree.IsOneOf(entry.Name, reach.AgentFolders[1:]...) })
 	})
 	items := slices.DeleteFunc(slices.Clone(l.Items), func(item *asset.Item) bool {
 		return found[item] == nil && !slices.ContainsFunc(item.Content, func(folder tree.Place) bool { return l.skillFiles[folder.Name] != nil })
@@ -112,7 +111,9 @@ func (d *discovery) staysInside(skill, file tree.Place) bool {
 func (d *discovery) skillFile(item *asset.Item, file tree.Place, texts []mentions) []mentions {
 	switch {
 	case reach.IsProse(file.Name):
-		d.View(file, imports.MaxSize, func(text []byte) { texts = append(texts, mentions{file, reach.PathMentions(text)}) })
+		if !d.View(file, imports.MaxSize, func(text []byte) { texts = append(texts, mentions{file, reach.PathMentions(text)}) }) {
+			item.Unlockable = append(item.Unlockable, tooLargeToFollow(file))
+		}
 	case path.Ext(file.Name) == "" || reach.IsScript(file.Name):
 		item.Scripts = append(item.Scripts, file)
 	}
@@ -157,7 +158,7 @@ func (l looseFiles) isLooseAgentFile(file tree.Place) bool {
 		return false
 	}
 	for place := file; place.Path != l.Parent(place).Path && reach.InAgentFolder(place.Name); place = l.Parent(place) {
-		if l.held(place) || isOneOf(l.Parent(place).Base(), ".opencode") && slices.Contains(writtenByOpenCode, place.Base()) {
+		if l.held(place) || tree.IsOneOf(l.Parent(place).Base(), ".opencode") && slices.Contains(writtenByOpenCode, place.Base()) {
 			return false
 		}
 	}

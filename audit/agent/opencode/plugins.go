@@ -19,7 +19,7 @@ import (
 var entryNames = []string{"server", "index", "tui", "rpc", "gui-experimental"}
 
 func isModule(found tree.Found) bool {
-	return found.Kind == tree.File && isOneOf(path.Ext(found.Name), ".js", ".ts")
+	return found.Kind == tree.File && tree.IsOneOf(path.Ext(found.Name), ".js", ".ts")
 }
 
 // localID is "./" and the path, as a config would write it.

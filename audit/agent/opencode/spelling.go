@@ -2,7 +2,6 @@ package opencode
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"integrity/audit/tree"
@@ -25,27 +24,23 @@ func (d *discovery) eachSpelling(dir tree.Place, name string, visit func(tree.Pl
 	}
 }
 
-func isOneOf(name string, names ...string) bool {
-	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
-}
-
 // cutExtension returns a name less its extension, and whether that is one of those given.
 func cutExtension(name string, extensions ...string) (string, bool) {
 	ext := path.Ext(name)
-	return name[:len(name)-len(ext)], isOneOf(ext, extensions...)
+	return name[:len(name)-len(ext)], tree.IsOneOf(ext, extensions...)
 }
 
 // isConfiguration is asked about every file of a repository, so the first letter sorts most of them out.
 func isConfiguration(name string) bool {
 	switch name[0] {
 	case '.':
-		return isOneOf(name, ".opencode") || isOneOf(name, externalFolders...)
+		return tree.IsOneOf(name, ".opencode") || tree.IsOneOf(name, externalFolders...)
 	case 'o', 'O':
-		return isOneOf(name, "opencode.json", "opencode.jsonc")
+		return tree.IsOneOf(name, "opencode.json", "opencode.jsonc")
 	case 't', 'T':
-		return isOneOf(name, "tui.json", "tui.jsonc")
+		return tree.IsOneOf(name, "tui.json", "tui.jsonc")
 	case 'a', 'A', 'c', 'C':
-		return isOneOf(name, RuleFiles...)
+		return tree.IsOneOf(name, RuleFiles...)
 	}
 	return false
 }

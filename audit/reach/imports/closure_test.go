@@ -91,6 +91,8 @@ func TestStaysInFolder(t *testing.T) {
 	for text, want := range map[string]bool{
 		`import fs from "node:fs"; import "./a.js"; f(...x, "wait...")`: true,
 		`require("./../a")`: false, `import "@/a"`: false, `import(a)`: false, `require("child_process")`: false, `join(__dirname, "..")`: false,
+		`eval(a)`: false, `new Function(a)`: false, `import "node:vm"`: false, "// eval\nlet f: Function": true,
+		"#!/usr/bin/env node\n": true, "#!/bin/sh\n": false, "#!/usr/bin/env -S node -r /a.js\n": false,
 	} {
 		if _, got := importsBelow([]byte(text)); got != want {
 			t.Errorf("%s: want %v", text, want)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 
 	"integrity/audit/reach/literal"
 	"integrity/audit/tree"
@@ -11,33 +12,39 @@ import (
 )
 
 // StaysInFolder reports, without parsing, that a file can import, evaluate or start nothing but what a digest of its folder holds.
-func (r *Resolver) StaysInFolder(file tree.Place) bool {
+func (r *Resolver) StaysInFolder(file tree.Place) (read tree.ContentFile, stays bool) {
 	var specifiers []string
-	stays := false
-	whole := r.tree.View(file, MaxSize, func(source []byte) { specifiers, stays = importsBelow(source) })
+	read, whole := r.tree.ViewHashed(file, MaxSize, func(source []byte) { specifiers, stays = importsBelow(source) })
 	// A folder's manifest may lead anywhere, and no digest has an editor's backup.
-	return whole && stays && !slices.ContainsFunc(specifiers, func(specifier string) bool {
+	return read, whole && stays && !slices.ContainsFunc(specifiers, func(specifier string) bool {
 		target := r.tree.Join(r.tree.Parent(file), specifier)
 		return r.tree.Is(target.Child("package.json"), tree.File) || r.tree.IsJunk(target)
 	})
 }
 
+// leadingWords has each token that matters to importsBelow. A backslash may spell any of them.
+var leadingWords = sync.OnceValue(func() *literal.Words {
+	return literal.NewWords("import", "require", "from", "Bun", "Deno", "createRequire", "dirname", "Worker", "getBuiltinModule",
+		"eval", "_compile", "Function", "AsyncFunction", "$", "..", `\`)
+})
+
 // importsBelow gives the paths below its own folder that a file imports, and reports whether it leads to nothing else.
 func importsBelow(source []byte) (specifiers []string, isAll bool) {
-	if line, _, _ := bytes.Cut(source, []byte("\n")); bytes.HasPrefix(line, []byte("#!")) && !isPlainInterpreter(string(line)) ||
-		literal.MayEvaluate(source) {
+	if line, _, _ := bytes.Cut(source, []byte("\n")); bytes.HasPrefix(line, []byte("#!")) && !isPlainInterpreter(string(line)) {
 		return nil, false
 	}
-	// Each token that matters below has one of these in it. A backslash may spell any of them.
-	marks := []string{"import", "require", "from", "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule", "..", `\`}
-	if !slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(source, []byte(mark)) }) {
+	if !leadingWords().In(source) {
 		return nil, true
 	}
 	tokens := capability.JavaScriptTokens(source, true)
 	for i := range tokens.Len() {
 		switch text := tokens.Text(i); text {
-		case "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule":
+		case "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule", "eval", "_compile":
 			return nil, false
+		case "Function", "AsyncFunction":
+			if tokens.Text(i+1) == "(" {
+				return nil, false
+			}
 		case "...":
 		default:
 			if strings.Contains(text, "..") && (text[1] == '.' || strings.Contains(text, "../")) {
@@ -48,7 +55,8 @@ func importsBelow(source []byte) (specifiers []string, isAll bool) {
 			specifier := strings.Trim(statement[strings.IndexAny(statement, " (")+1:], "\"'`)")
 			if strings.HasPrefix(specifier, "./") && !strings.ContainsAny(specifier, `\?`) {
 				specifiers = append(specifiers, specifier)
-			} else if !isBuiltin(specifier) || specifier == "bun" || strings.HasSuffix(specifier, "child_process") {
+			} else if !isBuiltin(specifier) ||
+				slices.Contains([]string{"bun", "vm", "child_process"}, strings.TrimPrefix(specifier, "node:")) {
 				return nil, false
 			}
 		}

@@ -1,9 +1,9 @@
 package literal
 
 import (
-	"bytes"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // evaluates records where the code comes from that the expression at a token gives to eval or the like.
@@ -33,27 +33,10 @@ func (r *reader) readsFile(path func() string) string {
 	return " "
 }
 
-// MayEvaluate reports whether JavaScript has a word that runs text as code. It is far cheaper than reading the code.
-func MayEvaluate(source []byte) bool {
-	return slices.ContainsFunc([]string{"eval", "Function", "vm", "_compile"}, func(word string) bool {
-		for at := 0; ; {
-			i := bytes.Index(source[at:], []byte(word))
-			if i < 0 {
-				return false
-			}
-			before, after := source[:at+i], source[at+i+len(word):]
-			if at += i + len(word); word == "Function" && !bytes.HasPrefix(bytes.TrimLeft(after, " "), []byte("(")) {
-				continue // a type, or a word of a comment
-			}
-			before = bytes.TrimSuffix(before, []byte("Async"))
-			if (len(before) == 0 || !isNameByte(before[len(before)-1])) && (len(after) == 0 || !isNameByte(after[0])) {
-				return true
-			}
-		}
-	})
-}
-
-func isNameByte(c byte) bool { return c == '_' || c == '$' || c-'0' < 10 || c|0x20-'a' < 26 }
+// evaluatingWords has one word of each way in which JavaScript runs text as code.
+var evaluatingWords = sync.OnceValue(func() *Words {
+	return NewWords("eval", "Function(", "Function (", "AsyncFunction", "vm", "_compile")
+})
 
 // javaScriptEvaluation reads eval, Function, the vm module, and a worker that is given code.
 func (r *reader) javaScriptEvaluation(names *Names, i int) {

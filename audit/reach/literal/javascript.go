@@ -15,7 +15,7 @@ func JavaScript(file, top tree.Place, source []byte) (names Names) {
 	starts := mentions(source, "child_process", "Bun.spawn", "$`", "$.cwd", "$.env", "$.nothrow", "$.throws", "$({", "$:",
 		"execa", "shelljs", "StdioClientTransport", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
 	configures := mentions(source, "config") && mentions(source, "skills", "mcp", "instructions")
-	evaluates := MayEvaluate(source)
+	evaluates := evaluatingWords().In(source)
 	if !starts && !configures && !evaluates {
 		return names
 	}
