@@ -105,13 +105,14 @@ func (s Store) lock(id string) (release func(), err error) {
 
 // inStaging creates something in the staging folder, which another process may tidy away at any moment while it is empty.
 func (s Store) inStaging(create func(dir string) error) (err error) {
-	const attempts = 5
+	const attempts = 1000 // Each that fails means that another start has ended, so only a lasting fault uses them up.
 	for range attempts {
 		var dir string
 		if dir, err = s.Make(stagingDir); err == nil {
 			err = create(dir)
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		// MkdirAll reports a folder that was there for a moment as one that exists.
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break
 		}
 	}
