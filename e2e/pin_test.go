@@ -116,7 +116,11 @@ func TestEditedBytesNeverRun(t *testing.T) {
 		{".bin/srv", `printf '#!/bin/sh\necho edited\n' >"$(dirname "$0")/node" && chmod +x "$(dirname "$0")/node"`},
 	} {
 		inStore(box, edit[0], edit[1])
-		wantOutcome(t, box.Integrity("check"), 1, "other bytes of srv 1.0.0 in the store")
+		checked := box.Integrity("check")
+		wantOutcome(t, checked, 1, "other bytes of srv 1.0.0 in the store")
+		if wantOutcome(t, checked, 1, "restore:  integrity install"); strings.Contains(checked.Stdout, "approve:") {
+			t.Errorf("an edit of the store cannot be approved:\n%s", checked.Stdout)
+		}
 		wantVersion(box, "1.0.0+1.0.0", npxServer...)
 	}
 	box.MustIntegrity("check")

@@ -39,6 +39,8 @@ type Drift struct {
 	Paths        []lockfile.PathChange `json:"-"`
 	// Cached says that Paths are install paths in one of OpenCode's caches, not names in the project.
 	Cached bool `json:"-"`
+	// InStore says that only the store's bytes differ. There is nothing to approve: Lock fetches the locked ones again, as install does.
+	InStore bool `json:"-"`
 	// Listed is set when what differs is an entry that a server lists, and Server is then that server's id.
 	Listed *lockfile.ListingChange `json:"-"`
 	Server string                  `json:"-"`

@@ -49,11 +49,15 @@ func pinDrift(old *lockfile.Asset, a *snapshot.Asset, changes []lockfile.PinChan
 			add("other packages under "+is, change.Parts, hint)
 		}
 	}
+	ofPins := len(drift)
 	for _, launch := range a.Launches {
 		if key := launch.Key(); launch.Entry != nil && !launch.Entry.Intact() {
 			add("other bytes of "+pin.Describe(key, a.Pins[key])+" in the store", launch.Entry.Differing,
 				"`integrity install` puts the locked bytes back")
 		}
+	}
+	for i := ofPins; i < len(drift); i++ {
+		drift[i].InStore = true
 	}
 	return drift
 }

@@ -37,6 +37,8 @@ type Unverified struct {
 	Line int    `json:"line,omitempty"`
 	// Fetchable says that `lock` would fetch and pin it.
 	Fetchable bool `json:"-"`
+	// Unpinnable says that it is a server's download, which `lock` could pin if the command were written otherwise.
+	Unpinnable bool `json:"-"`
 }
 
 // Verifiable reports whether it could have been compared, which is what --strict asks for.
@@ -81,7 +83,10 @@ func Unverifiable(assets snapshot.Assets, scope settings.Scope) (list []Unverifi
 			}
 		}
 		for _, what := range a.Unlockable() {
-			list = append(list, unfollowed(a, what)...)
+			for _, u := range unfollowed(a, what) {
+				u.Unpinnable = a.IsUnpinnable(what)
+				list = append(list, u)
+			}
 		}
 		for i, file := range a.Bytecode {
 			if folder := path.Dir(file); i == 0 || folder != path.Dir(a.Bytecode[i-1]) {

@@ -17,6 +17,9 @@ func (p Printer) closingLine(r *audit.Result, text string) {
 			return u.Reason == compare.NoDigest && !u.Fetchable
 		}),
 		leftToDo(r, "tools not captured", p.Command+" lock --live", func(u compare.Unverified) bool { return u.Reason == compare.NotCaptured }),
+		leftToDo(r, "cannot be pinned as written", p.Command+" audit says what to change", func(u compare.Unverified) bool {
+			return u.Unpinnable
+		}),
 	)
 	sign := p.paint(green, "✓")
 	if len(left) > 0 {

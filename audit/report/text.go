@@ -213,12 +213,16 @@ func (p Printer) coverage(r *audit.Result) string {
 	return p.paint(dim, " ("+strings.Join(notes, "; ")+")")
 }
 
-// approveHints gives one `lock` command for each lock that has drifted.
+// approveHints gives one `lock` command for each lock that has drifted. An edit of the store can only be undone.
 func (p Printer) approveHints(drift []compare.Drift) {
 	const mostNamed = 4
 	var projects []string
 	selectors, byName := map[string][]string{}, map[string][]string{}
-	for _, group := range byAsset(drift) {
+	inStore := func(d compare.Drift) bool { return d.InStore }
+	if slices.ContainsFunc(drift, inStore) {
+		p.line("  restore:  %s install", p.Command)
+	}
+	for _, group := range byAsset(slices.DeleteFunc(slices.Clone(drift), inStore)) {
 		d := group[0]
 		if d.Unapprovable || d.OnlyWhereOpened {
 			continue

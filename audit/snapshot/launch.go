@@ -106,6 +106,11 @@ func (a *Asset) Unlockable() []string {
 	return distinct(append(all, left...))
 }
 
+// IsUnpinnable reports whether one of those descriptions is of a server's launcher whose own words keep it from being pinned.
+func (a *Asset) IsUnpinnable(what string) bool {
+	return a.Starts() && slices.ContainsFunc(a.Reach.Fetches, func(f reach.Fetch) bool { return what == f.Unlockable+": "+f.Unpinnable })
+}
+
 // SetPin records a pin, without touching the lock's own map.
 func (a *Asset) SetPin(key string, p lockfile.Pin) {
 	pins := lockfile.Pins{}
