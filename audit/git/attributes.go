@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"bytes"
-	"slices"
 	"strings"
 )
 
@@ -31,12 +30,15 @@ func (r *Repo) Attributes(paths []string) ([]Attributes, error) {
 		for i := range paths {
 			var values [len(attributeNames)]string
 			for v := range values {
+				var field []byte
 				for range 3 { // path, name, value
-					if values[v], err = out.ReadString(0); err != nil {
+					if field, err = out.ReadSlice(0); err != nil {
 						return err
 					}
 				}
-				values[v] = strings.TrimSuffix(values[v], "\x00")
+				if value := field[:len(field)-1]; string(value) != "unspecified" {
+					values[v] = string(value)
+				}
 			}
 			list[i] = newAttributes(values)
 		}
@@ -47,7 +49,7 @@ func (r *Repo) Attributes(paths []string) ([]Attributes, error) {
 func newAttributes(values [len(attributeNames)]string) Attributes {
 	text, crlf, eol, ident, encoding, filter := values[0], values[1], values[2], values[3], values[4], values[5]
 	named := func(value string) string {
-		if slices.Contains([]string{"set", "unset", "unspecified"}, value) {
+		if value == "set" || value == "unset" {
 			return ""
 		}
 		return value
