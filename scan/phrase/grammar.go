@@ -47,6 +47,8 @@ type Grammar struct {
 type word struct {
 	node
 	role role
+	// continues says that it is a later word of some phrase.
+	continues bool
 }
 
 type node struct {
@@ -165,7 +167,7 @@ func (g *Grammar) insert(term Term, from *node, joined string, parts []string) {
 		w := g.word(form)
 		to := &w.node
 		if from != nil {
-			if from.next == nil {
+			if w.continues = true; from.next == nil {
 				from.next = map[*word]*node{}
 			}
 			if to = from.next[w]; to == nil {

@@ -38,16 +38,17 @@ func (s *Sentence) Matches(visit func(pattern, offset int)) {
 }
 
 func (s *Sentence) lookUp() {
-	for i := range s.Words {
-		if s.Words[i].entry == nil {
+	words := s.Words
+	for i := range words {
+		if words[i].entry == nil {
 			continue
 		}
-		n := &s.Words[i].entry.node
-		for last := i; n != nil; n = n.next[s.Words[last].entry] {
+		n := &words[i].entry.node
+		for last := i; n != nil; n = n.next[words[last].entry] {
 			for _, term := range n.terms {
 				s.mark(term, i, last-i)
 			}
-			if last++; n.next == nil || last == len(s.Words) {
+			if last++; n.next == nil || last == len(words) || words[last].entry == nil || !words[last].entry.continues {
 				break
 			}
 		}
