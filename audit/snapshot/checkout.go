@@ -15,17 +15,17 @@ import (
 // largestConverted is the largest text whose conversion by git is undone. A larger one is locked as it is.
 const largestConverted = 16 << 20
 
-// undoCheckout gives the files of an asset the digests that they have in every clone, where a clone's bytes are its own.
-// A check looks only at files that differ from the lock, so it costs nothing when none does.
-func (r *reader) undoCheckout(a *Asset) {
+// suspect is a file whose bytes may be this clone's own.
+type suspect struct {
+	// index is its position in the asset's content.
+	index      int
+	attributes git.Attributes
+}
+
+// suspectsOf takes for a check only the files that differ from the lock, so that it costs nothing when none does.
+func (r *reader) suspectsOf(a *Asset) (suspects []suspect) {
 	old := cmp.Or(a.Old, &lockfile.Asset{})
 	same := !r.Approving && slices.Equal(a.Files, old.Files) && len(lockfile.DiffPackages(old.Packages, a.Packages)) == 0
-	if r.Approving && r.Repo != nil {
-		for _, name := range a.Content.UnignoredJunk() {
-			a.Warnings = append(a.Warnings, asset.Warning{Path: name, Message: junkWarning})
-		}
-	}
-	var suspects []int
 	rewritten := map[string]bool{} // the packages whose files a checkout or an installer may have changed
 	for i, file := range a.Content.Files {
 		if file.Shared || same && !file.Pointer || !file.Pointer && !r.Approving && !a.differs(old, file) {
@@ -36,24 +36,34 @@ func (r *reader) undoCheckout(a *Asset) {
 				r.GitAdds(r.Resolve(r.Named(file.Package)).Real)
 		}
 		if file.Package == "" || rewritten[file.Package] {
-			suspects = append(suspects, i)
+			suspects = append(suspects, suspect{index: i})
+		}
+	}
+	return suspects
+}
+
+// undoCheckout gives the suspects of an asset the digests that they have in every clone.
+func (r *reader) undoCheckout(a *Asset, suspects []suspect) {
+	if r.Approving && r.Repo != nil {
+		for _, name := range a.Content.UnignoredJunk() {
+			a.Warnings = append(a.Warnings, asset.Warning{Path: name, Message: junkWarning})
 		}
 	}
 	if len(suspects) == 0 {
 		return
 	}
-	files, attributes := slices.Clone(a.Content.Files), r.attributesOf(a, suspects)
+	old, files := cmp.Or(a.Old, &lockfile.Asset{}), slices.Clone(a.Content.Files)
 	warnings := make([]string, len(suspects))
 	const batch = 16
 	parallel.Batches(len(suspects), batch, func() func(int) {
 		return func(n int) {
-			file := &files[suspects[n]]
-			file.Digest, warnings[n] = r.portableDigest(a, *file, attributes[n])
+			file := &files[suspects[n].index]
+			file.Digest, warnings[n] = r.portableDigest(a, *file, suspects[n].attributes)
 		}
 	})
-	for n, i := range suspects {
-		file := files[i]
-		if file.Pointer && (r.Repo == nil || attributes[n].InLFS()) {
+	for n, s := range suspects {
+		file := files[s.index]
+		if file.Pointer && (r.Repo == nil || s.attributes.InLFS()) {
 			a.Absent = append(a.Absent, file.Name)
 		}
 		if warnings[n] != "" && r.Approving {
@@ -62,7 +72,7 @@ func (r *reader) undoCheckout(a *Asset) {
 		// Drift keeps the digest of the bytes that are there, which is what a report goes on to read.
 		// A digest that leaves out secrets is the same in every checkout already.
 		locked, _ := old.Files.Find(file.Name)
-		if recorded, _ := a.Files.Find(file.Name); recorded == a.Content.Files[i].Digest && (r.Approving || file.Digest == locked) {
+		if recorded, _ := a.Files.Find(file.Name); recorded == a.Content.Files[s.index].Digest && (r.Approving || file.Digest == locked) {
 			a.Files.Replace(file.Name, file.Digest)
 		}
 	}
@@ -85,25 +95,26 @@ func (a *Asset) differs(old *lockfile.Asset, file tree.ContentFile) bool {
 	return found && locked != now
 }
 
-// attributesOf asks git about some of an asset's files. Those that it does not track have none.
-func (r *reader) attributesOf(a *Asset, indexes []int) []git.Attributes {
-	attributes := make([]git.Attributes, len(indexes))
+// askAttributes asks git about the suspects of all assets in one exchange. Those that it does not track have none.
+func (r *reader) askAttributes(assets Assets, suspects [][]suspect) {
 	if r.Repo == nil {
-		return attributes
+		return
 	}
 	var paths []string
-	var asked []int
-	for n, i := range indexes {
-		if path, inside := tree.Relative(a.Content.Files[i].Path, r.Repo.Root); inside && !a.IsInstalled(a.Content.Files[i].Name) {
-			paths, asked = append(paths, path), append(asked, n)
+	var asked []*suspect
+	for i, a := range assets {
+		for n, s := range suspects[i] {
+			file := &a.Content.Files[s.index]
+			if path, inside := tree.Relative(file.Path, r.Repo.Root); inside && !a.IsInstalled(file.Name) {
+				paths, asked = append(paths, path), append(asked, &suspects[i][n])
+			}
 		}
 	}
 	answers, err := r.Repo.Attributes(paths)
 	r.Fail(err)
-	for i, n := range asked {
-		attributes[n] = answers[i]
+	for i, s := range asked {
+		s.attributes = answers[i]
 	}
-	return attributes
 }
 
 const (

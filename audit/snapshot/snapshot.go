@@ -68,13 +68,18 @@ func Take(t *tree.Tree, resolver *imports.Resolver, selection Selection, reached
 		}
 	}
 	hashContents(t, r.Hashing, contents...)
-	parallel.Each(here, func(_ int, a *Asset) {
+	suspects := make([][]suspect, len(here))
+	parallel.Each(here, func(i int, a *Asset) {
 		a.record(t)
 		for _, c := range a.Copies {
 			c.record(t)
 		}
 		r.noteMissingDependencies(a)
-		r.undoCheckout(a)
+		suspects[i] = r.suspectsOf(a)
+	})
+	r.askAttributes(here, suspects)
+	parallel.Each(here, func(i int, a *Asset) {
+		r.undoCheckout(a, suspects[i])
 		r.keepLayout(a)
 		r.keepPlatformPackages(a)
 		a.complete(r.Scope)
