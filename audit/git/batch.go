@@ -61,6 +61,7 @@ func (b *batch) start() error {
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
 		return failure(b.args[0], err, stderr)
 	}
+	widen(out)
 	b.cmd, b.in, b.out, b.stderr = cmd, in, bufio.NewReaderSize(out, pipeSize), stderr
 	return nil
 }

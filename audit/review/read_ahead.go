@@ -10,13 +10,16 @@ import (
 // filesAtOnce is how many files git is asked for in one exchange. Fewer are not worth reading ahead.
 const filesAtOnce = 32
 
+// batchesAhead keeps git busy with the next batch while one is verified, and another is shown.
+const batchesAhead = 4
+
 // readAhead gets the locked texts of many files from git, while a report shows the earlier ones.
 // It only saves time: what it does not have is searched for as ever.
 type readAhead struct {
 	history *History
-	// position is where each file stands among those that are read. Batches has them in that order, nil for one that git lacks.
+	// position is where each file stands among those that are read. Each batch waits for the next of their texts.
 	position map[lockedFile]int
-	batches  chan [][]byte
+	batches  chan func() [][]byte
 	// batch is the latest that was received, and passed counts the files before it.
 	batch  [][]byte
 	passed int
@@ -58,7 +61,7 @@ func (h *History) ReadAhead(drift []compare.Drift) (stop func()) {
 }
 
 func newReadAhead(h *History, files []lockedFile) *readAhead {
-	r := &readAhead{history: h, position: make(map[lockedFile]int, len(files)), batches: make(chan [][]byte, 1)}
+	r := &readAhead{history: h, position: make(map[lockedFile]int, len(files)), batches: make(chan func() [][]byte, batchesAhead)}
 	for i, f := range slices.Backward(files) {
 		r.position[f] = i
 	}
@@ -77,16 +80,20 @@ func newReadAhead(h *History, files []lockedFile) *readAhead {
 }
 
 func (r *readAhead) read(files []lockedFile, done <-chan struct{}) {
+	var finders sync.WaitGroup
+	defer finders.Wait()
 	for batch := range slices.Chunk(files, filesAtOnce) {
+		texts := sync.OnceValue(func() [][]byte { return r.find(batch) })
 		select {
-		case r.batches <- r.find(batch):
+		case r.batches <- texts:
+			finders.Go(func() { texts() })
 		case <-done:
 			return
 		}
 	}
 }
 
-// find asks each likely revision for the files that those before it lacked.
+// find asks each likely revision for the files that those before it lacked. The text of one that none has is nil.
 func (r *readAhead) find(files []lockedFile) [][]byte {
 	t, texts := r.history.project.Tree, make([][]byte, len(files))
 	for _, revision := range r.history.revisions() {
@@ -133,7 +140,7 @@ func (r *readAhead) take(f lockedFile) (text []byte, found bool) {
 		return nil, false
 	}
 	for i >= r.passed+len(r.batch) {
-		r.passed, r.batch = r.passed+len(r.batch), <-r.batches
+		r.passed, r.batch = r.passed+len(r.batch), (<-r.batches)()
 	}
 	text = r.batch[i-r.passed]
 	return text, text != nil
