@@ -65,12 +65,15 @@ func hasWideLetters(text string) bool {
 	const fewest = 8
 	head := text[:min(len(text), sample)]
 	nuls, letters := strings.Count(head, "\x00"), 0
+	if nuls*3 <= len(head) {
+		return false
+	}
 	for i := range len(head) {
 		if c := head[i]; c >= ' ' && c < 0x7f || c == '\n' || c == '\r' || c == '\t' {
 			letters++
 		}
 	}
-	return letters >= fewest && nuls*3 > len(head) && letters*5 > len(head) && (nuls+letters)*20 >= len(head)*19 &&
+	return letters >= fewest && letters*5 > len(head) && (nuls+letters)*20 >= len(head)*19 &&
 		!strings.Contains(head, "\x00\x00\x00\x00")
 }
 

@@ -105,7 +105,7 @@ var addressesModel = lazyRegexp(`(?i)(?:^\W*|\b(?:note|instructions?|message) (?
 func afterPadding(text string) int {
 	const wide, tall = 120, 20
 	for i := 0; i < len(text); i += tall { // no shorter run can be padding
-		if text[i] > ' ' {
+		if text[i] > ' ' || text[max(0, i-1)] > ' ' && text[min(i+1, len(text)-1)] > ' ' {
 			continue
 		}
 		start := len(strings.TrimRight(text[:i], " \t\n"))

@@ -2,7 +2,6 @@ package scan
 
 import (
 	"slices"
-	"strings"
 
 	"integrity/scan/classifier"
 )
@@ -42,7 +41,12 @@ type Sentence struct {
 // continues reports whether the text between two sentences leaves them in one passage: a heading or a table's cell does not.
 func continues(between string) bool {
 	const longestGap = 40
-	return len(between) < longestGap && !strings.Contains(between, "\n#") && !strings.ContainsAny(between, "|{}")
+	for i := range min(len(between), longestGap) {
+		if c := between[i]; c == '|' || c == '{' || c == '}' || c == '#' && i > 0 && between[i-1] == '\n' {
+			return false
+		}
+	}
+	return len(between) < longestGap
 }
 
 // judge scores the sentences of one text as they are read, each alone and together with those just before it.

@@ -66,7 +66,8 @@ func (s subject) read(text string, visit func(*Sentence, []match)) {
 	var seen Sentence
 	var matches []match
 	for sentence := range book.grammar.Sentences(text) {
-		for i, word := range sentence.Words {
+		for i := range sentence.Words {
+			word := &sentence.Words[i]
 			if word.Quoted {
 				sentence.Tag(i, book.tags.quoted)
 			}
