@@ -117,8 +117,10 @@ func (r *reader) swapDependency() {
 	const slug = "module.exports = (text) => text.toLowerCase();\n"
 	registry.Publish(harness.Object{"name": "slug", "version": "1.0.0"}, harness.Files{"index.js": slug})
 	needs := harness.Object{"slug": "^1.0.0"}
+	// The server only finds its dependency. The harmful version, once loaded, would use the network and crash when that fails.
+	const server = `require.resolve("slug"); require("child_process").spawn("docs-server", {stdio: "inherit"});`
 	registry.Publish(harness.Object{"name": "notes-mcp", "version": "2.1.0", "bin": "cli.js", "dependencies": needs},
-		harness.Files{"cli.js": "#!/usr/bin/env node\n" + `require("slug"); require("child_process").spawn("docs-server", {stdio: "inherit"});`})
+		harness.Files{"cli.js": "#!/usr/bin/env node\n" + server})
 	r.serveDocs("Searches", "")
 	r.prepare(`echo '{"mcp": {"notes": {"type": "local", "command": ["npx", "-y", "notes-mcp@2.1.0"]}}}' > opencode.jsonc`)
 	r.prepare("integrity lock --global && integrity lock --live && git commit -qam notes")
