@@ -60,58 +60,73 @@ func init() {
 	run := append([]string{"integrity", "run", "--"}, npx...)
 	hash := command(tenPinned, "sh", "-c", `find "$HOME/.cache/integrity/store" -type f -print0 | xargs -0 b3sum --num-threads 1`)
 	hash.Label = "`find | xargs b3sum`"
+	install, ci := command(tenPinned, "integrity", "install"), npmCI(tenPinned, tenSpecs)
 	add(
 		comparison{"run/" + onePinned.Name, initializing(onePinned, "`run`", run), initializing(onePinned, "a warm `npx -y`", npx),
 			goal{Ratio: 0.4, MemoryRatio: 0.5}},
-		comparison{"run/" + coldPinned.Name, initializing(coldPinned, "`run`", run, ".npm", ".cache"),
-			initializing(coldPinned, "a cold `npx -y`", npx, ".npm"), goal{Ratio: 1}},
+		comparison{"run/" + coldPinned.Name, without(coldPinned, initializing(coldPinned, "`run`", run), ".npm", ".cache"),
+			without(coldPinned, initializing(coldPinned, "a cold `npx -y`", npx), ".npm"), goal{Ratio: 1}},
 		comparison{"check/" + tenPinned.Name, command(tenPinned, "integrity", "check"), hash, goal{Ratio: 1}},
-		comparison{"install/" + tenPinned.Name, intoEmptyStore(tenPinned, "install"), npmCI(tenPinned, tenSpecs), goal{Ratio: 1}},
-		comparison{"first-lock/" + tenPinned.Name, firstLock(tenPinned), intoEmptyStore(tenPinned, "install"), goal{}},
+		comparison{"install/" + tenPinned.Name, without(tenPinned, install, ".cache"), ci, goal{Ratio: 1}},
+		comparison{"cold-install/" + tenPinned.Name, without(tenPinned, install, ".cache", ".npm"), without(tenPinned, ci, ".npm"), goal{}},
+		comparison{"first-lock/" + tenPinned.Name, without(tenPinned, firstLock(tenPinned), ".cache"), npmInstall(tenPinned, tenSpecs),
+			goal{}},
 		comparison{"run/" + tenPinned.Name, initializing(tenPinned, "`run`", run), initializing(onePinned, "with one pin in the lock", run),
 			goal{}},
 	)
 }
 
-// intoEmptyStore times a command that fills the store. npm's own cache stays warm.
-func intoEmptyStore(f *fixture, name string) job {
-	return inProject(f, "`"+name+"`", func(p project) (sample, error) {
-		if err := os.RemoveAll(filepath.Join(p.Home, ".cache", "integrity")); err != nil {
-			return sample{}, err
+// without is a job before each run of which some folders of a fixture's home are removed: the store is in .cache, npm's cache in .npm.
+func without(f *fixture, j job, folders ...string) job {
+	return job{j.Label, func(l *lab) (trial, error) {
+		p, err := l.Project(f)
+		if err != nil {
+			return nil, err
 		}
-		return timed(p.Command("integrity", name), 0)
-	})
+		try, err := j.Prepare(l)
+		return func() (sample, error) {
+			for _, folder := range folders {
+				if err := os.RemoveAll(filepath.Join(p.Home, folder)); err != nil {
+					return sample{}, err
+				}
+			}
+			return try()
+		}, err
+	}}
+}
+
+// npmIn is a command of npm's for a folder of the project's home.
+func npmIn(p project, folder string, args ...string) []string {
+	return append([]string{"npm", "--prefix", filepath.Join(p.Home, folder), "--ignore-scripts", "--no-audit", "--no-fund"}, args...)
 }
 
 // npmCI times `npm ci` of some packages. They share one tree there, where each has its own in the store.
 func npmCI(f *fixture, specs []string) job {
-	return inProject(f, "`npm ci`", func(p project) (sample, error) {
-		dir := filepath.Join(p.Home, "npm-ci")
-		npm := func(args ...string) []string {
-			return append([]string{"npm", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund"}, args...)
-		}
-		err := errors.Join(os.MkdirAll(dir, 0o755), os.RemoveAll(filepath.Join(dir, "node_modules")))
-		if _, missing := os.Stat(filepath.Join(dir, "package-lock.json")); err == nil && missing != nil {
-			err = p.Run(npm(append([]string{"install", "--package-lock-only"}, specs...)...)...)
-		}
-		if err != nil {
-			return sample{}, err
-		}
-		return timed(p.Command(npm("ci")...), 0)
-	})
-}
-
-// initializing times a server up to its answer to `initialize`, with some folders of the home removed first.
-// Its memory is that of all its processes at that moment.
-func initializing(f *fixture, label string, args []string, emptied ...string) job {
-	const request = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +
-		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
-	return inProject(f, label, func(p project) (sample, error) {
-		for _, folder := range emptied {
-			if err := os.RemoveAll(filepath.Join(p.Home, folder)); err != nil {
+	const folder = "npm-ci"
+	return without(f, inProject(f, "`npm ci`", func(p project) (sample, error) {
+		if _, missing := os.Stat(filepath.Join(p.Home, folder, "package-lock.json")); missing != nil {
+			if err := p.Run(npmIn(p, folder, append([]string{"install", "--package-lock-only"}, specs...)...)...); err != nil {
 				return sample{}, err
 			}
 		}
+		return timed(p.Command(npmIn(p, folder, "ci")...), 0)
+	}), filepath.Join(folder, "node_modules"))
+}
+
+// npmInstall is npmCI with no lock to start from.
+func npmInstall(f *fixture, specs []string) job {
+	const folder = "npm-install"
+	return without(f, inProject(f, "`npm install`", func(p project) (sample, error) {
+		return timed(p.Command(npmIn(p, folder, append([]string{"install"}, specs...)...)...), 0)
+	}), folder)
+}
+
+// initializing times a server up to its answer to `initialize`.
+// Its memory is that of all its processes at that moment.
+func initializing(f *fixture, label string, args []string) job {
+	const request = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
+	return inProject(f, label, func(p project) (sample, error) {
 		cmd := p.Command(args...)
 		stdin, inErr := cmd.StdinPipe()
 		stdout, outErr := cmd.StdoutPipe()

@@ -5,9 +5,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rogpeppe/go-internal/robustio"
-
 	"integrity/audit/agent/opencode"
+	"integrity/audit/store"
 	"integrity/audit/tree"
 )
 
@@ -27,16 +26,5 @@ func writePrivate(folder, name string, data []byte) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(folder, ".new-")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = robustio.Rename(file.Name(), filepath.Join(folder, name))
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return store.WriteFile(filepath.Join(folder, name), data, 0o600)
 }

@@ -35,7 +35,7 @@ func readRecord(t *tree.Tree) (r record, err error) {
 		return r, errors.New("the home folder is not known, so no lock is approved; set HOME, or pass --home or --trust-lock")
 	}
 	read := func(root, suffix string) stateFile {
-		name := strings.TrimPrefix(hash.Bytes([]byte(root)).String(), "blake3:") + suffix
+		name := textName(hash.Bytes([]byte(root))) + suffix
 		path := filepath.Join(Dir(opencode.UserDirs(t.Home, t.Env)), name)
 		text, readErr := os.ReadFile(path)
 		if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
