@@ -25,6 +25,9 @@ func (t *Tree) Link(name, target string) { t.text = append(t.start(name), "link:
 
 func (t *Tree) start(name string) []byte { return append(append(t.text, name...), 0) }
 
+// Reset empties the Tree, and keeps its memory for the next entries.
+func (t *Tree) Reset() { t.text = t.text[:0] }
+
 // Sum is the digest of the entries so far.
 func (t *Tree) Sum() Digest { return Bytes(t.text) }
 

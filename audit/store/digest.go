@@ -64,7 +64,10 @@ func digestFolder(dir string, remember Remember) (lockfile.Packages, error) {
 	}
 	paths := slices.Collect(maps.Keys(byPackage))
 	digests := make([]hash.Digest, len(paths))
-	parallel.Each(paths, func(i int, path string) { digests[i] = sumLeaves(byPackage[path]) })
+	parallel.Batches(len(paths), 4, func() func(int) {
+		sum := hash.NewTree()
+		return func(i int) { digests[i] = sumLeaves(sum, byPackage[paths[i]]) }
+	})
 	found := make(lockfile.Packages, len(paths))
 	for i, path := range paths {
 		found[path] = lockfile.Package{Digest: digests[i]}
@@ -125,11 +128,11 @@ func hashFile(hasher *hash.Hasher, dir tree.Folder, name string) (hash.Digest, e
 }
 
 // sumLeaves digests files in order, then links in order.
-func sumLeaves(leaves []*leaf) hash.Digest {
+func sumLeaves(sum *hash.Tree, leaves []*leaf) hash.Digest {
 	slices.SortFunc(leaves, func(a, b *leaf) int {
 		return cmp.Or(min(1, len(a.target))-min(1, len(b.target)), strings.Compare(a.name, b.name))
 	})
-	sum := hash.NewTree()
+	sum.Reset()
 	for _, one := range leaves {
 		if one.target == "" {
 			sum.File(one.name, one.digest)
