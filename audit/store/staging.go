@@ -16,16 +16,31 @@ import (
 
 // Make returns one of the store's own folders, which only the user can enter: a wrapper folder may hold an address with a token.
 func (s Store) Make(name string) (string, error) {
+	return s.makeAndUse(name, func(string) error { return nil })
+}
+
+// makeAndUse tries again if another process tidies a folder away, as it may at any moment while that is empty.
+func (s Store) makeAndUse(name string, use func(dir string) error) (dir string, err error) {
 	if s.Dir == "" {
 		return "", errors.New("the home folder is not known; set HOME or pass --home")
 	}
-	dir := filepath.Join(s.Dir, name)
-	return dir, os.MkdirAll(dir, 0o700)
+	dir = filepath.Join(s.Dir, name)
+	const attempts = 1000 // Each that fails means that another start has ended, so only a lasting fault uses them up.
+	for range attempts {
+		if err = os.MkdirAll(dir, 0o700); err == nil {
+			err = use(dir)
+		}
+		// MkdirAll reports a folder that was there for a moment as one that exists.
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+			break
+		}
+	}
+	return dir, err
 }
 
 // Scratch returns an empty folder. If the caller leaves it, it is collected after a day.
 func (s Store) Scratch() (dir string, err error) {
-	err = s.inStaging(func(parent string) (err error) {
+	_, err = s.makeAndUse(stagingDir, func(parent string) (err error) {
 		dir, err = os.MkdirTemp(parent, "")
 		return err
 	})
@@ -87,7 +102,7 @@ func (s Store) exclude(ctx context.Context, id string) (release func(), err erro
 func (s Store) lock(id string) (release func(), err error) {
 	for {
 		var file *lockedfile.File
-		err := s.inStaging(func(dir string) (err error) {
+		_, err := s.makeAndUse(stagingDir, func(dir string) (err error) {
 			file, err = lockedfile.Edit(filepath.Join(dir, id+".lock"))
 			return err
 		})
@@ -101,22 +116,6 @@ func (s Store) lock(id string) (release func(), err error) {
 			return nil, err
 		}
 	}
-}
-
-// inStaging creates something in the staging folder, which another process may tidy away at any moment while it is empty.
-func (s Store) inStaging(create func(dir string) error) (err error) {
-	const attempts = 1000 // Each that fails means that another start has ended, so only a lasting fault uses them up.
-	for range attempts {
-		var dir string
-		if dir, err = s.Make(stagingDir); err == nil {
-			err = create(dir)
-		}
-		// MkdirAll reports a folder that was there for a moment as one that exists.
-		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
-			break
-		}
-	}
-	return err
 }
 
 // tidy removes the store's folders if they are empty, so that a first fetch which fails leaves nothing.
