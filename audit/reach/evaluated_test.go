@@ -26,6 +26,18 @@ func TestWhatJavaScriptEvaluatesIsLockedOrListed(t *testing.T) {
 		`redis.eval(script); page.$eval(a, b); x = {eval: 1}`:                                quiet,
 		`class A { eval(node) { return node } }; let f: Function; // eval(a)`:                quiet,
 		`const text = readFileSync("c.txt"); eval("1 + 1")`:                                  quiet,
+		`const file = resolve("c.txt"); new Worker(file, {workerData})`:                      locked,
+		`eval?.(readFileSync("c.txt"))`:                                                      locked,
+		"if (a) eval(readFileSync('c.txt'))\n{}":                                             locked,
+		`register("./x.js", import.meta.url); app.register("./s.js")`:                        "a.ts x.js",
+		`process.dlopen(module, "c.txt")`:                                                    "a.ts c.txt",
+		`new Worker(process.argv[2])`:                                                        listed,
+		`const F = Function; F(code)`:                                                        listed,
+		`const {runInThisContext: run} = require("vm")`:                                      listed,
+		`import {Script as S} from "vm"; new S(code)`:                                        listed,
+		`createRequire(import.meta.url)(name)`:                                               listed,
+		`import("data:text/javascript,import './x.js'")`:                                     listed,
+		`new Worker(queue, async job => 1); type F = Function; a === Function`:               quiet,
 	} {
 		expect(t, "node a.ts", files{"a.ts": "\n" + text, "c.txt": `require("./x.js")`}, want)
 	}
@@ -44,6 +56,10 @@ func TestWhatPythonEvaluatesIsLockedOrListed(t *testing.T) {
 		`eval(text)`:                                                                 listed,
 		`exec("import lib")`:                                                         listed,
 		"model.eval(); ast.literal_eval(open('c.txt').read())":                       "s.py",
+		`ctypes.CDLL("./c.txt"); ctypes.CDLL("libc.so.6"); ctypes.CDLL(None)`:        "c.txt s.py",
+		`os.spawnlp(os.P_WAIT, "python", "python", "c.txt")`:                         locked,
+		`os.posix_spawnp("python", ["python", "c.txt"], {})`:                         locked,
+		`pty.spawn(["python", "c.txt"])`:                                             locked,
 	} {
 		expect(t, "python s.py", files{"s.py": text, "c.txt": "import lib"}, want)
 	}

@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -99,9 +100,12 @@ func (f *follower) scriptIn(lang language, dir tree.Place, word string, argument
 	if strings.Contains(word, "://") || strings.HasPrefix(word, "npm:") || strings.HasPrefix(word, "jsr:") {
 		f.unknown("a script that is fetched")
 		return
+	} else if word == "/dev/stdin" || word == "/dev/fd/0" {
+		f.standardInput(cmp.Or(lang, inShell), dir)
+		return
 	}
 	for _, file := range f.files(dir, word) {
-		if f.runs(lang, dir, file, arguments); IsScript(word) && !strings.ContainsAny(word, " =") {
+		if f.runs(lang, dir, file, arguments); (IsScript(word) || lang == inShell && f.at.inFile) && !strings.ContainsAny(word, " =") {
 			f.noteIfAbsent(file)
 		}
 	}
@@ -113,7 +117,7 @@ func (f *follower) noteIfAbsent(file tree.Place) {
 	case !f.inOwnFolder || f.at.ownOnly || !f.Is(file, tree.Missing) || f.Tracked(file):
 	case !f.at.inFile:
 		f.found.Missing = append(f.found.Missing, file.Name)
-	case f.inRepository(file):
+	default:
 		f.cannotFollow("a program that is not installed or built")
 	}
 }

@@ -62,6 +62,9 @@ func (f *follower) javaScript(c invocation) {
 				f.task(dir, f.resolver.Manifest(dir.Child(name)), "scripts", task)
 			}
 		}
+	case c.name == "nodemon" && c.has("-x --exec"):
+		args := shell.Split(c.words[1:], "-x --exec -w --watch -e --ext -i --ignore -d --delay -s --signal --config")
+		f.shellText(c.dir, strings.Join(append(values(args, "-x --exec"), shell.Texts(args.Operands)...), " "))
 	case c.name == "deno" && c.target() == "eval":
 		f.inline(inJavaScript, c.dir, runner{}.read(invocation{}, c.Operands[1:]).target())
 	case c.has("-e --eval") && c.name != "nodemon":

@@ -51,7 +51,7 @@ func runnerOf(name string) runner {
 		return runner{follow: (*follower).scriptRunner}
 	case "uvicorn", "gunicorn", "hypercorn", "fastmcp", "mcp", "flask", "fastapi", "streamlit":
 		return runner{subcommands: []string{"run", "dev"}, follow: (*follower).pythonServer}
-	case "make", "gmake", "just", "task", "rake", "turbo", "nx", "lerna", "tox", "nox", "invoke", "poe", "composer", "bazel":
+	case "make", "gmake", "just", "task", "rake", "turbo", "nx", "lerna", "tox", "nox", "invoke", "poe", "composer", "bazel", "run-parts":
 		return runner{follow: (*follower).taskRunner}
 	case "npx", "bunx", "pnpx":
 		return runner{valued: "-p -C -c --call", follow: (*follower).packageRunner}
@@ -103,7 +103,7 @@ func runnerOf(name string) runner {
 
 func javaScriptRunner() runner {
 	return runner{
-		valued: "-r -C -P -p -I -c", folder: "--cwd", subcommands: []string{"run", "watch", "serve"},
+		valued: "-r -C -P -p -I -c", folder: "--cwd", subcommands: []string{"run", "watch", "serve", "inspect"},
 		takesScript: true, follow: (*follower).javaScript,
 	}
 }
@@ -134,6 +134,11 @@ func (c invocation) target() string {
 }
 
 func (c invocation) has(options shell.OptionNames) bool { return len(values(c.Arguments, options)) > 0 }
+
+// onlyPrints holds for an interpreter that is asked for its version or its help, and so reads no script. To Python, -v is verbose.
+func (c invocation) onlyPrints() bool {
+	return len(c.Operands) == 0 && (c.has("-V --version --help") || c.has("-v") && !strings.HasPrefix(c.name, "py"))
+}
 
 // values is shell.Arguments.Values with no abbreviations: to a runner, --dir is not short for --directory.
 func values(args shell.Arguments, names shell.OptionNames) (found []string) {
@@ -169,6 +174,9 @@ func (f *follower) run(r runner, name string, dir tree.Place, words []shell.Word
 		}
 	}
 	c.dir = f.within(dir, c.Arguments, r.folder)
+	if r.takesScript && c.onlyPrints() {
+		f.at.input, f.at.inputFile = "", ""
+	}
 	r.follow(f, c)
 }
 

@@ -58,8 +58,10 @@ func (f *follower) startedBy(lang language, dir tree.Place, names literal.Names,
 	for _, code := range names.Evaluated {
 		if moveTo(code.Line); code.Value == shell.Unknown {
 			f.cannotFollow("computed code")
-		} else {
-			f.scriptIn(lang, dir, code.Value)
+			continue
+		}
+		for _, file := range f.files(dir, code.Value) {
+			f.runs(lang, dir, file, nil)
 		}
 	}
 	f.at.ownOnly, f.at.input, f.at.inputFile = true, "", ""

@@ -202,6 +202,10 @@ func (o *outliner) stmt(stmt *syntax.Stmt) (out values) {
 		return values{Unknown}
 	}
 	step, silent := o.redirects(stmt.Redirs)
+	if _, isSimple := stmt.Cmd.(*syntax.CallExpr); !isSimple && step.Input+step.InputFile != "" { // each command inside may read it
+		defer func(piped bool, file string) { o.piped, o.pipedFile = piped, file }(o.piped, o.pipedFile)
+		o.piped, o.pipedFile = true, step.InputFile
+	}
 	switch cmd := stmt.Cmd.(type) {
 	case nil:
 	case *syntax.CallExpr:
@@ -234,6 +238,9 @@ func (o *outliner) redirects(list []*syntax.Redirect) (step Step, silent bool) {
 		step.Input, step.InputFile = Unknown, o.pipedFile
 	}
 	for _, r := range list {
+		if r.Hdoc != nil || r.Op == syntax.WordHdoc {
+			step.InputFile = ""
+		}
 		switch target := o.text(r.Word); {
 		case r.Hdoc != nil && len(r.Word.Parts) == 1 && r.Word.Lit() != "":
 			step.Input = o.parts(r.Hdoc.Parts, quoted).only()
@@ -264,6 +271,9 @@ func (o *outliner) compound(cmd syntax.Command) (out values) {
 	case *syntax.CaseClause:
 		o.text(cmd.Word)
 		for _, item := range cmd.Items {
+			for _, pattern := range item.Patterns {
+				o.substitutions(pattern)
+			}
 			branches = append(branches, func() values { return o.stmts(item.Stmts) })
 		}
 		return o.either(true, branches...)

@@ -25,6 +25,7 @@ func (o *outliner) assign(a *syntax.Assign) {
 		value = o.fields(elements)
 	}
 	if a.Index != nil {
+		o.substitutions(a.Index)
 		value = values{Unknown}
 	} else if a.Append {
 		value = o.concat(o.get(a.Name.Value), value)

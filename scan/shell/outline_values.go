@@ -249,6 +249,9 @@ func (o *outliner) parameter(p *syntax.ParamExp) values {
 		o.substitutions(p)
 		return nil
 	}
+	if p.Index != nil {
+		o.substitutions(p.Index)
+	}
 	known := o.variable(p.Param.Value)
 	if index, ok := p.Index.(*syntax.Word); ok && known != nil && index.Lit() != "@" && index.Lit() != "*" {
 		known = known.each(func(list string) string { return element(list, index.Lit(), 0) })

@@ -25,7 +25,7 @@ func (r *Resolver) StaysInFolder(file tree.Place) (read tree.ContentFile, stays 
 // leadingWords has each token that matters to importsBelow. A backslash may spell any of them.
 var leadingWords = sync.OnceValue(func() *literal.Words {
 	return literal.NewWords("import", "require", "from", "Bun", "Deno", "createRequire", "dirname", "Worker", "getBuiltinModule",
-		"eval", "_compile", "Function", "AsyncFunction", "$", "..", `\`)
+		"eval", "_compile", "dlopen", "Function", "AsyncFunction", "$", "..", `\`)
 })
 
 // importsBelow gives the paths below its own folder that a file imports, and reports whether it leads to nothing else.
@@ -39,10 +39,10 @@ func importsBelow(source []byte) (specifiers []string, isAll bool) {
 	tokens := capability.JavaScriptTokens(source, true)
 	for i := range tokens.Len() {
 		switch text := tokens.Text(i); text {
-		case "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule", "eval", "_compile":
+		case "Bun", "Deno", "$", "createRequire", "dirname", "Worker", "getBuiltinModule", "eval", "_compile", "dlopen":
 			return nil, false
 		case "Function", "AsyncFunction":
-			if tokens.Text(i+1) == "(" {
+			if tokens.Text(i+1) == "(" || tokens.Text(i-1) == "=" {
 				return nil, false
 			}
 		case "...":
@@ -56,7 +56,7 @@ func importsBelow(source []byte) (specifiers []string, isAll bool) {
 			if strings.HasPrefix(specifier, "./") && !strings.ContainsAny(specifier, `\?`) {
 				specifiers = append(specifiers, specifier)
 			} else if !isBuiltin(specifier) ||
-				slices.Contains([]string{"bun", "vm", "child_process"}, strings.TrimPrefix(specifier, "node:")) {
+				slices.Contains([]string{"bun", "vm", "module", "child_process"}, strings.TrimPrefix(specifier, "node:")) {
 				return nil, false
 			}
 		}

@@ -139,12 +139,19 @@ func (w *Walk) resolve(dir tree.Place, req request) {
 		if !w.path(target) && !w.path(w.tree.Locate(dir, bare, bare)) && req.static && !w.OwnOnly && !w.tree.Tracked(target) {
 			w.Missing = append(w.Missing, target.Name)
 		}
-	case isBuiltin(specifier) || strings.HasPrefix(specifier, "data:"):
+	case isBuiltin(specifier) || strings.HasPrefix(specifier, "data:") && !mayImport(specifier):
 	case strings.Contains(specifier, ":"):
 		w.Unknowns = append(w.Unknowns, Unknown{"an import by URL", w.from.file, w.from.line})
 	case !w.alias(dir, specifier) && !w.ownPackage(dir, specifier):
 		w.dependency(dir, req)
 	}
+}
+
+// mayImport holds for a data: URL whose code, which is locked with the file that has it, may lead to more.
+func mayImport(dataURL string) bool {
+	return slices.ContainsFunc([]string{"import", "require", "from", ";base64", "%"}, func(mark string) bool {
+		return strings.Contains(dataURL, mark)
+	})
 }
 
 // path adds a file, or the entry of a folder, and reports whether there was any.

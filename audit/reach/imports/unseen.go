@@ -14,7 +14,7 @@ const space = " \t\r\n"
 // computed is the first line on which such a require is given anything else, or 0.
 func unseenRequests(source []byte) (found []request, computed int) {
 	add := func(specifier string) { found = append(found, request{specifier: specifier}) }
-	callees := []string{"require.resolve", "import.meta.resolve", "import.meta.require", "new Worker"}
+	callees := []string{"require.resolve", "import.meta.resolve", "import.meta.require", "require.main.require", "new Worker"}
 	var requires []string
 	firstComputed := -1
 	noteComputed := func(after []byte) {
@@ -26,6 +26,8 @@ func unseenRequests(source []byte) (found []request, computed int) {
 		if _, call, ok := bytes.Cut(after[:min(len(after), 300)], []byte(")")); ok {
 			if specifier, _, ok := literalAfter(call, "("); ok {
 				add(specifier)
+			} else if bytes.HasPrefix(call, []byte("(")) {
+				noteComputed(after)
 			}
 		}
 		const mostNames = 8 // each is another pass over the file
@@ -48,6 +50,13 @@ func unseenRequests(source []byte) (found []request, computed int) {
 			if isRequire && isCall && (!ok || bytes.HasPrefix(bytes.TrimLeft(rest, space), []byte("+"))) {
 				noteComputed(after)
 			}
+		}
+	}
+	for _, after := range occurrences(source, "register(") { // Node's hooks, which come with the URL to resolve them from
+		specifier, rest, ok := literalAfter(after, "")
+		if rest = bytes.TrimLeft(rest, ","+space); ok &&
+			(bytes.HasPrefix(rest, []byte("import.meta.url")) || bytes.HasPrefix(rest, []byte("pathToFileURL"))) {
+			add(specifier)
 		}
 	}
 	for _, after := range occurrences(source, "new URL") {

@@ -33,41 +33,74 @@ func (r *reader) readsFile(path func() string) string {
 	return " "
 }
 
-// evaluatingWords has one word of each way in which JavaScript runs text as code.
+// evaluatingWords has one word of each way in which JavaScript runs text or a file that it does not import.
 var evaluatingWords = sync.OnceValue(func() *Words {
-	return NewWords("eval", "Function(", "Function (", "AsyncFunction", "vm", "_compile")
+	return NewWords("eval", "Function(", "Function (", "= Function", "=Function", "AsyncFunction", "vm", "_compile", "new Worker", "dlopen")
 })
 
-// javaScriptEvaluation reads eval, Function, the vm module, and a worker that is given code.
+// vmFunctions are those of Node that take code first.
+var vmFunctions = []string{
+	"runInThisContext", "runInNewContext", "runInContext", "compileFunction", "Script", "SourceTextModule", "_compile",
+}
+
+// javaScriptEvaluation reads eval, Function, the vm module, a worker and a native library.
 func (r *reader) javaScriptEvaluation(names *Names, i int) {
 	name, open := r.Text(i), i+1
-	isGlobal := r.Text(i-1) != "." && r.Text(i-1) != "?." || slices.Contains([]string{"globalThis", "global", "window", "self"}, r.Text(i-2))
-	switch {
-	case name == "eval" && isGlobal && r.Text(open) == ")" && r.Text(i-1) == ",": // (0, eval)(code)
+	isBuiltIn := name == "eval" || name == "Function" || name == "AsyncFunction"
+	if isBuiltIn && !r.isGlobal(i) || !isBuiltIn && name != "Worker" && name != "dlopen" && !slices.Contains(vmFunctions, name) {
+		return
+	}
+	if r.Text(open) == "?." || r.Text(open) == ")" && r.Text(i-1) == "," { // as in (0, eval)(code)
 		open++
-	case name == "eval" && isGlobal && (r.Text(i-1) == "=" || r.Text(i-1) == "(") && r.Text(open) != "(" && r.Text(open) != ".":
-		names.Evaluated = append(names.Evaluated, Name{unknown, r.Line(i)}) // it is handed on
-		return
-	case name == "eval" || name == "Function" || name == "AsyncFunction":
-		if !isGlobal {
-			return
+	}
+	if r.Text(open) != "(" {
+		if r.isHandedOn(i) {
+			names.Evaluated = append(names.Evaluated, Name{unknown, r.Line(i)})
 		}
-	case name == "Worker" && r.Text(open) == "(" && r.optionAt(open, "eval") >= 0:
-	case name == "Script" && r.Text(i-1) != "new" && r.Text(i-3) != "new", strings.HasPrefix(name, "runIn") && r.isScriptObject(i-2):
-		return
-	case !slices.Contains([]string{
-		"runInThisContext", "runInNewContext", "runInContext", "compileFunction", "Script", "SourceTextModule", "_compile",
-	}, name):
 		return
 	}
-	if r.Text(open) != "(" || r.Text(i-1) == "function" || r.Text(r.end(open)+1) == "{" || r.IsName(open+1) && r.Text(open+2) == ":" {
-		return // a definition
-	}
-	if arguments := r.items(open); len(arguments) > 0 && strings.HasSuffix(name, "Function") && name != "compileFunction" {
+	arguments := r.items(open)
+	switch {
+	case len(arguments) == 0 || r.isDefinition(i, open):
+	case name == "dlopen":
+		if r.Text(i-2) == "process" { // it takes a module first, where Bun's and Deno's take the library
+			arguments = arguments[min(1, len(arguments)-1):]
+		}
+		names.Scripts = append(names.Scripts, Name{r.value(arguments[0]), r.Line(i)})
+	case name == "Worker" && r.optionAt(open, "eval") < 0:
+		// A queue's worker is given a function.
+		if r.Text(i-1) == "new" && (len(arguments) == 1 || r.Text(arguments[1]) == "{") {
+			names.Evaluated = append(names.Evaluated, Name{r.value(arguments[0]), r.Line(i)})
+		}
+	case isBuiltIn && name != "eval":
 		r.evaluates(names, arguments[len(arguments)-1], r.Line(i))
-	} else if len(arguments) > 0 {
+	case !strings.HasPrefix(name, "runIn") || !r.isScriptObject(i-2):
 		r.evaluates(names, arguments[0], r.Line(i))
 	}
+}
+
+func (r *reader) isGlobal(i int) bool {
+	return r.Text(i-1) != "." && r.Text(i-1) != "?." || slices.Contains([]string{"globalThis", "global", "window", "self"}, r.Text(i-2))
+}
+
+// isHandedOn reports whether a function that evaluates code gets another name, under which it is not recognised.
+func (r *reader) isHandedOn(i int) bool {
+	switch name, before, next := r.Text(i), r.Text(i-1), r.Text(i+1); {
+	case name == "Worker" || name == "dlopen" || next == ".":
+		return false
+	case before == "=" && r.Text(i-2) != "=" && r.Text(i-2) != "!" && r.Text(i-3) != "type", name == "eval" && before == "(":
+		return true
+	case name == "eval" || name == "Function" || name == "AsyncFunction":
+		return false
+	default:
+		return next == "as" || next == ":" && r.Text(r.end(max(0, r.enclosing(i)))+1) == "=" || before == "." && r.Text(i-3) == "="
+	}
+}
+
+// isDefinition tells a function or a method of that name from a call.
+func (r *reader) isDefinition(name, open int) bool {
+	body := r.end(open) + 1
+	return r.Text(name-1) == "function" || r.Text(body) == "{" && r.Line(body) == r.Line(body-1) || r.IsName(open+1) && r.Text(open+2) == ":"
 }
 
 // isScriptObject holds for a vm.Script, whose methods take a context and no code.

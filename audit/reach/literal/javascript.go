@@ -13,7 +13,7 @@ import (
 // JavaScript reads JavaScript or TypeScript. top is the repository's folder, which a plugin knows as its worktree.
 func JavaScript(file, top tree.Place, source []byte) (names Names) {
 	starts := mentions(source, "child_process", "Bun.spawn", "$`", "$.cwd", "$.env", "$.nothrow", "$.throws", "$({", "$:",
-		"execa", "shelljs", "StdioClientTransport", "Deno.Command", "cross-spawn", `"bun"`, "'bun'")
+		"execa", "shelljs", "StdioClientTransport", "Deno.Command", "cross-spawn", "-pty", `"bun"`, "'bun'")
 	configures := mentions(source, "config") && mentions(source, "skills", "mcp", "instructions")
 	evaluates := evaluatingWords().In(source)
 	if !starts && !configures && !evaluates {
@@ -141,7 +141,7 @@ func (r *reader) noteModule(i int) {
 		name, module = r.Text(i-2), r.Meaning(i+2)
 	}
 	switch strings.TrimPrefix(module, "node:") {
-	case "child_process", "shelljs":
+	case "child_process", "shelljs", "node-pty", "bun-pty":
 		r.aliases[name] = "child_process"
 	case "cross-spawn":
 		r.aliases[name] = "spawn"

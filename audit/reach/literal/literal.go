@@ -16,7 +16,7 @@ import (
 type Names struct {
 	// Starts are the processes that it starts.
 	Starts []Command
-	// Scripts lie by a file that starts processes, and are named from its own location.
+	// Scripts lie by a file that starts processes, and are named from its own location, or are native libraries that it loads.
 	Scripts []Name
 	// Servers, Skills and Instructions are what a plugin's config hook adds.
 	Servers              []Command

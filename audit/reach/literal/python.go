@@ -12,7 +12,7 @@ import (
 // Python reads a Python file.
 func Python(file, top tree.Place, source []byte) (names Names) {
 	if !mentions(source, "subprocess", "system", "popen", "sys.path", "addsitedir", "import_module", "__import__", "runpy", "spec_from_file",
-		"execv", "execl", "exec(", "exec (", "eval(", "eval (", "FileLoader", "load_source", "from sys ", "uvicorn") {
+		"execv", "execl", "execfile", "exec(", "exec (", "eval(", "eval (", "spawn", "FileLoader", "load_source", "ctypes", "from sys ", "uvicorn") {
 		return names
 	}
 	r := newReader(capability.PythonTokens(source), PathOf(file), PathOf(top), true)
@@ -94,13 +94,22 @@ func (r *reader) pythonCall(names *Names, receiver, name string, i int) {
 		}
 	case name == "addsitedir":
 		names.SearchPath = append(names.SearchPath, argument(0))
-	case name == "run_path":
+	case name == "run_path" || name == "execfile":
 		start(Command{Words: []string{"python", argument(0).Value}})
 	case name == "spec_from_file_location" || name == "SourceFileLoader" || name == "load_source":
 		start(Command{Words: []string{"python", argument(1).Value}})
 	case (name == "exec" || name == "eval") && (receiver == "" || receiver == "builtins"):
 		r.evaluates(names, i+2, r.Line(i))
-	case receiver == "os" && strings.HasPrefix(name, "execv"):
+	case name == "CDLL" || name == "PyDLL" || name == "LoadLibrary":
+		if r.Text(i+2) != "None" { // the process itself
+			names.Scripts = append(names.Scripts, argument(0))
+		}
+	case receiver == "pty" && name == "spawn":
+		start(Command{Words: flatten(argument(0).Value)})
+	case receiver == "os" && strings.HasPrefix(name, "spawn"): // a mode, the program, and its name for itself
+		words := append(flatten(r.values(i+1)...), unknown, unknown, unknown)
+		start(Command{Words: append([]string{words[1]}, words[3:max(3, len(words)-3)]...)})
+	case receiver == "os" && (strings.HasPrefix(name, "execv") || strings.HasPrefix(name, "posix_spawn")):
 		words := flatten(argument(1).Value)
 		start(Command{Words: append([]string{argument(0).Value}, words[min(1, len(words)):]...)})
 	case receiver == "os" && strings.HasPrefix(name, "execl"):
