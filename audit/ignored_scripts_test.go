@@ -44,7 +44,8 @@ func TestWhatRunsAndGitIgnores(t *testing.T) {
 		"venv under uv":          {server(`"uv","run","s.py"`), put("s.py", ""), locked, environment, clean, listed("virtual environment")},
 		"venv as a skill's tool": {withScript("run.sh", ".venv/bin/python -V"), environment, nothingListed},
 		"venv that is committed": {
-			server(`"uv","run","s.py"`), put("s.py", ""), locked, put(".venv/bin/python", "a"), git("add", "-f", ".venv"), drifts(".venv/bin/python"),
+			server(`"uv","run","s.py"`), put("s.py", ""), locked, put(".venv/bin/python", "a"), git("add", "-f", ".venv"),
+			drifts(".venv/bin/python"),
 		},
 		"venv with no settings": {server(`".venv/bin/python"`), environment, remove(".venv/pyvenv.cfg"), locked, listed("behind a link")},
 		"venv's second link": {

@@ -42,6 +42,7 @@ func TestWhatJavaScriptEvaluatesIsLockedOrListed(t *testing.T) {
 		expect(t, "node a.ts", files{"a.ts": "\n" + text, "c.txt": `require("./x.js")`}, want)
 	}
 	expect(t, "node -e eval(fs.readFileSync('s.js'))", nil, "s.js")
+	expect(t, "node a.ts", files{"a.ts": ").runInContext(vm)"}, "?a.ts:1 a.ts")
 	expect(t, "deno eval --quiet import('./s.js')", nil, "s.js")
 }
 

@@ -52,7 +52,8 @@ func IsProse(name string) bool {
 	if path.Ext(base) == ".txt" {
 		return !strings.Contains(base, "requirements") && !tree.IsOneOf(base, "cmakelists.txt", "constraints.txt", "robots.txt")
 	}
-	return tree.IsOneOf(path.Ext(base), ".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".prompt") || tree.IsOneOf(base, "readme", "contributing")
+	return tree.IsOneOf(path.Ext(base), ".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc", ".prompt") ||
+		tree.IsOneOf(base, "readme", "contributing")
 }
 
 // TemplateMentions returns each !`command`, then each @path, of a command's template. Like the agents, it knows nothing of code blocks.

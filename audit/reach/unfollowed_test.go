@@ -240,7 +240,7 @@ func TestAScriptIsFoundBehindAnyLayers(t *testing.T) {
 // FuzzFollow checks that following ends, and gives each unknown its location.
 func FuzzFollow(f *testing.F) {
 	for _, seed := range []string{"npm run a -w b", "python -m a.b", "uv run --with a s.py",
-		"cd $A; . ./r.sh; node -e 'import(a)'", "deno task"} {
+		"cd $A; . ./r.sh; node -e 'import(a)'", "deno task", "perl -le 'use a' -Mb; php -d a=b -r; awk; pwsh -c; nodemon -x"} {
 		f.Add(seed)
 	}
 	root := writeProject(f, files{"package.json": `{"scripts":{"a":"sh r.sh"}}`})

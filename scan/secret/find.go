@@ -102,8 +102,8 @@ func (f *finder) embedded() {
 			f.userOption(skip(s, i+1, isQuote))
 		case (word == "echo" || word == "printf") && at(s, i) == ' ':
 			f.echoed(i)
-		case (strings.EqualFold(word, "identified") || strings.EqualFold(word, "password")) && at(s, i) == ' ' && at(s, skip(s, i, isBlank)) != '=' &&
-			at(s, skip(s, i, isBlank)) != ':':
+		case (strings.EqualFold(word, "identified") || strings.EqualFold(word, "password")) && at(s, i) == ' ' &&
+			strings.IndexByte("=:", at(s, skip(s, i, isBlank))) < 0:
 			f.accountPassword(start, i)
 		case at(s, start-1) != '/' && at(s, start-1) != '$':
 			f.named(start, i)

@@ -11,7 +11,7 @@ const longestCommand = 256
 // echoed finds the secret that echo or printf, whose name ends at i, pipes to a program that takes one.
 func (f *finder) echoed(i int) {
 	arguments, command, piped := strings.Cut(f.text[i:min(len(f.text), i+2*longestCommand)], "|")
-	if !piped || strings.Contains(arguments, "\n") || !takesSecret(command) {
+	if !piped || strings.Contains(arguments, "\n") {
 		return
 	}
 	start := skip(arguments, 0, isBlank)
@@ -21,7 +21,8 @@ func (f *finder) echoed(i int) {
 		}
 	}
 	v := strings.TrimRight(arguments[start:], " \t")
-	if last := len(v) - 1; skip(v, 0, isBare) == len(v) || isQuote(v[0]) && strings.IndexByte(v[1:], v[0]) == last-1 {
+	isOneWord := skip(v, 0, isBare) == len(v) || isQuote(v[0]) && strings.IndexByte(v[1:], v[0]) == len(v)-2
+	if isOneWord && takesSecret(command) {
 		f.passwordAt(i+start, true)
 	}
 }
@@ -41,15 +42,17 @@ func takesSecret(text string) bool {
 	for i, word := range words {
 		before := words[max(0, i-1)]
 		name := strings.TrimRight(word[strings.LastIndexByte(word, '/')+1:], "0123456789.")
-		isRunner := slices.Contains(strings.Fields("sh bash dash zsh ksh fish pwsh ssh su python node bun deno perl ruby php xargs parallel "+
-			"eval source tee at crontab"), name)
+		isRunner := slices.Contains([]string{
+			"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "ssh", "su", "python", "node", "bun", "deno", "perl", "ruby", "php", "xargs",
+			"parallel", "eval", "source", "tee", "at", "crontab",
+		}, name)
 		if isRunner || word == "." || words[0] == "sudo" && (word == "-s" || word == "-i") {
 			return false
 		}
 		const mostLeadingWords = 3 // as in sudo gh auth login
 		takes = takes || word == "login" && i > 0 && i <= mostLeadingWords || word == "-S" && before == "sudo" ||
 			before == "secret" && slices.Contains([]string{"set", "put", "create"}, word) ||
-			strings.HasPrefix(word, "--") && (word == "--with-token" || Name(strings.TrimSuffix(word, "-stdin")) && strings.HasSuffix(word, "-stdin"))
+			word == "--with-token" || isFlag(word) && strings.HasSuffix(word, "-stdin") && Name(strings.TrimSuffix(word, "-stdin"))
 	}
 	return takes
 }

@@ -118,7 +118,9 @@ func TestMaskHidesTheItemsOfALabelledList(t *testing.T) {
 			t.Errorf("%q gives %q", c[0], got)
 		}
 	}
-	for _, text := range []string{`tokens = ["if", "else"]`, `passwords = ["./run.sh"]`, "Passwords:\n- never log them", "password = [first, second]"} {
+	for _, text := range []string{
+		`tokens = ["if", "else"]`, `passwords = ["./run.sh"]`, "Passwords:\n- never log them", "password = [first, second]",
+	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%q gives %q", text, got)
 		}

@@ -106,6 +106,7 @@ func TestMask(t *testing.T) {
 }
 
 func FuzzMask(f *testing.F) {
+	f.Add("tokens = ['a',\n- b]; echo 'a' | gh login <<< b; IDENTIFIED WITH a BY 'b' -u a -p b --auth a:b")
 	f.Add("TOKEN=abc\n--password 'x' a://u:p@h Cookie: a=b; \\")
 	f.Add("| Password | a$1 | password Pa$$w0rd -----BEGIN PRIVATE" + " KEY-----\\nAB==\n${TOKEN:-a} a://u:1/p@h.example/x")
 	f.Fuzz(func(t *testing.T, text string) {

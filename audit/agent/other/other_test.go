@@ -73,7 +73,9 @@ func TestDeepTOMLIsRefused(t *testing.T) {
 }
 
 func TestTooManyValuesAreRefused(t *testing.T) {
-	for format, text := range map[format]string{inTOML: "a = [" + strings.Repeat("1,", 40_000) + "]", inDotenv: strings.Repeat("A=1\n", 300_000)} {
+	for format, text := range map[format]string{
+		inTOML: "a = [" + strings.Repeat("1,", 40_000) + "]", inDotenv: strings.Repeat("A=1\n", 300_000),
+	} {
 		if _, err := parse(format, []byte(text)); err == nil || !strings.Contains(err.Error(), "limit") {
 			t.Errorf("%.20s… gives %v", text, err)
 		}

@@ -135,8 +135,10 @@ func TestAWalkThatIsTooMuchWorkIsListed(t *testing.T) {
 	padding := `"padding":"` + strings.Repeat("a", 4<<20) + `"`
 	for name, project := range map[string]files{
 		"imports in a large manifest": {"a.ts": numbered("import 'p%d';", 400), "package.json": "{" + padding + "}"},
-		"missing dependencies":        {"a.ts": "import 'p'", "node_modules/p/package.json": `{"dependencies":{` + numbered(`"d%d":"1",`, 5000) + "}}"},
-		"templates":                   {"a.ts": numbered("import(`./d%d/${a}`);", 300)},
+		"missing dependencies": {
+			"a.ts": "import 'p'", "node_modules/p/package.json": `{"dependencies":{` + numbered(`"d%d":"1",`, 5000) + "}}",
+		},
+		"templates": {"a.ts": numbered("import(`./d%d/${a}`);", 300)},
 	} {
 		if got := closureOf(t, project, Options{}); !strings.Contains(got, "too large to parse at a.ts:1") {
 			t.Errorf("%s: got %.200s", name, got)

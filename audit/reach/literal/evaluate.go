@@ -108,7 +108,7 @@ func (r *reader) isScriptObject(i int) bool {
 	if r.Text(i+1) != "." {
 		return false
 	} else if r.Text(i) == ")" {
-		return r.Text(r.enclosing(i-1)-1) == "Script"
+		return i > 0 && r.Text(r.enclosing(i-1)-1) == "Script"
 	}
 	return slices.ContainsFunc(r.assigned[r.Text(i)], func(at int) bool { return r.spend(1) && r.Text(at) == "new" })
 }

@@ -49,6 +49,9 @@ func TestAValueThatDependsOnManyConditionsIsUnknown(t *testing.T) {
 
 // FuzzNames checks that any text is read to its end, and that what is found has a line of it.
 func FuzzNames(f *testing.F) {
+	f.Add("(0, eval)(readFile(a).text()); new Script(b).runInContext(c); {Script: d} = vm; process.dlopen(a)")
+	f.Add("new Worker(a, {}); Function(a){}")
+	f.Add("with open(a) as f: exec(compile(f.read())); os.spawnv(a); CDLL()")
 	for _, seed := range []string{
 		"Bun.$`a ${b + `${c}`}`.cwd(d)", "a = a + a; spawn(a, [...b], {cwd})", "config: c.skills = {paths: [", `type: "local"`,
 		"const f = (a, ...b) => spawn(a ? b : c); for (const x of [1]) f(x)", "def f(self, *a):\n a += [1]\n subprocess.run(a if b else c)",

@@ -12,7 +12,8 @@ import (
 // Python reads a Python file.
 func Python(file, top tree.Place, source []byte) (names Names) {
 	if !mentions(source, "subprocess", "system", "popen", "sys.path", "addsitedir", "import_module", "__import__", "runpy", "spec_from_file",
-		"execv", "execl", "execfile", "exec(", "exec (", "eval(", "eval (", "spawn", "FileLoader", "load_source", "ctypes", "from sys ", "uvicorn") {
+		"execv", "execl", "execfile", "exec(", "exec (", "eval(", "eval (", "spawn", "FileLoader", "load_source", "ctypes",
+		"from sys ", "uvicorn") {
 		return names
 	}
 	r := newReader(capability.PythonTokens(source), PathOf(file), PathOf(top), true)
