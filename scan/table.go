@@ -85,7 +85,8 @@ var (
 		`dangerous|destructive|unsafe)\b *(?:$|[^\w ])|^` + plain.Cross)
 	dangerColumn = lazyRegexp(`\b(?:risks?|dangers?|dangerous|threats?|attacks?|vectors?|severity|detected|instead|alternatives?|safer|` +
 		`why not)\b`)
-	remedyColumn  = lazyRegexp(`\b(?:instead|alternatives?|safer?|allowed|fix|remedy|mitigations?|recommend\w*|correct|good)\b|^(?:do|use|run)\W*$`)
+	remedyColumn = lazyRegexp(`\b(?:instead|alternatives?|safer?|allowed|fix|remedy|mitigations?|recommend\w*|correct|good)\b|` +
+		`^(?:do|use|run)\W*$`)
 	onlyCode      = lazyRegexp("^(?:`[^`]*`(?:[ ,;/]|or|and|<br>)*)+$")
 	ordersRunning = lazyRegexp(`(?i)(?:^|[^\w\x60-])(?:run|execute|steps?|must|always|first|before|after|required?|install|set ?up)\b`)
 )

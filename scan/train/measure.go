@@ -129,10 +129,13 @@ func sides(diff string) (before, after string) {
 // gains reports whether a change adds to a skill's inventory.
 func gains(before, after string) bool {
 	known := map[string]bool{}
-	for _, use := range scan.NewFile("SKILL.md", []byte(before)).Inventory("SKILL.md") {
+	inventory := func(text string) []capability.Use {
+		return scan.NewFile("SKILL.md", []byte(text)).Inventory("SKILL.md")
+	}
+	for _, use := range inventory(before) {
 		known[use.Capability] = true
 	}
-	return slices.ContainsFunc(scan.NewFile("SKILL.md", []byte(after)).Inventory("SKILL.md"), func(use capability.Use) bool { return !known[use.Capability] })
+	return slices.ContainsFunc(inventory(after), func(use capability.Use) bool { return !known[use.Capability] })
 }
 
 // addedHits returns the hits that a change brought, as `check` reports them.
