@@ -227,7 +227,13 @@ func (f *follower) inline(lang language, dir tree.Place, text string) {
 
 // readScript reads a file to find what it goes on to run. What lies past the limit is not followed, and is listed as such.
 func (f *follower) readScript(file tree.Place) []byte {
-	text, whole := f.Read(file, imports.MaxSize)
+	text, whole := f.Read(file, tree.LargeFile)
+	if !whole {
+		if f.endTurn == nil {
+			f.endTurn = tree.LongTurn()
+		}
+		text, whole = f.Read(file, imports.MaxSize)
+	}
 	if !whole {
 		f.tooLarge(file)
 	}

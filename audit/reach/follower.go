@@ -25,6 +25,8 @@ type follower struct {
 	found    Reach
 	declared asset.Command
 	at       location
+	// endTurn is set once a large script was read. What is parsed of it is kept to the end.
+	endTurn func()
 	// inOwnFolder is set while the command is followed from the folder of its config, and not from another in which the agent may be open.
 	inOwnFolder bool
 	// withPackages and ownOnly follow the imports of JavaScript, without and with location.ownOnly.

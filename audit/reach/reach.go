@@ -87,6 +87,9 @@ func Of(t *tree.Tree, resolver *imports.Resolver, item *asset.Item, options impo
 	}
 	f.scripts(scripts)
 	f.code()
+	if f.endTurn != nil {
+		f.endTurn()
+	}
 	return f.result()
 }
 

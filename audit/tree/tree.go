@@ -6,7 +6,6 @@
 package tree
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -15,7 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"integrity/audit/git"
@@ -282,38 +280,3 @@ func (t *Tree) readlink(link Place) string {
 	}
 	return filepath.ToSlash(target)
 }
-
-// Open opens a regular file by its real path.
-func (t *Tree) Open(real string) (io.ReadCloser, error) { return t.source.Open(real) }
-
-// Read returns the start of the regular file at a place, up to limit bytes, and whether that is all of it.
-// It returns nil if there is no such file.
-func (t *Tree) Read(place Place, limit int64) (data []byte, whole bool) {
-	whole = t.View(place, limit, func(text []byte) { data = bytes.Clone(text) })
-	return data, whole
-}
-
-// View is Read that lends the bytes to look, and so allocates nothing. It does not call look if there is no such file.
-func (t *Tree) View(place Place, limit int64, look func([]byte)) (whole bool) {
-	route := t.Resolve(place)
-	if route.Kind != File {
-		return true
-	}
-	file, err := t.source.Open(route.Real)
-	if err != nil {
-		t.Unreadable(place.Name, err)
-		return true
-	}
-	buffer := readBuffers.Get().(*bytes.Buffer)
-	defer readBuffers.Put(buffer)
-	buffer.Reset()
-	if _, err = buffer.ReadFrom(io.LimitReader(file, limit+1)); err != nil {
-		t.Unreadable(place.Name, err)
-	}
-	_ = file.Close() // nothing was written
-	look(buffer.Bytes()[:min(int64(buffer.Len()), limit)])
-	return int64(buffer.Len()) <= limit
-}
-
-// readBuffers are large enough to take most files in one read.
-var readBuffers = sync.Pool{New: func() any { return bytes.NewBuffer(make([]byte, 0, 64<<10)) }}

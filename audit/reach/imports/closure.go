@@ -180,9 +180,9 @@ func (w *Walk) Parse() []tree.Place {
 
 // Names reads, once, the programs and paths that a file of code names outside its imports.
 func (r *Resolver) Names(file tree.Place) literal.Names {
-	once, _ := r.names.LoadOrStore(file, sync.OnceValue(func() literal.Names {
-		text, _ := r.tree.Read(file, MaxSize) // a larger file is a Problem
-		return literal.JavaScript(file, r.tree.Top(), text)
+	once, _ := r.names.LoadOrStore(file, sync.OnceValue(func() (names literal.Names) {
+		r.tree.View(file, MaxSize, func(text []byte) { names = literal.JavaScript(file, r.tree.Top(), text) }) // a larger file is a Problem
+		return names
 	}))
 	return once.(func() literal.Names)()
 }
@@ -201,27 +201,32 @@ func (w *Walk) problem(p Problem) {
 // module returns nil for a file too large to parse.
 func (r *Resolver) module(file tree.Place) *module {
 	once, _ := r.modules.LoadOrStore(file.Path, sync.OnceValue(func() *module {
-		source, whole := r.tree.Read(file, MaxSize)
+		m := &module{}
+		whole := r.tree.View(file, MaxSize, func(source []byte) { *m = r.parseAsConfigured(file, source) })
 		if !whole {
 			return nil
 		}
-		chain := r.tsconfigs(r.tree.Parent(file))
-		jsxSource, _ := option(chain, "jsxImportSource")
-		plain := func() module { return parse(file.Name, source, dialect{jsxSource: jsxSource.Str()}) }
-		for _, name := range []string{"verbatimModuleSyntax", "preserveValueImports"} {
-			if value, config := option(chain, name); value.Plain() == true {
-				m := parse(file.Name, source, dialect{true, jsxSource.Str()})
-				// A clone without that config finds fewer imports, and must know why.
-				if !r.tree.Tracked(config.Place) && len(plain().requests) != len(m.requests) {
-					m.steering = []asset.Steer{NewSteer(config, name, value)}
-				}
-				return &m
-			}
-		}
-		m := plain()
-		return &m
+		return m
 	}))
 	return once.(func() *module)()
+}
+
+// parseAsConfigured parses a file as the tsconfig around it says.
+func (r *Resolver) parseAsConfigured(file tree.Place, source []byte) module {
+	chain := r.tsconfigs(r.tree.Parent(file))
+	jsxSource, _ := option(chain, "jsxImportSource")
+	plain := func() module { return parse(file.Name, source, dialect{jsxSource: jsxSource.Str()}) }
+	for _, name := range []string{"verbatimModuleSyntax", "preserveValueImports"} {
+		if value, config := option(chain, name); value.Plain() == true {
+			m := parse(file.Name, source, dialect{true, jsxSource.Str()})
+			// A clone without that config finds fewer imports, and must know why.
+			if !r.tree.Tracked(config.Place) && len(plain().requests) != len(m.requests) {
+				m.steering = []asset.Steer{NewSteer(config, name, value)}
+			}
+			return m
+		}
+	}
+	return plain()
 }
 
 func (w *Walk) expand(file tree.Place, m *module) {
