@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"time"
 
 	"integrity/audit"
 	"integrity/audit/approval"
@@ -52,6 +53,7 @@ func b3sum(f *fixture) job {
 // Each command against `check`, and `check` against other programs.
 func init() {
 	add(
+		comparison{"check/demo", check(demo), command(demo, "integrity", "version"), goal{Wall: 6 * time.Millisecond}},
 		comparison{"check/small", check(small), command(small, "node", "-e", "0"), goal{Ratio: 0.5}},
 		comparison{"check/medium", check(medium), b3sum(medium), goal{Ratio: 1}},
 		comparison{"check/large", check(large), b3sum(large), goal{Ratio: 0.5, Memory: 100 * megabyte}},

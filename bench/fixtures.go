@@ -16,6 +16,10 @@ var (
 	medium = generated("medium", workload.Medium)
 	large  = generated("large", workload.Large)
 
+	demo = &fixture{Name: "demo", Write: func(p project) error {
+		return os.CopyFS(p.Dir, os.DirFS(filepath.Join(p.module, "testdata", "demo")))
+	}}
+
 	monorepo = generated("monorepo", monorepoShape)
 	oneFile  = generated("1gb-file", oneFileShape)
 	skills   = generated("10000-skills", skillsShape)

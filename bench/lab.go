@@ -44,7 +44,7 @@ type project struct {
 	// Env has that home, and the lab's programs first on the PATH.
 	Env []string
 
-	programs string
+	programs, module string
 }
 
 func openLab(cache string) (*lab, error) {
@@ -93,7 +93,7 @@ func (l *lab) Project(f *fixture) (project, error) {
 		return p, nil
 	}
 	folder := filepath.Join(l.cache, f.Name)
-	p := project{Dir: filepath.Join(folder, "project"), Home: filepath.Join(folder, "home"), programs: l.programs()}
+	p := project{Dir: filepath.Join(folder, "project"), Home: filepath.Join(folder, "home"), programs: l.programs(), module: l.Module}
 	p.Env = []string{
 		"HOME=" + p.Home, "USERPROFILE=" + p.Home, "PATH=" + l.programs() + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"INTEGRITY_OFFLINE=1", // the packages that a workload names are made up
