@@ -15,6 +15,7 @@ import (
 	"integrity/audit/asset"
 	"integrity/audit/compare"
 	"integrity/audit/inspect"
+	"integrity/audit/parallel"
 	"integrity/audit/project"
 	"integrity/audit/reach"
 	"integrity/audit/reach/imports"
@@ -38,10 +39,12 @@ type Scanned struct {
 // Scan inspects skills, plugins and saved tools/list replies that belong to no project.
 func Scan(paths []string, where project.Options, options Options) (*Scanned, error) {
 	all := &Scanned{Reports: inspect.Reports{}, Tools: map[*snapshot.Asset]int{}}
-	for _, given := range paths {
-		one, folder, err := scanPath(given, where, options)
-		if err != nil {
-			return nil, fmt.Errorf("cannot scan %s: %w", given, tree.Cause(err))
+	each, folders, errs := make([]Scanned, len(paths)), make([]string, len(paths)), make([]error, len(paths))
+	parallel.Each(paths, func(i int, given string) { each[i], folders[i], errs[i] = scanPath(given, where, options) })
+	for i, one := range each {
+		folder := folders[i]
+		if errs[i] != nil {
+			return nil, fmt.Errorf("cannot scan %s: %w", paths[i], tree.Cause(errs[i]))
 		}
 		for _, a := range one.Assets {
 			all.Reports[a] = inspect.Report{Uses: asset.AllFrom(folder, one.Reports.Uses(a))}

@@ -61,7 +61,7 @@ func init() {
 		comparison{"gate-command/small", command(small, "integrity", "gate", "shell", "git status"), check(small), goal{}},
 		comparison{"install-cached/package-cache", command(packageCache, "integrity", "install"), check(packageCache), goal{}},
 		comparison{"check-live/" + tools.Name, command(tools, "integrity", "check", "--live"), check(tools), goal{}},
-		comparison{"scan/" + tools.Name, command(tools, "integrity", "scan", "server.json"), check(tools), goal{}},
+		comparison{"scan/" + tools.Name, exiting(1, tools, "integrity", "scan", "server.json"), check(tools), goal{}},
 	)
 	add(comparison{"check/" + skills.Name, check(skills), b3sum(skills), goal{Ratio: 1}},
 		comparison{"diff/" + edited.Name, command(edited, "integrity", "diff"), command(edited, "git", "diff"), goal{Ratio: 2}})
@@ -108,6 +108,9 @@ func approvedExec(f *fixture) job {
 	launch := command(f, "integrity", "exec", "--", "true")
 	return job{launch.Label, func(l *lab) (trial, error) {
 		p, err := l.Project(f)
+		if err == nil && f == packageCache { // `exec` wants V1's cache filled too
+			err = p.Run("integrity", "install")
+		}
 		if err == nil {
 			err = approve(p)
 		}

@@ -16,7 +16,7 @@ if (side === "adapter") {
   denies = (command) =>
     hooks["tool.execute.before"]({ tool: "bash", sessionID: "s", callID: "c" }, { args: { command } }).then(
       () => false,
-      (/** @type {Error} */ error) => error.message.startsWith("integrity blocked"),
+      (/** @type {Error} */ error) => /^integrity (blocked|refuses)/.test(error.message),
     );
 }
 

@@ -79,15 +79,32 @@ func (p *Policy) adapterResources() []string {
 	return resources
 }
 
-// decide returns the statement that OpenCode would go by, given them with the strongest last.
-func (p *Policy) decide(statements []Statement, action, name string) Statement {
+// decider takes statements with the strongest last, and returns a way to find the one that OpenCode would go by.
+func (p *Policy) decider(statements []Statement) func(action, name string) Statement {
 	slashed := func(text string) string { return strings.ReplaceAll(text, `\`, "/") }
-	for _, s := range slices.Backward(statements) {
-		if s.Action == action && rule.Match(slashed(jsonc.ExpandEnv(s.Resource, p.result.Project.Tree.Env)), slashed(name)) {
-			return s
+	// There is a statement for each asset, so those that are no patterns are looked up.
+	resources, literal := make([]string, len(statements)), map[[2]string]int{}
+	var patterns []int
+	for i, s := range statements {
+		if resources[i] = slashed(jsonc.ExpandEnv(s.Resource, p.result.Project.Tree.Env)); strings.ContainsAny(resources[i], "*?") {
+			patterns = append(patterns, i)
+		} else {
+			literal[[2]string{s.Action, resources[i]}] = i
 		}
 	}
-	return Statement{Effect: allow}
+	return func(action, name string) Statement {
+		name = slashed(name)
+		named, isNamed := literal[[2]string{action, name}]
+		for _, i := range slices.Backward(patterns) {
+			if (!isNamed || i > named) && statements[i].Action == action && rule.Match(resources[i], name) {
+				return statements[i]
+			}
+		}
+		if isNamed {
+			return statements[named]
+		}
+		return Statement{Effect: allow}
+	}
 }
 
 // eachPresent visits what OpenCode would load on this machine, under the name that it would match.
@@ -127,8 +144,9 @@ func (p *Policy) eachPresent(visit func(item *asset.Item, name, status string)) 
 
 // noteBlocked names what is there and would no longer load.
 func (p *Policy) noteBlocked(statements []Statement) {
+	decide := p.decider(statements)
 	p.eachPresent(func(item *asset.Item, name, status string) {
-		if p.decide(statements, actionOf(item.Kind), name).Effect == deny {
+		if decide(actionOf(item.Kind), name).Effect == deny {
 			p.note("this policy blocks the %s %s %s", status, item.Kind, item.ID)
 		}
 	})

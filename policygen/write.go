@@ -72,9 +72,10 @@ func (p *Policy) Write() (*Written, error) {
 			return nil, fmt.Errorf("cannot write %s: %w", file.Name, tree.Cause(err))
 		}
 	}
+	before, after := p.decider(e.before), p.decider(e.after)
 	for _, action := range e.actions {
 		denial := Statement{action, everything, deny}
-		switch wasOpen, isOpen := p.decide(e.before, action, everything) != denial, p.decide(e.after, action, everything) != denial; {
+		switch wasOpen, isOpen := before(action, everything) != denial, after(action, everything) != denial; {
 		case isOpen && p.options.DenyUnlisted:
 			p.note(`your own statement in %s allows %s on "*", so nothing unlisted is denied; remove it`, file.Name, action)
 		case isOpen && !wasOpen:
@@ -127,11 +128,12 @@ func (p *Policy) weakerThan(file tree.Place) (weaker []Statement) {
 
 // withoutLifting drops each allowance that would overrule a denial of that very asset by the user.
 func (p *Policy) withoutLifting(statements, weaker []Statement) []Statement {
+	decide := p.decider(weaker)
 	p.eachPresent(func(item *asset.Item, name, _ string) {
 		action := actionOf(item.Kind)
-		if theirs := p.decide(weaker, action, name); theirs.Effect == deny && theirs.Resource != everything {
+		if theirs := decide(action, name); theirs.Effect == deny && theirs.Resource != everything {
 			statements = slices.DeleteFunc(statements, func(s Statement) bool {
-				return s.Effect == allow && p.decide([]Statement{s}, action, name) == s
+				return s.Effect == allow && p.decider([]Statement{s})(action, name) == s
 			})
 		}
 	})
