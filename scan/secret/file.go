@@ -87,7 +87,7 @@ func StripFile(format Format, text string) string {
 	case Settings, Local:
 		return stripPasswords(format, text)
 	case TrackedDotenv:
-		if stripped := stripPasswords(format, text); stripped != text {
+		if stripped := stripPasswords(format, text); stripped != text && onlyAssigns(text) {
 			return strings.ReplaceAll(stripped, "\r\n", "\n") // git may convert each of its line ends
 		}
 		return text
@@ -105,6 +105,18 @@ func stripPasswords(format Format, text string) string {
 	return replace(text, slices.DeleteFunc(f.spans, func(s span) bool {
 		return !s.password || format != Settings && needsReview(text[s.start:s.end]) || format == Local && (s.variable || isAssignedName(text, s))
 	}))
+}
+
+// onlyAssigns reports whether a shell would find nothing but assignments in a dotenv file. In "PASSWORD= word" it runs the word.
+func onlyAssigns(text string) bool {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "export ")
+		sign := skip(line, 0, isNameByte)
+		if line != "" && line[0] != '#' && (sign == 0 || at(line, sign) != '=' || isBlank(at(line, sign+1))) {
+			return false
+		}
+	}
+	return true
 }
 
 // isAssignedName holds for the bare word in "password = other", which in code is a variable.

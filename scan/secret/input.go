@@ -44,13 +44,13 @@ func takesSecret(text string) bool {
 		name := strings.TrimRight(word[strings.LastIndexByte(word, '/')+1:], "0123456789.")
 		isRunner := slices.Contains([]string{
 			"sh", "bash", "dash", "zsh", "ksh", "fish", "pwsh", "ssh", "su", "python", "node", "bun", "deno", "perl", "ruby", "php", "xargs",
-			"parallel", "eval", "source", "tee", "at", "crontab",
+			"parallel", "eval", "source", "tee", "at", "crontab", "sqlite", "duckdb", "psql", "mysql", "mariadb", "mongosh", "redis-cli",
 		}, name)
 		if isRunner || word == "." || words[0] == "sudo" && (word == "-s" || word == "-i") {
 			return false
 		}
 		const mostLeadingWords = 3 // as in sudo gh auth login
-		takes = takes || word == "login" && i > 0 && i <= mostLeadingWords || word == "-S" && before == "sudo" ||
+		takes = takes || word == "login" && i > 0 && i <= mostLeadingWords && before[0] != '-' || word == "-S" && before == "sudo" ||
 			before == "secret" && slices.Contains([]string{"set", "put", "create"}, word) ||
 			word == "--with-token" || isFlag(word) && strings.HasSuffix(word, "-stdin") && Name(strings.TrimSuffix(word, "-stdin"))
 	}

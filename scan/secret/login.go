@@ -46,10 +46,14 @@ func (l login) afterUser(s string, i int) int {
 // isLogin reports whether two words, which no name plainly calls a user and a password, read as nothing else.
 func isLogin(user, password string) bool {
 	isMethod := setting(user) || slices.Contains(strings.Fields("oidc saml sso jwt ldap token key apikey mode type method provider plugin "+
-		"module profile role scope group org team cmd exec command vault npm jsr github gitlab google aws azure gcp"), strings.ToLower(user))
-	isPort := len(password) <= len("65535") && skip(password, 0, isDigit) == len(password)
+		"module profile role scope group org team cmd exec command vault npm jsr github gitlab google aws azure gcp "+
+		"entra okta auth0 secretsmanager ssm"), strings.ToLower(user))
+	isPort := func(word string) bool { return len(word) <= len("65535") && skip(word, 0, isDigit) == len(word) }
+	from, to, _ := strings.Cut(password, "-")
+	isStage := slices.Contains(strings.Fields("dev development local ci qa stage staging preview prod production"), strings.ToLower(password))
 	return user != "" && user[0] != '-' && !isMethod && !isProgram(user) && !strings.ContainsAny(user, ":/") &&
-		!isPort && !setting(password) && !isProgram(password) && !strings.ContainsAny(password, ":/=") && password[0] != '-'
+		(!isPort(from) || !isPort(to)) && !isStage && !setting(password) && !isProgram(password) &&
+		!strings.ContainsAny(password, ":/=") && password[0] != '-'
 }
 
 // loginAt finds the password of the login, quoted or bare, that starts at i.

@@ -99,6 +99,8 @@ func TestWhatOnlyResemblesALoginCounts(t *testing.T) {
 		"srv -u me -p 8080", "docker run -u node -p 80:80 image", "python -u s.py -p prod", "srv -u https://h.example -p prod",
 		"srv -u me -p ./dir", "srv -u me -p pkg@1.2", "echo reboot | sh -s -- docker login", "echo reboot | sudo -S bash", "echo y | az login",
 		"echo reboot | sudo -S -s", "echo reboot | cat; docker login", "echo a; reboot | docker login", `echo "$TOKEN" | docker login`,
+		"docker run -u node -p 8000-8010 img", "srv -u api.example.com -p staging", "srv --credentials secretsmanager:eu",
+		"echo vacuum | sqlite3 login", "echo vacuum | srv -U login",
 		"sh -s docker login <<< reboot", "a file is identified by 'name'",
 	} {
 		words, _ := StripArgs(strings.Fields(line))
@@ -123,6 +125,16 @@ func TestMaskHidesTheItemsOfALabelledList(t *testing.T) {
 	} {
 		if got := Mask(text); got != text {
 			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}
+
+func TestTrackedDotenvKeepsWhatAShellWouldRun(t *testing.T) {
+	for text, stripped := range map[string]bool{
+		"# a\nexport PGPASSWORD=hunter\r\nB=\n": true, "PGPASSWORD= hunter\n": false, "PGPASSWORD=hunter\n$PGPASSWORD\n": false,
+	} {
+		if got := StripFile(TrackedDotenv, text); strings.Contains(got, "hunter") == stripped {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 }
