@@ -32,6 +32,8 @@ func TestWhatJavaScriptEvaluatesIsLockedOrListed(t *testing.T) {
 		`register("./x.js", import.meta.url); app.register("./s.js")`:                        "a.ts x.js",
 		`process.dlopen(module, "c.txt")`:                                                    "a.ts c.txt",
 		`new Worker(process.argv[2])`:                                                        listed,
+		`Function.call(null, code)()`:                                                        listed,
+		`const has = Function.call.bind(hasOwn)`:                                             quiet,
 		`const F = Function; F(code)`:                                                        listed,
 		`const {runInThisContext: run} = require("vm")`:                                      listed,
 		`import {Script as S} from "vm"; new S(code)`:                                        listed,
@@ -63,5 +65,19 @@ func TestWhatPythonEvaluatesIsLockedOrListed(t *testing.T) {
 		`pty.spawn(["python", "c.txt"])`:                                             locked,
 	} {
 		expect(t, "python s.py", files{"s.py": text, "c.txt": "import lib"}, want)
+	}
+}
+
+func TestWhatDependsOnAFolderIsLockedOrListed(t *testing.T) {
+	for text, want := range map[string]string{
+		`os.chdir(os.path.dirname(__file__)); exec(open("x.txt").read())`: "srv/s.py srv/x.txt",
+		`os.chdir("srv"); subprocess.run(["python", "x.txt"])`:            "srv/s.py srv/x.txt",
+		`os.chdir(where); exec(open("c.txt").read())`:                     "?srv/s.py:1 c.txt srv/s.py",
+		`os.chdir(where); subprocess.run(["git", "status"])`:              "srv/s.py",
+		`exec(open("c.txt").read() % sys.stdin.read())`:                   "?srv/s.py:1 c.txt srv/s.py",
+		`s = "1"; s, t = open("c.txt").read(), 1; exec(s)`:                "?srv/s.py:1 srv/s.py",
+		`exec(open("own.txt").read())`:                                    "?srv/s.py:1 own.txt srv/s.py",
+	} {
+		expect(t, "python srv/s.py", files{"srv/s.py": text, "srv/x.txt": "", "c.txt": "", "own.txt": "print(__file__)"}, want)
 	}
 }

@@ -30,7 +30,26 @@ func (f *follower) locate(dir tree.Place, written string) tree.Place {
 	} else if !tree.IsAnchored(written) {
 		f.dependsOnFolder()
 	}
+	if f.goesUpFromLink(dir, written) {
+		f.cannotFollow("a path that goes up from a link")
+	}
 	return f.place(dir, written)
+}
+
+// goesUpFromLink holds where the system takes ".." to another folder than the text of the path does.
+func (f *follower) goesUpFromLink(dir tree.Place, written string) bool {
+	const mostSteps = 32
+	for end, steps := 0, 0; steps < mostSteps; steps++ {
+		next := strings.Index(written[end:], "/../")
+		if next < 0 {
+			break
+		}
+		if _, isLink := f.LinkTarget(f.place(dir, written[:end+next+1])); isLink {
+			return true
+		}
+		end += next + len("/..")
+	}
+	return false
 }
 
 func (f *follower) dependsOnFolder() {

@@ -50,6 +50,34 @@ func (f *follower) inlineNames(lang language, dir tree.Place, text string) liter
 // ownLines says that the code is a whole file.
 func (f *follower) startedBy(lang language, dir tree.Place, names literal.Names, ownLines bool) {
 	defer f.keep()()
+	// Whether the code changes folder before or after is not known, so each is tried.
+	dirs := []tree.Place{dir}
+	for _, folder := range names.Folders {
+		const mostFolders = 8
+		if isComputed(folder.Value) || len(dirs) > mostFolders {
+			f.at.lost = true
+		} else {
+			asset.AddNew(&dirs, f.place(dir, folder.Value))
+		}
+	}
+	for _, dir := range dirs {
+		f.startedIn(lang, dir, names, ownLines)
+	}
+}
+
+// dependsOnLocation holds for code from another folder that loads or names files from its own, which it takes to be its evaluator's.
+func (f *follower) dependsOnLocation(file tree.Place) bool {
+	if f.Parent(file) == f.Parent(f.at.file) {
+		return false
+	}
+	text := string(f.readScript(file))
+	return slices.ContainsFunc([]string{"require(", "import(", "__file__", "__dirname", "__filename"}, func(word string) bool {
+		return strings.Contains(text, word)
+	})
+}
+
+func (f *follower) startedIn(lang language, dir tree.Place, names literal.Names, ownLines bool) {
+	defer f.keep()()
 	moveTo := func(line int) {
 		if ownLines {
 			f.at.line = line
@@ -61,6 +89,9 @@ func (f *follower) startedBy(lang language, dir tree.Place, names literal.Names,
 			continue
 		}
 		for _, file := range f.files(dir, code.Value) {
+			if slices.Contains(names.Pasted, code) && f.dependsOnLocation(file) {
+				f.cannotFollow("computed code")
+			}
 			f.runs(lang, dir, file, nil)
 		}
 	}

@@ -35,10 +35,21 @@ func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, va
 	if env != nil {
 		around.variables = append([]*jsonc.Value{env}, around.variables...)
 	}
+	if outer == nil && len(r.commandGroups) > 0 {
+		r.mount, r.subfolder = mountOf(value.Get("workspaceFolder").Str())
+		for _, key := range []string{"containerEnv", "remoteEnv"} {
+			if set := value.Get(key); set != nil {
+				around.variables = append([]*jsonc.Value{set}, around.variables...)
+			}
+		}
+	}
 	around.cwd = cmp.Or(value.Get("cwd").Str(), value.Get("options", "cwd").Str(), around.cwd)
 	around.args = cmp.Or(value.Get("args"), around.args)
 	run := func(start int, command asset.Command) {
 		command.File, command.Line, command.Folders = file, doc.Line(start), []tree.Place{r.folder}
+		if r.subfolder != "" {
+			command.Folders = append(command.Folders, d.Join(r.folder, r.subfolder))
+		}
 		command.Cwd, command.Environment = r.expand(around.cwd, false), r.environment(around.variables)
 		command.OwnScriptsOnly = !around.isServer
 		d.run(r, file, command)
@@ -68,6 +79,16 @@ func (d *discovery) commands(r reading, file tree.Place, doc *jsonc.Document, va
 			d.commands(r, file, doc, member.Value, &inner)
 		}
 	}
+}
+
+// mountOf splits a dev container's workspaceFolder. By default the project is at /workspaces/NAME.
+func mountOf(folder string) (mount, subfolder string) {
+	const parent = "/workspaces/"
+	if below, ok := strings.CutPrefix(folder, parent); ok {
+		name, subfolder, _ := strings.Cut(below, "/")
+		return parent + name, subfolder
+	}
+	return strings.TrimSuffix(folder, "/"), ""
 }
 
 func holdsServers(key string) bool { return strings.HasSuffix(strings.ToLower(key), "servers") }
@@ -160,6 +181,15 @@ func (r reading) variable(name string) string {
 
 // expand replaces the variables that an agent replaces. In shell text it leaves the shell its own.
 func (r reading) expand(text string, isShell bool) string {
+	if r.mount != "" {
+		const folder = "${containerWorkspaceFolder}/"
+		if rest, ok := strings.CutPrefix(text, r.mount+"/"); ok {
+			text = folder + rest
+		}
+		for _, before := range []string{" ", `"`, "="} {
+			text = strings.ReplaceAll(text, before+r.mount+"/", before+folder)
+		}
+	}
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "$")

@@ -94,6 +94,8 @@ type reading struct {
 	folder, own tree.Place
 	// id, if set, is that of the folder's asset which takes the file.
 	id string
+	// mount is the path at which a dev container has the folder, and subfolder where below it the container is opened.
+	mount, subfolder string
 }
 
 // Discover adds the items of the surveyed folders to OpenCode's inventory, less the files that it holds. Errors are kept by the tree.

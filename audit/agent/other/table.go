@@ -182,9 +182,9 @@ var agents = []agent{
 			{path: "*.code-workspace", format: inJSON, workspace: true, sections: []file{
 				{path: "settings", only: editorSettings}, {path: "tasks", tasks: true},
 			}},
-			{path: ".devcontainer.json", format: inJSON, only: lifecycleKeys, sections: customizations},
-			{path: ".devcontainer/devcontainer.json", format: inJSON, only: lifecycleKeys, sections: customizations},
-			{path: ".devcontainer/*/devcontainer.json", format: inJSON, only: lifecycleKeys, sections: customizations},
+			{path: ".devcontainer.json", format: inJSON, only: containerKeys, sections: customizations},
+			{path: ".devcontainer/devcontainer.json", format: inJSON, only: containerKeys, sections: customizations},
+			{path: ".devcontainer/*/devcontainer.json", format: inJSON, only: containerKeys, sections: customizations},
 		},
 		commands:        []string{"command"},
 		commandGroups:   lifecycleKeys,
@@ -222,6 +222,9 @@ var editorSettings = []string{
 var lifecycleKeys = []string{
 	"initializeCommand", "onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand",
 }
+
+// containerKeys are those, and what decides where and with which variables they run.
+var containerKeys = append([]string{"containerEnv", "remoteEnv", "workspaceFolder"}, lifecycleKeys...)
 
 // customizations is what a dev container sets in the editor.
 var customizations = []file{{path: "customizations", sections: []file{

@@ -14,11 +14,12 @@ func (r *reader) evaluates(names *Names, at, line int) {
 	r.known, r.read = known, nil
 	for _, file := range files {
 		if file != unknown {
-			names.Evaluated = append(names.Evaluated, Name{file, line})
+			names.Evaluated, names.Pasted = append(names.Evaluated, Name{file, line}), append(names.Pasted, Name{file, line})
 		}
 	}
-	// Code that is written out is locked with its file, unless it loads more.
-	if slices.Contains(files, unknown) || mentions([]byte(code), unknown, "import", "require", "eval", "exec", "Function") {
+	// Code that is written out is locked with its file, unless it loads more. A variable can be bound in ways that are not read.
+	if slices.Contains(files, unknown) || len(files) == 0 && !r.IsString(at) ||
+		mentions([]byte(code), unknown, "import", "require", "eval", "exec", "Function") {
 		names.Evaluated = append(names.Evaluated, Name{unknown, line})
 	}
 }
@@ -86,8 +87,10 @@ func (r *reader) isGlobal(i int) bool {
 // isHandedOn reports whether a function that evaluates code gets another name, under which it is not recognised.
 func (r *reader) isHandedOn(i int) bool {
 	switch name, before, next := r.Text(i), r.Text(i-1), r.Text(i+1); {
-	case name == "Worker" || name == "dlopen" || next == ".":
+	case name == "Worker" || name == "dlopen":
 		return false
+	case next == ".":
+		return (r.Text(i+2) == "call" || r.Text(i+2) == "apply") && r.Text(i+3) == "("
 	case before == "=" && r.Text(i-2) != "=" && r.Text(i-2) != "!" && r.Text(i-3) != "type", name == "eval" && before == "(":
 		return true
 	case name == "eval" || name == "Function" || name == "AsyncFunction":

@@ -136,7 +136,7 @@ func (r *reader) value(i int) string {
 			if right, i = r.term(i + 3 - len(operator)); value == unknown {
 				value = right
 			}
-		case operator == "%" && r.python:
+		case operator == "%" && r.python && r.read == nil:
 			return formatted(value, "%", "sdr")
 		case operator == "?" || operator == "%" || operator == "=":
 			return unknown

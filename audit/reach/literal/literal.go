@@ -25,6 +25,10 @@ type Names struct {
 	SearchPath, Modules []Name
 	// Evaluated are the files whose text it runs as code. Code from anywhere else is shell.Unknown.
 	Evaluated []Name
+	// Pasted are those of them that run as part of this file, and so take its location for their own.
+	Pasted []Name
+	// Folders are the working folders that it changes to.
+	Folders []Name
 	// Unread is the line from which the file was too much work to read, or 0.
 	Unread int
 }
@@ -61,6 +65,9 @@ func (r *reader) each(names *Names, visit func(i int)) {
 	for i := range r.Len() {
 		if !r.IsName(i) {
 			continue
+		}
+		if r.Text(i) == "chdir" && r.Text(i+1) == "(" && r.Text(i-1) != "def" {
+			r.eachChoice(func() { names.Folders = append(names.Folders, Name{r.value(i + 2), r.Line(i)}) })
 		}
 		if r.eachChoice(func() { visit(i) }); r.work <= 0 {
 			names.Unread = r.Line(i)
