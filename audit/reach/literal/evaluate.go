@@ -36,7 +36,8 @@ func (r *reader) readsFile(path func() string) string {
 
 // evaluatingWords has one word of each way in which JavaScript runs text or a file that it does not import.
 var evaluatingWords = sync.OnceValue(func() *Words {
-	return NewWords("eval", "Function(", "Function (", "= Function", "=Function", "AsyncFunction", "vm", "_compile", "new Worker", "dlopen")
+	return NewWords("eval", "Function(", "Function (", "Function.call(", "Function.apply(", "= Function", "=Function", "AsyncFunction",
+		"vm", "_compile", "new Worker", "dlopen")
 })
 
 // vmFunctions are those of Node that take code first.
