@@ -50,9 +50,10 @@ func isLogin(user, password string) bool {
 		"entra okta auth0 secretsmanager ssm"), strings.ToLower(user))
 	isPort := func(word string) bool { return len(word) <= len("65535") && skip(word, 0, isDigit) == len(word) }
 	from, to, _ := strings.Cut(password, "-")
-	isStage := slices.Contains(strings.Fields("dev development local ci qa stage staging preview prod production"), strings.ToLower(password))
+	isChoice := slices.Contains(strings.Fields("dev development local ci qa stage staging preview prod production http https tcp udp"),
+		strings.ToLower(password))
 	return user != "" && user[0] != '-' && !isMethod && !isProgram(user) && !strings.ContainsAny(user, ":/") &&
-		(!isPort(from) || !isPort(to)) && !isStage && !setting(password) && !isProgram(password) &&
+		(!isPort(from) || !isPort(to)) && !isChoice && !setting(password) && !isProgram(password) &&
 		!strings.ContainsAny(password, ":/=") && password[0] != '-'
 }
 

@@ -100,7 +100,7 @@ func TestWhatOnlyResemblesALoginCounts(t *testing.T) {
 		"srv -u me -p ./dir", "srv -u me -p pkg@1.2", "echo reboot | sh -s -- docker login", "echo reboot | sudo -S bash", "echo y | az login",
 		"echo reboot | sudo -S -s", "echo reboot | cat; docker login", "echo a; reboot | docker login", `echo "$TOKEN" | docker login`,
 		"docker run -u node -p 8000-8010 img", "srv -u api.example.com -p staging", "srv --credentials secretsmanager:eu",
-		"echo vacuum | sqlite3 login", "echo vacuum | srv -U login",
+		"echo vacuum | sqlite3 login", "echo vacuum | srv -U login", "srv -u localhost -p https",
 		"sh -s docker login <<< reboot", "a file is identified by 'name'",
 	} {
 		words, _ := StripArgs(strings.Fields(line))
