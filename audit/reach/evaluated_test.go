@@ -1,6 +1,9 @@
 package reach
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestWhatJavaScriptEvaluatesIsLockedOrListed(t *testing.T) {
 	const locked, listed, quiet = "a.ts c.txt x.js", "?a.ts:2 a.ts", "a.ts"
@@ -79,5 +82,11 @@ func TestWhatDependsOnAFolderIsLockedOrListed(t *testing.T) {
 		`exec(open("own.txt").read())`:                                    "?srv/s.py:1 own.txt srv/s.py",
 	} {
 		expect(t, "python srv/s.py", files{"srv/s.py": text, "srv/x.txt": "", "c.txt": "", "own.txt": "print(__file__)"}, want)
+	}
+}
+
+func TestAPathThatGoesUpTooOftenIsListed(t *testing.T) {
+	for steps, want := range map[int]string{3: "c.txt s.py", 40: "?s.py:1 c.txt s.py"} {
+		expect(t, "python s.py", files{"s.py": `exec(open("` + strings.Repeat("d/../", steps) + `c.txt").read())`, "c.txt": ""}, want)
 	}
 }

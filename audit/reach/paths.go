@@ -36,20 +36,21 @@ func (f *follower) locate(dir tree.Place, written string) tree.Place {
 	return f.place(dir, written)
 }
 
-// goesUpFromLink holds where the system takes ".." to another folder than the text of the path does.
+// goesUpFromLink holds where the system takes ".." to another folder than the text of the path does,
+// and for a path that goes up too often to tell.
 func (f *follower) goesUpFromLink(dir tree.Place, written string) bool {
 	const mostSteps = 32
 	for end, steps := 0, 0; steps < mostSteps; steps++ {
 		next := strings.Index(written[end:], "/../")
 		if next < 0 {
-			break
+			return false
 		}
 		if _, isLink := f.LinkTarget(f.place(dir, written[:end+next+1])); isLink {
 			return true
 		}
 		end += next + len("/..")
 	}
-	return false
+	return true
 }
 
 func (f *follower) dependsOnFolder() {
