@@ -242,7 +242,9 @@ var endpointKeys = []string{"env.ANTHROPIC_*BASE_URL", "model_providers.*.base_u
 
 // schema serves every agent, since one's name for a secret or a policy is no other's name for something else.
 var schema = asset.Schema{
-	ValueHolders: []string{"env", "headers", "http_headers", "query_params", "oauth", "auth", "set", "claudeCode.environmentVariables"},
+	ValueHolders: []string{
+		"env", "headers", "http_headers", "query_params", "oauth", "auth", "set", "claudeCode.environmentVariables", "containerEnv", "remoteEnv",
+	},
 	Addresses: append([]string{
 		"command", "args", "url", "httpUrl", "serverUrl", "base_url", "repo", "notify", "bash", "powershell", "windows", "linux", "osx",
 		"install", "start", "discoveryCommand", "callCommand", "serverCommand",
